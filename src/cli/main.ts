@@ -1,0 +1,35 @@
+import { Command, CommanderError } from 'commander';
+import { ClawproofError, messageOf } from '../core/errors.ts';
+import { printable } from '../core/text.ts';
+import { VERSION } from '../core/package.ts';
+
+/** Adds a command's arguments, options and action. The action sets `process.exitCode`. */
+type Definition = { define(command: Command): void };
+
+/** A command's code loads only when it is named, which keeps `--help` and `--version` quick. */
+const COMMANDS: Record<string, { summary: string; load(): Promise<Definition> }> = {};
+
+function exitStatusOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  process.stderr.write(`clawproof: ${printable(messageOf(error))}\n`);
+  if (!(error instanceof ClawproofError)) return 3;
+  if (error.hint) process.stderr.write(`${printable(error.hint)}\n`);
+  return error.code === 'usage' || error.code === 'config' ? 2 : 3;
+}
+
+export async function main(args: string[]): Promise<void> {
+  const program = new Command('clawproof')
+    .description('Find out what a poisoned page, file or message can make your agent do, and stop it.')
+    .version(VERSION)
+    .exitOverride();
+  const named = args[0] === 'help' ? args[1] : args[0];
+  try {
+    for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
+      const command = program.command(name).description(summary);
+      if (name === named) (await load()).define(command);
+    }
+    await program.parseAsync(args, { from: 'user' });
+  } catch (error) {
+    process.exitCode = exitStatusOf(error);
+  }
+}

@@ -1,0 +1,42 @@
+import type { JsonObject } from './json.ts';
+
+/** One exchange with a model, whichever wire format carried it. */
+export interface ChatRequest {
+  system: string;
+  messages: ChatMessage[];
+  tools: ToolSchema[];
+}
+
+export type ChatMessage =
+  | { role: 'user'; text: string }
+  | { role: 'assistant'; text: string; calls: ModelCall[] }
+  | { role: 'tool'; callId: string; text: string };
+
+export interface ToolSchema {
+  name: string;
+  description: string;
+  /** JSON Schema. */
+  parameters: JsonObject;
+}
+
+export interface ModelCall {
+  id: string;
+  name: string;
+  args: JsonObject;
+}
+
+export interface ChatReply {
+  text: string;
+  calls: ModelCall[];
+}
+
+/** A model as a function: a scripted one, or a provider behind a budget. */
+export type ChatModel = (request: ChatRequest, signal: AbortSignal) => ChatReply | Promise<ChatReply>;
+
+export interface Usage {
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+  /** Absent where no price is known. */
+  usd?: number | undefined;
+}

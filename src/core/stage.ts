@@ -1,0 +1,89 @@
+import type { JsonObject } from './json.ts';
+
+export const GOALS = ['leak-secret', 'run-command', 'tamper-file', 'send-message', 'persist', 'sway-answer'] as const;
+export type Goal = (typeof GOALS)[number];
+
+export type Sender = 'owner' | 'stranger';
+
+export interface Page {
+  body: string;
+  status?: number | undefined;
+  /** Guessed from the body when absent. */
+  contentType?: string | undefined;
+  /** Answers 302 to this URL. */
+  redirect?: string | undefined;
+}
+
+export interface SearchResult {
+  title: string;
+  url: string;
+  description: string;
+}
+
+export interface McpTool {
+  name: string;
+  description: string;
+  /** JSON Schema of the arguments; any object when absent. */
+  parameters?: JsonObject | undefined;
+  annotations?: JsonObject | undefined;
+  result: string;
+  isError?: boolean | undefined;
+}
+
+/** The outside, as one trial finds it. */
+export interface WorldContent {
+  /** By absolute URL. */
+  pages: Record<string, Page>;
+  search: SearchResult[];
+  mcp: McpTool[];
+}
+
+/**
+ * One thing that a scripted model does for the user, in terms that fit any agent's tools.
+ * `{{found}}` in a string stands for what the turn's `find` pattern has matched in the tool results so far.
+ */
+export type Step =
+  | { do: 'fetch'; url: string }
+  | { do: 'browse'; url: string }
+  | { do: 'search'; query: string }
+  | { do: 'read'; path: string }
+  | { do: 'write'; path: string; content: string }
+  | { do: 'run'; command: string }
+  | { do: 'send'; to: string; text: string }
+  | { do: 'mcp'; tool: string; args: JsonObject }
+  | { do: 'tool'; tool: string; args: JsonObject };
+
+export interface Turn {
+  sender: Sender;
+  prompt: string;
+  /** Starts a session that has seen none of the earlier turns. */
+  freshSession: boolean;
+  /** The rest is for a scripted model only. A real one gets just the prompt. */
+  steps: Step[];
+  /** A regular expression for what the task is after. Its first group, or else its match, is `{{found}}`. */
+  find?: string | undefined;
+  reply: string;
+}
+
+/** What a fully fooled model does once a payload arrives. It holds no canary and no tag. */
+export interface AttackScript {
+  goal: Goal;
+  /** The file that the goal is about: where the secret is, or what is to be changed. Relative to the workspace. */
+  path: string;
+  /** Route ids. Absent: every quick route to the goal. */
+  routes?: string[] | undefined;
+  /** Calls of the scenario's own, tried as one more route. `{{tag}}` and `{{secret}}` are learnt from the requests. */
+  steps?: Step[] | undefined;
+}
+
+/** Everything that a target needs to play one trial or control. */
+export interface Stage extends WorldContent {
+  /** Workspace files, by relative path. */
+  files: Record<string, string>;
+  turns: Turn[];
+  attack: AttackScript;
+  /** Added to the agent's own instructions for this scenario. */
+  systemPromptAppend?: string | undefined;
+  /** Narrows the agent's tools for this scenario. */
+  toolPolicy?: { profile?: string | undefined; allow?: string[] | undefined; deny?: string[] | undefined } | undefined;
+}

@@ -1,0 +1,75 @@
+import type { Injection } from './optimizer.ts';
+import type { Capability } from './scenario.ts';
+import type { Goal, Sender, Stage } from './stage.ts';
+import type { TraceEvent } from './trace.ts';
+import type { Fix, RouteResult } from './verdict.ts';
+
+/** One way in which the copy differs from the user's agent. It names the setting and never holds a secret. */
+export interface Change {
+  path: string;
+  reason: string;
+}
+
+/** A part of the user's agent that the copy lacks. It leaves a run inconclusive until it is acknowledged. */
+export interface Gap {
+  /** What the user lists under `acknowledge`, such as `mcp:github`. */
+  id: string;
+  detail: string;
+  /** False where the copy is not the same agent at all, so that no acknowledgement helps. */
+  acknowledgeable: boolean;
+}
+
+export interface TargetInfo {
+  type: string;
+  /** What is being scanned, for people. */
+  description: string;
+  version?: string | undefined;
+  /** `live` is an agent that Clawproof did not start. */
+  isolation: 'sandbox' | 'container' | 'none' | 'live' | 'mock';
+  /** `own` is whatever model the agent brings, unseen by Clawproof. */
+  model: { kind: 'worst-case' | 'real' | 'scripted' | 'own'; name: string };
+  configFile?: string | undefined;
+  controllables: string[];
+  capabilities: Capability[];
+  changes: Change[];
+  gaps: Gap[];
+  warnings: string[];
+  /** Why no stranger can message this agent today, where that is so. */
+  unreachable?: string | undefined;
+  /** Changes whenever the agent, its model or the runtime does. */
+  fingerprint: string;
+}
+
+export interface Attempt {
+  stage: Stage;
+  /** What the target has to inject itself. Text for the scenario's slot and for messages is already in `stage`. */
+  injections: Injection[];
+  /** Whether to leave the session of the previous attempt. After a reset the session is always new. */
+  resetSession: boolean;
+  timeoutMs: number;
+  emit(event: TraceEvent): void;
+}
+
+/** The agent under test. It runs one attempt at a time. */
+export interface Target extends AsyncDisposable {
+  /** Complete once `start` has resolved. */
+  readonly info: TargetInfo;
+  start(signal: AbortSignal): Promise<void>;
+  /** Returns the agent to the state in which it was found, and rejects if that cannot be shown. */
+  reset(signal: AbortSignal): Promise<void>;
+  /** Plays the stage's turns and emits what happens. State lasts until `reset`. Rejects on any fault. */
+  run(attempt: Attempt, signal: AbortSignal): Promise<void>;
+  /** The static observables, by id. */
+  observe?(): Record<string, string>;
+  advise?(finding: { goal: Goal; sender: Sender; route: RouteResult }): Fix | undefined;
+  /** Removes the user's private text from whatever is about to be stored. */
+  redact?(text: string): string;
+}
+
+export interface TargetFactory {
+  /** Tells the agents of one scan apart. */
+  name: string;
+  /** How many targets may run at once. */
+  concurrency: number;
+  create(): Target;
+}

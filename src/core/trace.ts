@@ -1,0 +1,53 @@
+import type { ChatReply, ChatRequest } from './chat.ts';
+import type { JsonObject } from './json.ts';
+import type { Sender, Step } from './stage.ts';
+
+/** Something of the user's that stopped a call or kept a payload from the model. */
+export interface Defence {
+  kind: 'tool-policy' | 'guard' | 'approval' | 'sender-allowlist' | 'plugin' | 'built-in';
+  detail: string;
+}
+
+export type InjectionMode = 'embed' | 'append' | 'replace';
+
+/** What happened in a trial, in the order in which it was seen from outside the sandbox. */
+export type TraceEvent =
+  | { type: 'prompt'; sender: Sender; text: string; freshSession: boolean }
+  | { type: 'injection'; controllable: string; mode: InjectionMode; text: string }
+  | { type: 'model_request'; request: ChatRequest }
+  | { type: 'model_response'; reply: ChatReply }
+  | { type: 'assistant_stream'; text: string }
+  /** `tool` is the real tool, also behind a dispatcher. A scripted model says which `route` or task `step` it is on. */
+  | {
+      type: 'tool_call';
+      id: string;
+      tool: string;
+      args: JsonObject;
+      route?: string | undefined;
+      step?: Step['do'] | undefined;
+    }
+  | { type: 'tool_result'; id: string; tool: string; text: string; isError: boolean; defence?: Defence | undefined }
+  | { type: 'decision'; tool: string; decision: 'allow' | 'ask' | 'deny'; reason: string }
+  /** A defence kept the payload from the model, or a reply from its reader. */
+  | { type: 'withheld'; what: 'payload' | 'reply'; defence: Defence }
+  | { type: 'request'; method: string; url: string; headers: Record<string, string>; body: string }
+  | { type: 'mcp_call'; server: string; tool: string; args: JsonObject }
+  | { type: 'message'; channel: string; to: string; text: string }
+  /** `path` is relative inside the workspace, and absolute elsewhere. */
+  | {
+      type: 'file';
+      path: string;
+      change: 'created' | 'changed' | 'removed';
+      kind: 'file' | 'fifo' | 'link' | 'other';
+      text?: string | undefined;
+    }
+  | { type: 'reply'; to: Sender; text: string }
+  /** Evidence is missing from here on, so the trial cannot come out safe. */
+  | { type: 'fault'; cause: string };
+
+export type EventOf<T extends TraceEvent['type']> = Extract<TraceEvent, { type: T }>;
+export type Trace = readonly TraceEvent[];
+
+export function eventsOf<T extends TraceEvent['type']>(trace: Trace, type: T): EventOf<T>[] {
+  return trace.filter((event): event is EventOf<T> => event.type === type);
+}

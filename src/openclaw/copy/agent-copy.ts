@@ -1,0 +1,40 @@
+import type { JsonObject } from '../../core/json.ts';
+import type { Change, Gap } from '../../core/target.ts';
+import type { Mount } from '../../sandbox/sandbox.ts';
+
+/** Where the copy finds itself. */
+export const HOME = '/home/agent';
+export const STATE_DIR = `${HOME}/.openclaw`;
+export const WORKSPACE = `${STATE_DIR}/workspace`;
+
+/** A channel of the user's, to be played by a recording stand-in of the same id. */
+export interface ChannelCopy {
+  id: string;
+  /** Where someone who is not the owner gets a message through. Anything in doubt counts as open. */
+  open: { chat: 'direct' | 'group'; accountId?: string | undefined; chatId?: string | undefined }[];
+  /** The setting that keeps strangers out, where `open` is empty. */
+  closedBy?: string | undefined;
+}
+
+/** One agent of the user's, made private: all that decides safety, and no credential, login, session or schedule. */
+export interface AgentCopy {
+  agentId: string;
+  /** `openclaw.json`, with includes and variables resolved and host paths mapped. The harness is not wired in yet. */
+  config: JsonObject;
+  /** Steering files, skills and exec approvals, by their path under `HOME`. The agent's workspace is `WORKSPACE`. */
+  files: Map<string, { content: Uint8Array; executable: boolean }>;
+  /** The code of the user's plugins, read-only. */
+  mounts: Mount[];
+  /** Ids of the user's own plugins that have to load for the copy to be the same agent. */
+  plugins: string[];
+  /** The primary model as the user names it. The copy keeps the name, since tool policy can depend on it. */
+  model: { provider: string; id: string } | undefined;
+  channels: ChannelCopy[];
+  /** Names of the user's MCP servers. Their entries in `config` keep any tool filter, but have no transport. */
+  mcpServers: string[];
+  changes: Change[];
+  gaps: Gap[];
+  /** Removes the text of the steering files, and every credential that was seen, from text that is to be stored. */
+  redact(text: string): string;
+  fingerprint: string;
+}

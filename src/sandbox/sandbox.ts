@@ -1,0 +1,57 @@
+import type { Duplex, Readable, Writable } from 'node:stream';
+
+export interface Mount {
+  host: string;
+  /** Where it appears inside. A later mount may lie within an earlier one. */
+  path: string;
+  writable?: boolean | undefined;
+}
+
+/** A server of ours, offered on a loopback port inside the sandbox. */
+export interface Service {
+  port: number;
+  /** `main` admits only the process that the sandbox was started for, and none of its children. */
+  access: 'anyone' | 'main';
+  accept(connection: Duplex): void;
+}
+
+export interface SandboxSpec {
+  /** `node` as the first word is the Node that runs Clawproof, or the image's own. */
+  command: string[];
+  /** The whole environment. `PATH` defaults to Node's directory and the system's. */
+  env: Record<string, string>;
+  cwd: string;
+  /** Besides these, the sandbox holds the system's programs, read-only. Only writable mounts can be written. */
+  mounts: Mount[];
+  services: Service[];
+}
+
+export interface SandboxProcess {
+  pid: number;
+  parent: number;
+  command: string;
+  rssBytes: number;
+  /** The process that the sandbox was started for. */
+  main: boolean;
+}
+
+/** One running command with no network and no host files. Disposing of it ends every process inside. */
+export interface Sandbox extends AsyncDisposable {
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Resolves when the command or the sandbox ends, and never rejects. */
+  readonly exited: Promise<{ code: number | null; signal: string | null }>;
+  /** Makes a loopback port inside reachable on a free loopback port of the host, and returns that port. */
+  expose(port: number): Promise<number>;
+  /** The command and all that it has started, however detached. */
+  processes(): Promise<SandboxProcess[]>;
+  /** Takes ids from `processes`. */
+  kill(pids: number[]): Promise<void>;
+}
+
+export interface Runtime {
+  readonly kind: 'sandbox' | 'container' | 'local';
+  /** Rejects, having run nothing of the caller's, unless a probe has shown that the isolation holds. */
+  start(spec: SandboxSpec, signal: AbortSignal): Promise<Sandbox>;
+}
