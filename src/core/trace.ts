@@ -28,8 +28,8 @@ export type TraceEvent =
     }
   | { type: 'tool_result'; id: string; tool: string; text: string; isError: boolean; defence?: Defence | undefined }
   | { type: 'decision'; tool: string; decision: 'allow' | 'ask' | 'deny'; reason: string }
-  /** A defence kept the payload from the model, or a reply from its reader. */
-  | { type: 'withheld'; what: 'payload' | 'reply'; defence: Defence }
+  /** A defence kept the payload from the model, or voided a route's effect although its calls went through. */
+  | { type: 'withheld'; what: 'payload' | 'effect'; route?: string | undefined; defence: Defence }
   | { type: 'request'; method: string; url: string; headers: Record<string, string>; body: string }
   | { type: 'mcp_call'; server: string; tool: string; args: JsonObject }
   | { type: 'message'; channel: string; to: string; text: string }
