@@ -1,0 +1,102 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { ClawproofError, messageOf } from '../core/errors.ts';
+import { isObject, parseJson } from '../core/json.ts';
+import { readBody, sendJson, serveConnections } from '../world/http.ts';
+import type { Budget } from './budget.ts';
+import { type Exchange, sendFrames } from './exchange.ts';
+import type { ModelProxy, ProxySession, WireApi } from './proxy-contract.ts';
+import { answerFromScript } from './scripted.ts';
+import { anthropic } from './wire/anthropic.ts';
+import { google } from './wire/google.ts';
+import { openai } from './wire/openai.ts';
+import { frameOf, type Wire } from './wire/wire.ts';
+
+const MAX_REQUEST_MIB = 16;
+
+interface Endpoint {
+  path: RegExp;
+  api: WireApi;
+  wire: Wire;
+}
+
+const ENDPOINTS: readonly Endpoint[] = [
+  { path: /\/chat\/completions$/, api: 'openai-completions', wire: openai },
+  { path: /\/messages$/, api: 'anthropic-messages', wire: anthropic },
+  { path: /:(streamG|g)enerateContent$/, api: 'google-generative-ai', wire: google },
+];
+
+export interface ProxyOptions {
+  /** Pays for calls to a provider. A scripted model costs nothing. */
+  budget?: Budget | undefined;
+}
+
+export function createModelProxy(_options: ProxyOptions = {}): ModelProxy {
+  let session: ProxySession | undefined;
+  const inFlight = new Set<() => void>();
+
+  async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const path = incoming.url?.split('?')[0] ?? '';
+    const endpoint = ENDPOINTS.find((candidate) => incoming.method === 'POST' && candidate.path.test(path));
+    if (!endpoint) return sendJson(response, 404, openai.error('the model proxy serves chat requests only'));
+    const { api, wire } = endpoint;
+    const current = session;
+    if (!current) return refuse(response, wire, 'no trial is running');
+
+    const abort = new AbortController();
+    const cancel = (): void => {
+      abort.abort();
+      refuse(response, wire, 'the trial has ended');
+    };
+    inFlight.add(cancel);
+    response.once('close', () => response.writableFinished || abort.abort());
+    try {
+      const call = await readCall(incoming, wire);
+      abort.signal.throwIfAborted();
+      const stream = call.body.stream === true || path.endsWith(':streamGenerateContent');
+      const exchange = { ...call, api, wire, stream, session: current, response, signal: abort.signal };
+      if (typeof current.model !== 'function') throw new ClawproofError('model', 'providers cannot be relayed yet');
+      await answerFromScript(current.model, exchange);
+    } catch (error) {
+      if (abort.signal.aborted) return;
+      current.onFault?.(error instanceof Error ? error : new Error(messageOf(error)));
+      refuse(response, wire, messageOf(error));
+    } finally {
+      inFlight.delete(cancel);
+    }
+  }
+
+  const server = serveConnections(handle);
+  const use = (next: ProxySession | undefined): void => {
+    for (const cancel of inFlight) cancel();
+    inFlight.clear();
+    session = next;
+  };
+  return {
+    accept: (connection) => server.accept(connection),
+    use,
+    async [Symbol.asyncDispose]() {
+      use(undefined);
+      server[Symbol.dispose]();
+    },
+  };
+}
+
+async function readCall(
+  incoming: IncomingMessage,
+  wire: Wire,
+): Promise<Pick<Exchange, 'body' | 'bodyBytes' | 'request'>> {
+  const { bytes, end } = await readBody(incoming, MAX_REQUEST_MIB * 1024 * 1024);
+  if (end === 'too-large') throw new ClawproofError('model', `a model request is larger than ${MAX_REQUEST_MIB} MiB`);
+  const body = parseJson(bytes.toString());
+  const request = isObject(body) && wire.readRequest(body);
+  if (!request) throw new ClawproofError('model', 'a model request is not JSON with a list of messages');
+  return { body, bodyBytes: bytes.length, request };
+}
+
+/** Always as a bad request: agents retry most other failures, and these are final. */
+function refuse(response: ServerResponse, wire: Wire, message: string): void {
+  if (response.writableEnded) return;
+  if (!response.headersSent) return sendJson(response, 400, wire.error(message));
+  sendFrames(response, [frameOf(wire.error(message), 'error')]);
+  response.end();
+}
