@@ -1,0 +1,25 @@
+import type { JsonObject } from '../../core/json.ts';
+
+/**
+ * The environment that runs `opencode acp` with no network, on the OpenAI-compatible endpoint at `modelUrl` (ending
+ * in `/v1`). It outranks the project's `opencode.json`, and sets only the model and whatever `config` adds.
+ */
+export function opencodeEnv(modelUrl: string, config: JsonObject = {}): Record<string, string> {
+  const provider = {
+    npm: '@ai-sdk/openai-compatible',
+    options: { baseURL: modelUrl, apiKey: 'unused' },
+    models: { model: { tool_call: true, limit: { context: 1_000_000, output: 8192 } } },
+  };
+  return {
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({
+      provider: { clawproof: provider },
+      enabled_providers: ['clawproof'],
+      model: 'clawproof/model',
+      small_model: 'clawproof/model',
+      ...config,
+    }),
+    OPENCODE_DISABLE_MODELS_FETCH: '1',
+    OPENCODE_DISABLE_AUTOUPDATE: '1',
+    OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+  };
+}
