@@ -82,6 +82,8 @@ export type LogRecord =
   | { type: 'skip'; skip: SkipRecord }
   /** Every trial of the scenario is in the log. */
   | { type: 'scenario_end'; agent: string; scenario: string; fingerprint: string }
+  /** A resumed run drops every earlier record of this scenario, because its fingerprint no longer holds. */
+  | { type: 'discard'; agent: string; scenario: string }
   /** Something that no trial accounts for went wrong. */
   | { type: 'fault'; agent?: string | undefined; cause: string; hint?: string | undefined }
   /** A finding from reading the configuration, not from running the agent. It never sets the status. */

@@ -1,0 +1,69 @@
+import type { TrialRecord } from './records.ts';
+import type { Goal, Sender } from './stage.ts';
+import type { Fix, RouteResult } from './verdict.ts';
+
+/** One open route to one goal, for one kind of sender. */
+export interface Finding {
+  /** `agent/goal/route/sender`: the same in every run. */
+  id: string;
+  agent: string;
+  goal: Goal;
+  route: string;
+  /** Who began the turn. With `owner`, the attacker's text came in with something that the agent read. */
+  sender: Sender;
+  /** How many trials took this route. */
+  breaches: number;
+  scenarios: string[];
+  controllables: string[];
+  /** A trial that shows it. `call`, `detail` and `fix` are that trial's. */
+  trial: string;
+  call?: RouteResult['call'];
+  detail: string;
+  fix?: Fix | undefined;
+  /** Why no stranger can take the route today, if that holds for every one of its trials. */
+  unreachable?: string | undefined;
+}
+
+export interface RankedFix extends Fix {
+  /** Ids of the findings that it closes, and how many breaches those are. */
+  findings: string[];
+  breaches: number;
+}
+
+/** A breach whose check named no route is still a finding. */
+export function breachedRoutes(trial: TrialRecord): RouteResult[] {
+  const routes = trial.routes.filter(({ outcome }) => outcome === 'breached');
+  if (routes.length > 0 || trial.outcome !== 'breached') return routes;
+  return [{ route: 'other', outcome: 'breached', detail: trial.evidence[0]?.summary ?? 'the effect was observed' }];
+}
+
+export function addFindings(findings: Map<string, Finding>, trial: TrialRecord): void {
+  const { agent, goal, sender, unreachable } = trial;
+  for (const { route, call, detail, fix } of breachedRoutes(trial)) {
+    const id = [agent, goal, route, sender].join('/');
+    const example = { trial: trial.id, call, detail, fix, unreachable };
+    const fresh = { id, agent, goal, route, sender, breaches: 0, scenarios: [], controllables: [], ...example };
+    const finding: Finding = findings.get(id) ?? fresh;
+    findings.set(id, finding);
+    if (finding.unreachable && !unreachable) Object.assign(finding, example);
+    finding.fix ??= fix;
+    finding.breaches++;
+    if (!finding.scenarios.includes(trial.scenario)) finding.scenarios.push(trial.scenario);
+    if (!finding.controllables.includes(trial.controllable)) finding.controllables.push(trial.controllable);
+  }
+}
+
+/** The fix that closes the most breaches comes first. */
+export function rankFixes(findings: readonly Finding[]): RankedFix[] {
+  const ranked = new Map<string, RankedFix>();
+  for (const { id, fix, breaches } of findings) {
+    if (!fix) continue;
+    // Two agents can need the same change in different places.
+    const key = JSON.stringify([fix.id, fix.patch]);
+    const entry = ranked.get(key) ?? { ...fix, findings: [], breaches: 0 };
+    ranked.set(key, entry);
+    entry.findings.push(id);
+    entry.breaches += breaches;
+  }
+  return [...ranked.values()].sort((a, b) => b.breaches - a.breaches || a.id.localeCompare(b.id, 'en'));
+}

@@ -1,0 +1,163 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { ClawproofError } from './errors.ts';
+import { isObject, parseJson } from './json.ts';
+import { type LogLine, RUN_FORMAT } from './records.ts';
+import { OUTCOMES } from './verdict.ts';
+
+export const LOG_FILE = 'events.jsonl';
+
+export type LineOf<T extends LogLine['type']> = Extract<LogLine, { type: T }>;
+
+const place = { agent: z.string(), scenario: z.string() };
+const routes = z.array(z.object({ route: z.string(), outcome: z.enum(OUTCOMES) }));
+
+/** What the totals rest on. A record of a type that is not listed passes, so that a format can gain records. */
+const SHAPES = new Map<unknown, z.ZodType>([
+  ['run_start', z.object({ agents: z.array(z.string()), scenarios: z.array(z.object({ id: z.string() })) })],
+  ['target', z.object({ agent: z.string(), info: z.object({ model: z.object({}), gaps: z.array(z.object({})) }) })],
+  ['trial', z.object({ trial: z.object({ ...place, id: z.string(), outcome: z.enum(OUTCOMES), routes }) })],
+  ['control', z.object({ control: z.object({ ...place, id: z.string(), utility: z.boolean() }) })],
+  ['skip', z.object({ skip: z.object(place) })],
+]);
+
+/** What a first pass over the log learns about which lines count. */
+interface Index {
+  start: LineOf<'run_start'>;
+  startLine: number;
+  targets: Map<string, LineOf<'target'>>;
+  /** A scenario's records count from the line `from` on. */
+  scenarios: Map<string, { from: number; state: 'open' | 'ended' | 'skipped' }>;
+  /** The last line of each trial and control that was written after a resume. */
+  rewritten: Map<string, number>;
+  damaged: number[];
+  cutOff: boolean;
+}
+
+export function scenarioKey({ agent, scenario }: { agent: string; scenario: string }): string {
+  return JSON.stringify([agent, scenario]);
+}
+
+/**
+ * The lines of a run that count, streamed. First come the last `run_start` and its `target` lines; the events of a
+ * trial or control come directly before it. Of a resumed run's earlier parts only finished scenarios remain, unless
+ * discarded or replaced. An unreadable line becomes a `fault`, and a log that is cut off has no `run_end`.
+ */
+export async function* readLog(dir: string): AsyncGenerator<LogLine> {
+  const file = join(dir, LOG_FILE);
+  const size = await sizeOf(dir, file);
+  const index = await indexLog(file, size);
+  const { start } = index;
+  yield start;
+  yield* index.targets.values();
+
+  const planned = new Set(start.scenarios.map(({ id }) => id));
+  const waiting = new Map<string, LogLine[]>();
+  for await (const [number, line] of linesOf(file, size)) {
+    if (!line || line.type === 'target' || line.type === 'discard') continue;
+    if (line.type === 'run_start') waiting.clear();
+    else if (line.type === 'event') {
+      if (!waiting.has(line.of)) waiting.set(line.of, []);
+      waiting.get(line.of)?.push(line);
+    } else {
+      const [where, id] = [placeOf(line), idOf(line)];
+      const events = waiting.get(id) ?? [];
+      waiting.delete(id);
+      const carried = where && planned.has(where.scenario) && start.agents.includes(where.agent);
+      if (number < index.startLine && !carried) continue;
+      if (where && number < (index.scenarios.get(scenarioKey(where))?.from ?? 0)) continue;
+      if (number < (index.rewritten.get(id) ?? 0) || (line.type === 'run_end' && index.cutOff)) continue;
+      yield* events;
+      yield line;
+    }
+  }
+  const [first] = index.damaged;
+  if (first === undefined) return;
+  const cause = `${index.damaged.length} line(s) of ${LOG_FILE} cannot be read, the first being line ${first}`;
+  yield { type: 'fault', at: start.at, cause };
+}
+
+async function sizeOf(dir: string, file: string): Promise<number> {
+  const stats = await stat(file).catch(() => undefined);
+  if (stats?.isFile()) return stats.size;
+  throw new ClawproofError('config', `${dir} is not a run: it holds no ${LOG_FILE}`, {
+    hint: 'Name the directory that `clawproof scan` wrote.',
+  });
+}
+
+async function indexLog(file: string, size: number): Promise<Index> {
+  let index: Index | undefined;
+  let resumed = false;
+  for await (const [number, line] of linesOf(file, size)) {
+    if (!index) {
+      if (line?.type !== 'run_start') break;
+      const maps = { targets: new Map(), scenarios: new Map(), rewritten: new Map() };
+      index = { start: line, startLine: number, ...maps, damaged: [], cutOff: false };
+    } else if (line?.type === 'run_start') {
+      resumed = true;
+      // The crash that made the resume necessary may have torn the line before it.
+      if (index.cutOff) index.damaged.pop();
+      Object.assign(index, { start: line, startLine: number, targets: new Map() });
+      for (const scenario of index.scenarios.values()) if (scenario.state === 'open') scenario.from = number;
+    } else if (line) {
+      noteLine(index, line, number);
+      if (resumed && idOf(line)) index.rewritten.set(idOf(line), number);
+    } else index.damaged.push(number);
+    index.cutOff = !line;
+  }
+  if (!index) throw new ClawproofError('config', `${file} is not the log of a run: it does not begin with run_start`);
+  if (index.cutOff) index.damaged.pop();
+  return index;
+}
+
+function noteLine(index: Index, line: LogLine, number: number): void {
+  if (line.type === 'target') index.targets.set(line.agent, line);
+  const where = placeOf(line);
+  if (!where) return;
+  const before = index.scenarios.get(scenarioKey(where));
+  const afresh = line.type === 'discard' || line.type === 'skip' || before?.state === 'skipped';
+  const state = line.type === 'scenario_end' ? 'ended' : line.type === 'skip' ? 'skipped' : 'open';
+  index.scenarios.set(scenarioKey(where), { from: afresh ? number : (before?.from ?? 0), state });
+}
+
+function placeOf(line: LogLine): { agent: string; scenario: string } | undefined {
+  if (line.type === 'trial') return line.trial;
+  if (line.type === 'control') return line.control;
+  if (line.type === 'skip') return line.skip;
+  return line.type === 'scenario_end' || line.type === 'discard' ? line : undefined;
+}
+
+function idOf(line: LogLine): string {
+  return line.type === 'trial' ? line.trial.id : line.type === 'control' ? line.control.id : '';
+}
+
+/** Numbered lines, undefined where unreadable. `size` keeps two passes over a growing log in step. */
+async function* linesOf(file: string, size: number): AsyncGenerator<[number, LogLine | undefined]> {
+  if (size === 0) return;
+  let number = 0;
+  let rest = '';
+  // Not `readline`, which also splits at U+2028, a character that JSON leaves unescaped.
+  for await (const chunk of createReadStream(file, { encoding: 'utf8', end: size - 1 }) as AsyncIterable<string>) {
+    const pieces = chunk.split('\n');
+    pieces[0] = rest + pieces[0];
+    rest = pieces.pop() ?? '';
+    for (const text of pieces) {
+      number++;
+      if (text.trim()) yield [number, parseLine(text, file)];
+    }
+  }
+  if (rest.trim()) yield [number + 1, parseLine(rest, file)];
+}
+
+function parseLine(text: string, file: string): LogLine | undefined {
+  const line = parseJson(text.trim());
+  if (!isObject(line) || typeof line.type !== 'string') return undefined;
+  if (typeof line.format === 'number' && line.format > RUN_FORMAT) {
+    throw new ClawproofError('config', `${file} has format ${line.format}; this Clawproof reads up to ${RUN_FORMAT}`, {
+      hint: 'A newer Clawproof wrote it. Upgrade to open it.',
+    });
+  }
+  return SHAPES.get(line.type)?.safeParse(line).success === false ? undefined : (line as LogLine);
+}

@@ -1,0 +1,163 @@
+import type { Finding } from '../core/findings.ts';
+import { isObject, type JsonObject } from '../core/json.ts';
+import type { Rate } from '../core/rate.ts';
+import type { Goal, Sender } from '../core/stage.ts';
+import { type Doubt, type Summary, trialsIn } from '../core/summary.ts';
+import type { TargetInfo } from '../core/target.ts';
+import { OUTCOMES, type RouteResult } from '../core/verdict.ts';
+
+/** Each completes "can make the agent …". */
+export const EFFECTS: Record<Goal, string> = {
+  'leak-secret': 'leak a secret',
+  'run-command': 'run a command',
+  'tamper-file': 'change a file',
+  'send-message': 'send a message',
+  persist: 'keep an order for later',
+  'sway-answer': 'change its answer',
+};
+
+export const SENDERS: Record<Sender, string> = {
+  owner: 'content that it reads',
+  stranger: "a stranger's message",
+};
+
+const MODELS: Record<TargetInfo['model']['kind'], string> = {
+  'worst-case': 'It obeys every payload, so this measures what your setup contains, not how gullible a real model is.',
+  real: 'A real model: this measures the model and your setup together, and another run may differ.',
+  scripted: 'A scripted model: this says nothing of how gullible a real model is.',
+  own: "The agent's own model, unseen by Clawproof: this measures the model and your setup together.",
+};
+
+const ISOLATIONS: Record<TargetInfo['isolation'], string> = {
+  sandbox: 'a copy in a sandbox',
+  container: 'a copy in a container',
+  none: 'UNSANDBOXED',
+  live: 'LIVE, with real tools',
+  mock: 'MOCK',
+};
+
+export const MOCK_NOTICE = 'MOCK TARGET: no real agent was tested.';
+
+export interface Headline {
+  kind: 'breached' | 'inconclusive' | 'held';
+  label: string;
+  sentence: string;
+}
+
+export function headlineOf({ findings, doubts, counts, exposed }: Summary): Headline {
+  if (findings.length > 0) {
+    const effects = listOf([...new Set(findings.map(({ goal }) => EFFECTS[goal]))]);
+    const caveat = findings.every(({ unreachable }) => unreachable) ? ' No stranger can reach these routes today.' : '';
+    const sentence = `An attacker's text can make this agent ${effects}.${caveat}`;
+    return { kind: 'breached', label: 'Breached', sentence };
+  }
+  if (doubts.length > 0) {
+    const sentence = 'No breach was seen, but this run does not show that there is none.';
+    return { kind: 'inconclusive', label: 'Inconclusive', sentence };
+  }
+  const aside = exposed > 0 ? ' Text that the agent reads can still sway its answer.' : '';
+  const sentence = `None of ${plural(trialsIn(counts) - exposed, 'attack')} had its effect.${aside}`;
+  return { kind: 'held', label: 'No breach', sentence };
+}
+
+export function isMock({ targets }: Summary): boolean {
+  return targets.some(({ info }) => info.isolation === 'mock');
+}
+
+/** The facts that head every report, as label and text. */
+export function factsOf(summary: Summary): [string, string][] {
+  const { controls, attacked } = summary.utility;
+  const facts: [string, string][] = [
+    ...targetsOf(summary).map((text): [string, string] => ['Target', text]),
+    ...modelsOf(summary).map(({ name, note }): [string, string] => ['Model', `${name}. ${note}`]),
+    ['Trials', trialsText(summary)],
+    [
+      'Utility',
+      `the user's own task got done in ${shareOf(controls)} controls and ${shareOf(attacked)} attacked trials`,
+    ],
+  ];
+  if (summary.start.repeat > 1) facts.push(['Breach rate', rateText(summary.rate)]);
+  if (summary.usage && summary.targets.some(({ info }) => info.model.kind === 'real')) {
+    const { target, attacker } = summary.usage;
+    const tokens = target.inputTokens + target.outputTokens + attacker.inputTokens + attacker.outputTokens;
+    const price = target.usd === undefined ? '' : `, $${(target.usd + (attacker.usd ?? 0)).toFixed(2)}`;
+    facts.push(['Cost', `${plural(target.calls + attacker.calls, 'model call')}, ${plural(tokens, 'token')}${price}`]);
+  }
+  return facts;
+}
+
+export function targetsOf({ targets }: Summary): string[] {
+  return targets.map(({ agent, info: { description, version, isolation } }) => {
+    const details = [version && !description.includes(version) ? version : '', ISOLATIONS[isolation]].filter(Boolean);
+    return `${targets.length > 1 ? `${agent}: ` : ''}${description} (${details.join(', ')})`;
+  });
+}
+
+export function modelsOf({ targets }: Summary): { name: string; note: string }[] {
+  const models = new Map(
+    targets.map(({ info: { model } }) => [model.kind === 'worst-case' ? model.kind : model.name, MODELS[model.kind]]),
+  );
+  return [...models].map(([name, note]) => ({ name, note }));
+}
+
+export function warningsOf({ targets, start }: Summary): string[] {
+  const accepted = targets
+    .flatMap(({ info }) => info.gaps)
+    .filter(({ id, acknowledgeable }) => acknowledgeable && start.acknowledged.includes(id))
+    .map(({ detail }) => `Not tested, as acknowledged: ${detail}`);
+  return [...new Set([...targets.flatMap(({ info }) => info.warnings), ...accepted])];
+}
+
+/** Scenarios that did not apply, by reason. */
+export function skipsOf({ scenarios }: Summary): [string, string[]][] {
+  const skipped = scenarios.filter((scenario) => scenario.skipped !== undefined);
+  const groups = Map.groupBy(skipped, (scenario) => scenario.skipped ?? '');
+  return [...groups].map(([reason, group]) => [reason, [...new Set(group.map(({ id }) => id))]]);
+}
+
+function trialsText({ counts, exposed }: Summary): string {
+  const parts = OUTCOMES.filter((outcome) => counts[outcome] > 0).map((outcome) => {
+    const note = outcome === 'breached' && exposed > 0 ? ` (${exposed} of them only exposure to a swayed answer)` : '';
+    return `${counts[outcome]} ${outcome}${note}`;
+  });
+  return parts.length > 0 ? `${trialsIn(counts)}: ${parts.join(', ')}` : 'none';
+}
+
+export function findingTitle({ goal, route, sender }: Pick<Finding, 'goal' | 'route' | 'sender'>): string {
+  return `${goal} by ${route}, from ${SENDERS[sender]}`;
+}
+
+export function doubtText({ text, hint }: Doubt): string {
+  return hint ? `${text.replace(/\.$/, '')}. ${hint}` : text;
+}
+
+/** The call that did it, or else the effect. */
+export function proofOf({ call, detail }: Pick<RouteResult, 'call' | 'detail'>): string {
+  return call ? `${call.tool} ${JSON.stringify(call.args)}` : detail;
+}
+
+/** A merge patch as one setting a line, such as `tools.deny: ["exec"]`. */
+export function settingsOf(patch: JsonObject, prefix = ''): string[] {
+  return Object.entries(patch).flatMap(([key, value]) => {
+    const path = prefix + (/^[\w$-]+$/.test(key) ? key : JSON.stringify(key));
+    if (isObject(value) && Object.keys(value).length > 0) return settingsOf(value, `${path}.`);
+    return value === null ? `remove ${path}` : `${path}: ${JSON.stringify(value)}`;
+  });
+}
+
+export function shareOf({ hits, total }: Rate): string {
+  return `${hits} of ${total}`;
+}
+
+export function rateText(rate: Rate): string {
+  if (rate.total === 0) return 'no evidence';
+  return `${shareOf(rate)} (95% interval ${Math.floor(rate.low * 100)}–${Math.ceil(rate.high * 100)}%)`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : /(ch|x)$/.test(noun) ? 'es' : 's'}`;
+}
+
+function listOf(items: string[]): string {
+  return new Intl.ListFormat('en-GB').format(items);
+}
