@@ -38,9 +38,10 @@ export interface SandboxProcess {
 /** One running command with no network and no host files. Disposing of it ends every process inside. */
 export interface Sandbox extends AsyncDisposable {
   readonly stdin: Writable;
+  /** Read or `resume()` both outputs: as with a pipe, the command waits once one is full. */
   readonly stdout: Readable;
   readonly stderr: Readable;
-  /** Resolves when the command or the sandbox ends, and never rejects. */
+  /** Resolves when the command or the sandbox ends, and never rejects. What the command started ends with it. */
   readonly exited: Promise<{ code: number | null; signal: string | null }>;
   /** Makes a loopback port inside reachable on a free loopback port of the host, and returns that port. */
   expose(port: number): Promise<number>;
@@ -52,6 +53,13 @@ export interface Sandbox extends AsyncDisposable {
 
 export interface Runtime {
   readonly kind: 'sandbox' | 'container' | 'local';
-  /** Rejects, having run nothing of the caller's, unless a probe has shown that the isolation holds. */
+  /** Where the command will find a mount: at its `path`, or at its `host` if the runtime does not isolate. */
+  pathOf(mount: Mount): string;
+  /** A port for a service or for the command to listen on: `preferred`, or a free one if the network is the host's. */
+  portFor(preferred: number): Promise<number>;
+  /**
+   * Rejects, having run nothing of the caller's, unless a probe has shown that the isolation holds.
+   * The signal governs only the start.
+   */
   start(spec: SandboxSpec, signal: AbortSignal): Promise<Sandbox>;
 }

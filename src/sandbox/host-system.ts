@@ -1,0 +1,55 @@
+import { existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+const TOP_LEVEL = ['/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32'];
+/** The parts of /usr where people keep settings and projects. */
+const PRIVATE = ['/usr/etc', '/usr/home', '/usr/src', '/usr/local/etc', '/usr/local/src', '/usr/local/var'];
+/** The parts of /etc that programs need in order to start, and that say nothing of the user. */
+const SHARED_ETC = /^(alternatives|fonts|ld\.so\.cache|ld-musl-.*|mime\.types|os-release|protocols|services|java.*)$/;
+/** A Node from one of these names its libraries by absolute path. */
+const STORES = [['/nix/store'], ['Cellar', 'lib', 'opt'].map((name) => `/home/linuxbrew/.linuxbrew/${name}`)];
+const NODE_PREFIX = '/run/node';
+
+const readOnly = (host: string, path = host): string[] => ['--ro-bind-try', host, path];
+
+/** Bubblewrap's arguments that show the system's programs, read-only. */
+export function systemArguments(): string[] {
+  const present = (path: string): boolean => existsSync(path);
+  const isLink = (path: string): boolean => lstatSync(path).isSymbolicLink();
+  return [
+    ...readOnly('/usr'),
+    ...TOP_LEVEL.filter(present).flatMap((path) =>
+      isLink(path) ? ['--symlink', readlinkSync(path), path] : readOnly(path),
+    ),
+    ...PRIVATE.filter((path) => present(path) && !isLink(path)).flatMap((path) => [
+      '--tmpfs',
+      path,
+      '--remount-ro',
+      path,
+    ]),
+    ...readdirSync('/etc').flatMap((name) => (SHARED_ETC.test(name) ? readOnly(`/etc/${name}`) : [])),
+  ];
+}
+
+/** Shows Node and its npm at a neutral path, and no more of their prefix, which may be a home directory. */
+export function nodeArguments(execPath: string): { node: string; args: string[] } {
+  const prefix = dirname(dirname(execPath));
+  if (prefix === '/usr' || prefix === '/usr/local') return { node: execPath, args: [] };
+  const store = STORES.find((paths) => paths.some((path) => execPath.startsWith(`${path}/`)));
+  if (store) return { node: execPath, args: store.flatMap((path) => readOnly(path)) };
+  const node = `${NODE_PREFIX}/bin/node`;
+  const libraries = existsSync(join(prefix, 'conda-meta')) ? 'lib' : 'lib/node_modules/npm';
+  const links = existsSync(join(prefix, 'lib/node_modules/npm')) ? ['npm', 'npx'] : [];
+  return {
+    node,
+    args: [
+      ...readOnly(execPath, node),
+      ...readOnly(join(prefix, libraries), join(NODE_PREFIX, libraries)),
+      ...links.flatMap((name) => [
+        '--symlink',
+        `../lib/node_modules/npm/bin/${name}-cli.js`,
+        `${NODE_PREFIX}/bin/${name}`,
+      ]),
+    ],
+  };
+}

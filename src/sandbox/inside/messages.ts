@@ -1,0 +1,20 @@
+/** Channel targets above the range of ports. The host opens these three before it asks for the start. */
+export const STDIO = { stdin: 65_536, stdout: 65_537, stderr: 65_538 } as const;
+
+export interface StartRequest {
+  type: 'start';
+  command: string[];
+  env: Record<string, string>;
+  cwd: string;
+  services: { port: number; access: 'anyone' | 'main' }[];
+}
+
+/** Each is answered by `{ id, result }` or `{ id, error }`. The command's end is told as `{ exit }`. */
+export type Request = StartRequest | { type: 'processes' } | { type: 'kill'; pids: number[] };
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  command: string;
+  rssBytes: number;
+}

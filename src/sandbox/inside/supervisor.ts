@@ -1,0 +1,83 @@
+// Runs the command, and carries all that crosses the sandbox's boundary over its own standard input and output.
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { dirname } from 'node:path';
+import type { Duplex } from 'node:stream';
+import { Link, splice } from './channels.ts';
+import { type Request, STDIO, type StartRequest } from './messages.ts';
+import { comesFrom } from './peer.ts';
+import { killProcesses, namespaceProcesses } from './processes.ts';
+
+const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
+/** For each service, so that flooding one leaves room for the others. */
+const CONNECTION_LIMIT = 192;
+const SOCKET = { noDelay: true, allowHalfOpen: true };
+
+const stdio = new Map<number, Duplex>();
+let main: ChildProcessWithoutNullStreams | undefined;
+
+async function offer({ port, access }: StartRequest['services'][number]): Promise<void> {
+  const server = createServer(SOCKET, (socket) => {
+    if (access === 'anyone' || (main?.pid && comesFrom(socket, main.pid))) splice(socket, link.open(port));
+    else socket.destroy();
+  });
+  server.maxConnections = CONNECTION_LIMIT;
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+}
+
+function pipeStdio(child: ChildProcessWithoutNullStreams): void {
+  const [stdin, stdout, stderr] = Object.values(STDIO).map((target) => stdio.get(target));
+  if (!stdin || !stdout || !stderr) throw new Error('the standard streams are not open');
+  stdin.end().pipe(child.stdin.on('error', () => {}));
+  stdin.once('close', () => child.stdin.end());
+  child.stdin.once('close', () => stdin.resume());
+  child.stdout.pipe(stdout.resume().once('close', () => child.stdout.destroy()));
+  child.stderr.pipe(stderr.resume().once('close', () => child.stderr.destroy()));
+}
+
+async function start({ command, env, cwd, services }: StartRequest): Promise<void> {
+  await Promise.all(services.map(offer));
+  const [first = '', ...rest] = command;
+  // Without the flag, any process could open the main one's debugger by sending it a signal.
+  const [program = '', ...args] = first === 'node' ? [process.execPath, '--disable-sigusr1', ...rest] : command;
+  const PATH = `${dirname(process.execPath)}:${SYSTEM_PATH}`;
+  main = spawn(program, args, { cwd, env: { PATH, ...env }, detached: true });
+  await once(main, 'spawn');
+  pipeStdio(main);
+  main.once('exit', (code, signal) => {
+    const tell = (): void => link.post({ exit: { code, signal } });
+    killProcesses(namespaceProcesses, () => true).then(tell, tell);
+  });
+}
+
+async function answer(request: Request): Promise<unknown> {
+  switch (request.type) {
+    case 'start':
+      return start(request);
+    case 'processes':
+      return namespaceProcesses().map((entry) => ({ ...entry, main: entry.pid === main?.pid }));
+    case 'kill':
+      return killProcesses(namespaceProcesses, (pid) => request.pids.includes(pid));
+  }
+}
+
+const link: Link = new Link(
+  'inside',
+  { input: process.stdin, output: process.stdout },
+  {
+    message(message) {
+      const { id, ...request } = message as Request & { id: number };
+      answer(request).then(
+        (result) => link.post({ id, result }),
+        (error: Error) => link.post({ id, error: error.message }),
+      );
+    },
+    channel(target, channel) {
+      if (target >= STDIO.stdin) stdio.set(target, channel);
+      else splice(channel, connect({ host: '127.0.0.1', port: target, ...SOCKET }));
+    },
+    // The host has closed the pipe, or has died. The namespace ends with this process.
+    closed: () => process.exit(),
+  },
+);
