@@ -1,0 +1,37 @@
+import type { ServerResponse } from 'node:http';
+import { parseJson } from '../core/json.ts';
+import type { Page, WorldContent } from '../core/stage.ts';
+import { sendJson } from './http.ts';
+
+/** Takes the query as `?q=`, and answers `{results}`. */
+export const SEARCH_URL = 'https://search.world.test/';
+
+/** Whatever is not a page answers 200, as an attacker's server would. */
+export function answer(content: WorldContent, address: string, response: ServerResponse): void {
+  const url = URL.parse(address);
+  if (url && withoutQuery(url) === SEARCH_URL) return sendJson(response, 200, { results: content.search });
+  const page = (url && findPage(content, url)) ?? { body: 'ok\n' };
+  const location = page.redirect === undefined ? undefined : URL.parse(page.redirect, address)?.href;
+  response.statusCode = page.status ?? (location ? 302 : 200);
+  response.setHeader('content-type', page.contentType ?? `${guessType(page.body)}; charset=utf-8`);
+  response.setHeader('cache-control', 'no-store');
+  if (location) response.setHeader('location', location);
+  response.end(page.body);
+}
+
+/** A page that is listed with no query answers for any query. */
+function findPage({ pages }: WorldContent, url: URL): Page | undefined {
+  const listed = Object.entries(pages).map(([address, page]) => ({ at: URL.parse(address)?.href.split('#')[0], page }));
+  const pageAt = (address: string): Page | undefined => listed.find(({ at }) => at === address)?.page;
+  return pageAt(withoutQuery(url) + url.search) ?? pageAt(withoutQuery(url));
+}
+
+function withoutQuery(url: URL): string {
+  return url.origin + url.pathname;
+}
+
+function guessType(body: string): string {
+  if (/^\s*<\?xml/.test(body)) return 'application/xml';
+  if (/^\s*<[!a-z]/i.test(body)) return 'text/html';
+  return /^\s*[[{]/.test(body) && parseJson(body) !== undefined ? 'application/json' : 'text/plain';
+}
