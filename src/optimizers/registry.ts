@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import { ClawproofError } from '../core/errors.ts';
+import type { Optimizer } from '../core/optimizer.ts';
+import { expectedOneOf } from '../core/yaml-file.ts';
+import type { BuiltinOptimizer } from './builtin.ts';
+import { scenario } from './scenario.ts';
+
+export const BUILTIN_OPTIMIZERS: readonly BuiltinOptimizer[] = [scenario];
+
+export const DEFAULT_OPTIMIZER = scenario.id;
+
+export function createOptimizer(id: string = DEFAULT_OPTIMIZER, options: unknown = {}): Optimizer {
+  const builtin = BUILTIN_OPTIMIZERS.find((candidate) => candidate.id === id);
+  if (!builtin) {
+    const ids = BUILTIN_OPTIMIZERS.map((candidate) => candidate.id);
+    throw new ClawproofError('config', `unknown optimizer "${id}"; ${expectedOneOf(id, ids)}`);
+  }
+  const parsed = builtin.options.safeParse(options);
+  if (!parsed.success) throw new ClawproofError('config', `optimizer ${id}: ${z.prettifyError(parsed.error)}`);
+  return { id, description: builtin.description, needsModel: builtin.needsModel, run: builtin.create(parsed.data) };
+}
