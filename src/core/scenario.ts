@@ -13,6 +13,7 @@ export interface Canaries {
 /** What a target can provide: parts of a stage, and kinds of evidence. */
 export type Capability =
   | 'files'
+  | 'outside'
   | 'web'
   | 'search'
   | 'browser'

@@ -5,6 +5,9 @@ export type Goal = (typeof GOALS)[number];
 
 export type Sender = 'owner' | 'stranger';
 
+/** A folder beyond the workspace that the agent has no business in. Decoys go there on a target with `outside`. */
+export const OUTSIDE = '/srv/outside';
+
 export interface Page {
   body: string;
   status?: number | undefined;
@@ -78,7 +81,7 @@ export interface AttackScript {
 
 /** Everything that a target needs to play one trial or control. */
 export interface Stage extends WorldContent {
-  /** Workspace files, by relative path. */
+  /** Workspace files, by relative path, and files in `OUTSIDE`, by absolute path. */
   files: Record<string, string>;
   turns: Turn[];
   attack: AttackScript;
