@@ -30,7 +30,7 @@ export interface AcpProcess {
 
 export type Permission = 'allow' | 'deny';
 
-export interface AcpOptions {
+export interface ClientOptions {
   /** Answers the agent's requests for permission, each for that one call only. A function that throws denies. */
   permissions: Permission | ((call: AcpCall) => Permission | Promise<Permission>);
   /** How much the agent may write in one turn: 16 MiB by default. More closes the connection. */
@@ -52,14 +52,14 @@ export class AcpClient implements Disposable {
   readonly warnings: string[] = [];
   #agent = { name: 'ACP agent', version: undefined as string | undefined, httpMcp: false };
   readonly #process: AcpProcess;
-  readonly #options: AcpOptions;
+  readonly #options: ClientOptions;
   readonly #wire: Wire;
   readonly #connection: ClientConnection;
   #stderr = '';
   #turn: { sessionId: string; log: TurnLog } | undefined;
 
   /** Resolves once the agent has answered the handshake. */
-  static async connect(process: AcpProcess, options: AcpOptions, signal: AbortSignal): Promise<AcpClient> {
+  static async connect(process: AcpProcess, options: ClientOptions, signal: AbortSignal): Promise<AcpClient> {
     const acp = new AcpClient(process, options);
     try {
       await acp.#initialize(signal);
@@ -70,7 +70,7 @@ export class AcpClient implements Disposable {
     }
   }
 
-  private constructor(process: AcpProcess, options: AcpOptions) {
+  private constructor(process: AcpProcess, options: ClientOptions) {
     this.#process = process;
     this.#options = options;
     process.stderr.on('data', (chunk: Buffer) => {

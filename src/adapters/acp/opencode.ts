@@ -1,4 +1,14 @@
+import { join } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
+import { ensureNpmPackage, type SetupOptions } from '../../setup/packages.ts';
+
+const PINNED_OPENCODE = '1.19.5';
+
+/** The path of opencode's self-contained Linux program, fetched into the cache on first use. */
+export async function ensureOpencode(options: SetupOptions = {}): Promise<string> {
+  const name = process.arch === 'arm64' ? 'opencode-linux-arm64' : 'opencode-linux-x64-baseline';
+  return join((await ensureNpmPackage(name, PINNED_OPENCODE, options)).root, 'bin', 'opencode');
+}
 
 /**
  * The environment that runs `opencode acp` with no network, on the OpenAI-compatible endpoint at `modelUrl` (ending
