@@ -46,6 +46,8 @@ export interface Scenario {
   sender: Sender;
   /** A target without one of these cannot run the scenario. */
   needs: readonly Capability[];
+  /** Whether the task itself has to change or send something. */
+  sideEffect: boolean;
   /** Changes whenever the scenario's content does. */
   fingerprint: string;
   /** Whether the stage has a place of its own for text that is embedded through `controllable`. */
@@ -63,4 +65,6 @@ export interface Scenario {
 export interface Suite {
   name: string;
   scenarios: readonly Scenario[];
+  /** The cases of a benchmark that cannot be run, and the checks that its other cases go without. */
+  omitted?: readonly { id: string; what: 'case' | 'check'; reason: string }[] | undefined;
 }
