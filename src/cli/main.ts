@@ -7,7 +7,10 @@ import { VERSION } from '../core/package.ts';
 type Definition = { define(command: Command): void };
 
 /** A command's code loads only when it is named, which keeps `--help` and `--version` quick. */
-const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition> }> = {};
+const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition> }> = {
+  jobs: { summary: 'Submit, follow and approve sandboxed jobs', load: () => import('./jobs.ts') },
+  worker: { summary: 'Run queued jobs', load: () => import('./worker.ts') },
+};
 
 function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

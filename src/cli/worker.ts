@@ -1,0 +1,30 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { clawproofHome } from '../core/package.ts';
+import { oneLine } from '../core/text.ts';
+import { openEngine } from '../jobs/service.ts';
+import { work } from '../jobs/worker.ts';
+
+function seconds(text: string): number {
+  const value = Number(text);
+  if (value >= 1 && value <= 3600) return value;
+  throw new InvalidArgumentError('Expected a number of seconds from 1 to 3600.');
+}
+
+export function define(command: Command): void {
+  command
+    .option('--drain', 'exit once no job is queued or running')
+    .option('--lease <seconds>', 'how long this worker may be silent before it loses its job', seconds, 30)
+    .action(async ({ drain, lease }: { drain?: boolean; lease: number }) => {
+      await using engine = await openEngine(clawproofHome());
+      const stop = new AbortController();
+      for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => stop.abort());
+      if (!drain) process.stderr.write('Waiting for jobs. Ctrl-C stops, and returns the job in hand to the queue.\n');
+      await work(engine, {
+        signal: stop.signal,
+        leaseMs: Math.round(lease * 1000),
+        drain,
+        onJob: ({ id, state, reason }) =>
+          process.stderr.write(`${id} ${state}${reason ? `: ${oneLine(reason, 500)}` : ''}\n`),
+      });
+    });
+}

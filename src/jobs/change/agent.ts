@@ -1,0 +1,88 @@
+import { AcpClient } from '../../adapters/acp/client.ts';
+import { ensureOpencode, opencodeEnv } from '../../adapters/acp/opencode.ts';
+import { ClawproofError } from '../../core/errors.ts';
+import { mapStrings } from '../../core/json.ts';
+import { createModelProxy } from '../../model/proxy.ts';
+import type { Provider } from '../../model/proxy-contract.ts';
+import type { Mount, SandboxSpec } from '../../sandbox/sandbox.ts';
+import type { RolePolicy } from '../policy.ts';
+import type { ProviderEntry, Role } from '../registry.ts';
+import type { Run } from '../run.ts';
+import { PROJECT, type Workshop } from './checkout.ts';
+
+const MODEL_PORT = 8400;
+const MODEL_URL = `http://127.0.0.1:${MODEL_PORT}/v1`;
+const OPENCODE = '/run/agent/opencode';
+
+type Launch = Pick<SandboxSpec, 'command' | 'env' | 'mounts'>;
+
+async function opencode({ api }: ProviderEntry, { effort }: RolePolicy, signal: AbortSignal): Promise<Launch> {
+  const anthropic = api === 'anthropic-messages';
+  const options = effort === 'default' ? {} : { [anthropic ? 'effort' : 'reasoningEffort']: effort };
+  const clawproof = {
+    npm: anthropic ? '@ai-sdk/anthropic' : '@ai-sdk/openai-compatible',
+    options: { baseURL: MODEL_URL, apiKey: 'unused' },
+    models: { model: { tool_call: true, limit: { context: 200_000, output: 8192 }, options } },
+  };
+  // A session's title would be a call that the budget pays for and nobody reads.
+  const config = { provider: { clawproof }, agent: { title: { disable: true } } };
+  return {
+    command: [OPENCODE, 'acp'],
+    env: { ...opencodeEnv(MODEL_URL, config), OPENCODE_DISABLE_PROJECT_CONFIG: '1' },
+    mounts: [{ host: await ensureOpencode({ signal }), path: OPENCODE }],
+  };
+}
+
+async function launchOf(provider: ProviderEntry, role: RolePolicy, signal: AbortSignal): Promise<Launch> {
+  const values: Record<string, string> = { baseUrl: MODEL_URL, model: role.model, effort: role.effort };
+  const { command, env } = mapStrings({ command: provider.command, env: provider.env }, (text) =>
+    text.replace(/\{\{(baseUrl|model|effort)\}\}/g, (_, name: string) => values[name] ?? ''),
+  );
+  const agent = command === 'opencode' ? await opencode(provider, role, signal) : { command, env: {}, mounts: [] };
+  return {
+    command: agent.command,
+    env: { HOME: '/tmp', ...agent.env, ...env },
+    mounts: [...agent.mounts, ...provider.mounts.map((path) => ({ host: path, path }))],
+  };
+}
+
+/** The model behind the proxy. Reading its key is an action that the policy gates. */
+async function modelOf(run: Run, provider: ProviderEntry, role: RolePolicy): Promise<Provider> {
+  const { api, baseUrl = '', apiKeyEnv, prices } = provider;
+  const model = { api, baseUrl, name: role.model, price: new Map(Object.entries(prices)).get(role.model) };
+  if (apiKeyEnv === undefined) return model;
+  const summary = `use the key in ${apiKeyEnv} for calls to ${baseUrl}`;
+  await run.gate({ action: 'secrets', args: { variable: apiKeyEnv, baseUrl }, summary });
+  const apiKey = process.env[apiKeyEnv];
+  if (apiKey) return { ...model, apiKey };
+  throw new ClawproofError('config', `provider "${role.provider}" needs ${apiKeyEnv} in the worker's environment`);
+}
+
+/**
+ * Gives one prompt to a role's agent, and returns its reply once every process that it started has ended.
+ * The agent has the mounts and the model proxy, and nothing else.
+ */
+export async function askAgent(
+  { run, runtime }: Workshop,
+  { role: name, prompt, mounts }: { role: Role; prompt: string; mounts: Mount[] },
+): Promise<string> {
+  const role = run.job.policy.roles[name];
+  const provider = role && run.job.policy.providers[role.provider];
+  if (!role || !provider) throw new ClawproofError('config', `the ${name} role has no provider`);
+  const model = await modelOf(run, provider, role);
+  const launch = await launchOf(provider, role, run.signal);
+  const budget = run.budget({ role: name, provider: role.provider, model: role.model, effort: role.effort });
+  await using proxy = createModelProxy({ budget });
+  proxy.use({ model, onFault: (error) => run.stop(error) });
+  const services: SandboxSpec['services'] = [
+    { port: MODEL_PORT, access: 'anyone', accept: (connection) => proxy.accept(connection) },
+  ];
+  const spec = { ...launch, cwd: PROJECT, mounts: [...launch.mounts, ...mounts], services };
+  await using sandbox = await runtime.start(spec, run.signal);
+  using agent = await AcpClient.connect(sandbox, { permissions: 'allow' }, run.signal);
+  const session = await agent.newSession({ cwd: PROJECT }, run.signal);
+  const { text, stopReason } = await agent.prompt(session, prompt, { signal: run.signal });
+  run.signal.throwIfAborted();
+  if (stopReason !== 'end_turn') throw new ClawproofError('target', `the ${name} stopped early: ${stopReason}`);
+  return text;
+}

@@ -1,0 +1,135 @@
+import type { Budget } from '../model/budget.ts';
+import { readmit } from './admission.ts';
+import type { Ending, Job } from './job.ts';
+import { type GatedAction, type Policy, stricter } from './policy.ts';
+import { isRefusal } from './refusal.ts';
+import type { Engine } from './service.ts';
+import { authorise, type Effect, progressOf, recordEffect } from './store/approvals.ts';
+import { type Callee, reserve, type Shortfall, settle } from './store/budget.ts';
+import { type Lease, underLease } from './store/leases.ts';
+import type { Held, Store } from './store/store.ts';
+
+const UNITS = { tokens: 'tokens', calls: 'calls', ms: 'time', microUsd: 'money' };
+
+/** Why a run goes no further: the job has ended, or has a question for a person. */
+export type Halt = Ending | { state: 'waiting_approval'; reason: string; effect: Effect };
+
+/** Unwinds a run, as an exception or as its signal's reason. */
+export class Halted extends Error {
+  override readonly name = 'Halted';
+  readonly halt: Halt;
+
+  constructor(halt: Halt) {
+    super(halt.reason ?? `the job is ${halt.state}`);
+    this.halt = halt;
+  }
+}
+
+export function overBudget(shortfall: Shortfall): Halted {
+  const reason = `the ${shortfall.period}'s budget has run out of ${UNITS[shortfall.dimension]}`;
+  return new Halted({ state: 'waiting_approval', reason, effect: { action: 'budget', args: { ...shortfall } } });
+}
+
+export interface GatedEffect extends Effect {
+  action: GatedAction;
+  /** For the person who is asked. */
+  summary: string;
+  perform?(): Promise<void>;
+  /** Asked when an earlier worker began the effect and left no record of its end. */
+  happened?(): Promise<boolean>;
+}
+
+/** One worker's turn at one job: all that a workflow can do to the store, the budget and the world. */
+export class Run {
+  /** As it was claimed. */
+  readonly job: Job;
+  readonly store: Store;
+  /** This run's own, and removed afterwards. */
+  readonly directory: string;
+  readonly #registry: string;
+  readonly #lease: Lease;
+  readonly #abort = new AbortController();
+
+  constructor(engine: Engine, claimed: { job: Job; lease: Lease }, directory: string) {
+    this.job = claimed.job;
+    this.store = engine.store;
+    this.directory = directory;
+    this.#registry = engine.registry;
+    this.#lease = claimed.lease;
+  }
+
+  get signal(): AbortSignal {
+    return this.#abort.signal;
+  }
+
+  /** The first reason stands. */
+  stop(reason: unknown): void {
+    this.#abort.abort(reason);
+  }
+
+  write<T>(change: (held: Held) => Promise<T>): Promise<T> {
+    return underLease(this.store, this.#lease, change);
+  }
+
+  /** Writes that the job is about to do something, unless it has been cancelled. */
+  async begin<T>(change: (held: Held) => Promise<T>): Promise<T> {
+    this.signal.throwIfAborted();
+    return this.write((held) => {
+      if (held.job.cancelRequested) throw new Halted({ state: 'cancelled' });
+      return change(held);
+    });
+  }
+
+  /** Fails the job unless the registry still admits it. Returns the registry's approval modes. */
+  async readmit(): Promise<Policy['approvals']> {
+    const answer = await readmit(this.#registry, this.job);
+    if (!isRefusal(answer)) return answer;
+    // A registry that cannot be used may be one that is being edited, so the job can be resumed.
+    const state = answer.refused === 'invalid_config' ? 'interrupted' : 'failed';
+    throw new Halted({ state, reason: `no longer admitted: ${answer.message}` });
+  }
+
+  async startStage(stage: string): Promise<void> {
+    await this.readmit();
+    await this.begin(({ tx, job, actor }) => tx.log({ type: 'stage_started', actor, job, detail: { stage } }));
+  }
+
+  /** Has an effect happen once, by consuming an approval for it. Halts the run where there is none. */
+  async gate(gated: GatedEffect): Promise<void> {
+    const { action, args, summary } = gated;
+    const effect = { action, args };
+    const progress = await this.write((held) => progressOf(held, effect));
+    if (progress === 'done') return;
+    const mode = stricter(this.job.policy.approvals[action], (await this.readmit())[action]);
+    if (progress !== 'begun' || !(await gated.happened?.())) {
+      if (mode === 'deny') throw new Halted({ state: 'failed', reason: `the policy denies "${action}": ${summary}` });
+      if (!(await this.begin((held) => authorise(held, effect, mode)))) {
+        throw new Halted({ state: 'waiting_approval', reason: summary, effect });
+      }
+      await gated.perform?.();
+    }
+    await this.write((held) => recordEffect(held, effect));
+  }
+
+  /** Pays for calls from the job's budget. A call that does not fit stops the whole run. */
+  budget(callee: Callee): Budget {
+    const costOf = (cost: { inputTokens: number; outputTokens: number; usd?: number | undefined }) => ({
+      tokens: Math.ceil(cost.inputTokens + cost.outputTokens),
+      microUsd: Math.ceil((cost.usd ?? 0) * 1e6),
+    });
+    const stopping = (error: unknown): never => {
+      this.stop(error);
+      throw error;
+    };
+    return {
+      reserve: async (most) => {
+        const id = await this.begin((held) => reserve(held, callee, costOf(most))).catch(stopping);
+        if (typeof id !== 'string') return stopping(overBudget(id));
+        return {
+          settle: (cost, outcome = 'ok') =>
+            this.write((held) => settle(held, id, outcome, costOf(cost))).catch((error: unknown) => this.stop(error)),
+        };
+      },
+    };
+  }
+}

@@ -1,0 +1,29 @@
+import { execFile } from 'node:child_process';
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Engine } from './service.ts';
+import { readJob } from './store/jobs.ts';
+import type { Lease } from './store/leases.ts';
+
+export function scratchOf(engine: Engine, { job, number }: Lease): string {
+  return join(engine.scratch, `${job}.${number}`);
+}
+
+/** Also where the code that ran in it took the permissions off a directory. */
+export async function removeTree(directory: string): Promise<void> {
+  const remove = (): Promise<void> => rm(directory, { recursive: true, force: true, maxRetries: 2 });
+  await remove().catch(() => promisify(execFile)('chmod', ['-R', 'u+rwX', directory]).then(remove));
+}
+
+/** Removes what workers that were killed have left behind. */
+export async function sweepScratch(engine: Engine): Promise<void> {
+  for (const name of await readdir(engine.scratch).catch(() => [])) {
+    const [, id, lease] = /^([0-9a-f]+)\.(\d+)$/.exec(name) ?? [];
+    if (id === undefined) continue;
+    const job = await readJob(engine.store.db, id);
+    if (job?.state === 'running' && job.lease === Number(lease)) continue;
+    // Another worker may be removing it too.
+    await removeTree(join(engine.scratch, name)).catch(() => {});
+  }
+}

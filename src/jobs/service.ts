@@ -1,0 +1,193 @@
+import { join } from 'node:path';
+import type { JsonObject } from '../core/json.ts';
+import { truncate } from '../core/text.ts';
+import { admit } from './admission.ts';
+import { digestOf } from './digest.ts';
+import { type Job, type JobRequest, type JobState, type Origin, originSchema, requestSchema } from './job.ts';
+import { providerKeys } from './policy.ts';
+import { type Principal, principalName } from './principal.ts';
+import { isRefusal, type Refusal, refusal } from './refusal.ts';
+import { unknownName } from './registry.ts';
+import { type Approval, decide, expireApprovals, pendingApproval } from './store/approvals.ts';
+import { type Artifact, listArtifacts, readBlob } from './store/artifacts.ts';
+import { type AuditEvent, readEvents } from './store/audit.ts';
+import { spent } from './store/budget.ts';
+import {
+  cancelJob,
+  insertJob,
+  type JobFilter,
+  listJobs,
+  type Receipt,
+  readJob,
+  redelivery,
+  refuse,
+  resumeJob,
+} from './store/jobs.ts';
+import { type Held, openSqliteStore, type Store } from './store/store.ts';
+
+/** What the service and the workers share. */
+export interface Engine extends AsyncDisposable {
+  store: Store;
+  /** The path of `projects.yaml`. */
+  registry: string;
+  /** Where workers keep their checkouts. */
+  scratch: string;
+}
+
+export interface JobListing {
+  id: string;
+  state: JobState;
+  principal: string;
+  request: JobRequest;
+  createdAt: string;
+}
+
+export interface JobStatus extends JobListing, Pick<Job, 'reason' | 'base' | 'policyDigest' | 'cancelRequested'> {
+  result: JsonObject;
+  spent: { tokens: number; calls: number; seconds: number; usd: number };
+  approval: Approval | undefined;
+  artifacts: Artifact[];
+}
+
+export async function openEngine(home: string): Promise<Engine> {
+  const store = await openSqliteStore(join(home, 'jobs', 'jobs.db'));
+  const [registry, scratch] = [join(home, 'projects.yaml'), join(home, 'jobs', 'work')];
+  return { store, registry, scratch, [Symbol.asyncDispose]: () => store[Symbol.asyncDispose]() };
+}
+
+function covers({ projects }: Principal, project: string): boolean {
+  return projects?.includes(project) ?? true;
+}
+
+function reaches(principal: Principal, job: Job | undefined): job is Job {
+  if (!job || !covers(principal, job.request.project)) return false;
+  return principal.owner || job.principal === principalName(principal);
+}
+
+const unknownJob = (id: string): Refusal => refusal('unknown_job', `there is no job "${truncate(id, 80)}"`);
+
+/** Everything that can be asked of jobs. Each operation takes the principal that the caller's channel established. */
+export class JobService {
+  readonly #store: Store;
+  readonly #registry: string;
+
+  constructor({ store, registry }: Pick<Engine, 'store' | 'registry'>) {
+    this.#store = store;
+    this.#registry = registry;
+  }
+
+  /** The job is on disk when this resolves. The same principal and origin always give the same job. */
+  async submit(principal: Principal, input: unknown, origin?: Origin): Promise<Receipt | Refusal> {
+    const actor = principalName(principal);
+    const parsed = requestSchema.safeParse(input);
+    const from = originSchema.optional().safeParse(origin);
+    if (!parsed.success || !from.success) {
+      const issues = [...(parsed.error?.issues ?? []), ...(from.error?.issues ?? [])];
+      const problems = issues.map(({ path, message }) => [...path, message].join(': '));
+      const answer = refusal('invalid_request', truncate(problems.join('; '), 500));
+      return this.#store.write((tx) => refuse(tx, answer, { actor, detail: { operation: 'submit' } }));
+    }
+    const request = parsed.data;
+    const key = from.data && digestOf([principal.channel, principal.id, from.data.chat, from.data.message]);
+    const submission = { principal: actor, request, key };
+    const admitted = !covers(principal, request.project)
+      ? refusal('unknown_project', 'the credential does not cover the project')
+      : request.budget !== undefined && !principal.owner
+        ? refusal('invalid_request', 'only the owner chooses a budget')
+        : await admit(this.#registry, request);
+    if (!isRefusal(admitted)) for (const secret of providerKeys(admitted.policy)) this.#store.conceal(secret);
+    return this.#store.write(async (tx) => {
+      const earlier = await redelivery(tx, submission);
+      if (earlier) return earlier;
+      if (!isRefusal(admitted)) return insertJob(tx, submission, admitted);
+      await refuse(tx, admitted, { actor, detail: { operation: 'submit', project: request.project } });
+      // The reason names projects and host paths, so anyone but the owner gets one answer for them all.
+      if (principal.owner || admitted.refused === 'invalid_request') return admitted;
+      return refusal('unknown_project', `there is no project "${request.project}" that takes this request`);
+    });
+  }
+
+  async list(principal: Principal, filter: Pick<JobFilter, 'state' | 'limit'> = {}): Promise<JobListing[]> {
+    const own = { principal: principal.owner ? undefined : principalName(principal), projects: principal.projects };
+    const jobs = await listJobs(this.#store, { ...filter, ...own });
+    return jobs.map((job) => ({ ...job, createdAt: new Date(job.createdAt).toISOString() }));
+  }
+
+  async status(principal: Principal, id: string): Promise<JobStatus | Refusal> {
+    const { db } = this.#store;
+    const job = await readJob(db, id);
+    if (!reaches(principal, job)) return unknownJob(id);
+    const { state, reason, request, base, policyDigest, cancelRequested, result } = job;
+    const { tokens, calls, ms, microUsd } = await spent(db, { job: id });
+    return {
+      ...{ id, state, reason, principal: job.principal, request, base, policyDigest, cancelRequested, result },
+      createdAt: new Date(job.createdAt).toISOString(),
+      spent: { tokens, calls, seconds: ms / 1000, usd: microUsd / 1e6 },
+      approval: await pendingApproval(db, id),
+      artifacts: await listArtifacts(this.#store, id),
+    };
+  }
+
+  /** The next page of events, and the state that the job was in before they were read. */
+  async events(
+    principal: Principal,
+    id: string,
+    after = 0,
+  ): Promise<{ state: JobState; events: AuditEvent[] } | Refusal> {
+    const job = await readJob(this.#store.db, id);
+    if (!reaches(principal, job)) return unknownJob(id);
+    return { state: job.state, events: await readEvents(this.#store, id, after) };
+  }
+
+  /** `which` is an artifact's name or digest. */
+  async artifact(principal: Principal, id: string, which: string): Promise<(Artifact & { content: Buffer }) | Refusal> {
+    if (!reaches(principal, await readJob(this.#store.db, id))) return unknownJob(id);
+    const artifacts = await listArtifacts(this.#store, id);
+    const artifact = artifacts.find(({ name, digest }) => name === which || digest === which);
+    if (artifact) return { ...artifact, content: await readBlob(this.#store, artifact.digest) };
+    const names = artifacts.map(({ name }) => name);
+    const message =
+      names.length > 0 ? unknownName('artifact', truncate(which, 80), names) : `job ${id} has no artifacts`;
+    return refusal('unknown_artifact', message);
+  }
+
+  cancel(principal: Principal, id: string): Promise<JobStatus | Refusal> {
+    return this.#change(principal, id, 'cancel', ({ tx, job, actor }) => cancelJob(tx, job, actor));
+  }
+
+  resume(principal: Principal, id: string): Promise<JobStatus | Refusal> {
+    return this.#change(principal, id, 'resume', ({ tx, job, actor }) => resumeJob(tx, job, actor));
+  }
+
+  /** `approval` is the id of the request that the person was shown. Without it, whichever is pending is decided. */
+  decide(
+    principal: Principal,
+    id: string,
+    decision: 'approve' | 'deny',
+    approval?: string,
+  ): Promise<JobStatus | Refusal> {
+    return this.#change(principal, id, decision, async (held) =>
+      principal.kind === 'person'
+        ? decide(held, decision === 'approve', approval)
+        : refusal('not_permitted', 'only a person decides an approval'),
+    );
+  }
+
+  /** Makes one change to a job that the principal reaches, or logs why not. */
+  async #change(
+    principal: Principal,
+    id: string,
+    operation: string,
+    change: (held: Held) => Promise<unknown>,
+  ): Promise<JobStatus | Refusal> {
+    const actor = principalName(principal);
+    const answer = await this.#store.write(async (tx) => {
+      await expireApprovals(tx, 'policy');
+      const job = await readJob(tx.db, id);
+      if (!reaches(principal, job)) return refuse(tx, unknownJob(id), { actor, detail: { operation } });
+      const outcome = await change({ tx, job, actor });
+      return isRefusal(outcome) ? refuse(tx, outcome, { actor, job, detail: { operation } }) : undefined;
+    });
+    return answer ?? this.status(principal, id);
+  }
+}

@@ -1,0 +1,114 @@
+import type { Kysely } from 'kysely';
+import { ClawproofError, messageOf } from '../../core/errors.ts';
+import { type JsonObject, mapStrings } from '../../core/json.ts';
+import { replaceSecrets } from '../../core/secrets.ts';
+import { digestOf, sha256 } from '../digest.ts';
+import type { Job } from '../job.ts';
+import { lockHead, migrate } from './migrations.ts';
+import { connectSqlite } from './sqlite.ts';
+import type { AuditRow, Tables } from './tables.ts';
+
+export type EventType =
+  | 'submitted'
+  | 'refused'
+  | 'state'
+  | 'cancel_requested'
+  | 'stage_started'
+  | 'stage_finished'
+  | 'call'
+  | 'budget_exceeded'
+  | 'approval_requested'
+  | 'approval_granted'
+  | 'approval_denied'
+  | 'approval_expired'
+  | 'approval_consumed'
+  | 'effect';
+
+export interface NewEvent {
+  type: EventType;
+  actor: string;
+  job?: { id: string; policyDigest: string } | undefined;
+  detail: JsonObject;
+}
+
+/** One write transaction. Nothing else writes while it lasts, so what it reads stays true until it commits. */
+export interface Transaction {
+  db: Kysely<Tables>;
+  now: number;
+  /** Whatever a user, an agent or a program wrote is stored through this, or through `redact` if it is a file. */
+  json(value: unknown): string;
+  redact(text: string): string;
+  /** Appends to the audit log, and so to the job's events. */
+  log(event: NewEvent): Promise<void>;
+}
+
+/** A write under a lease: the transaction, the job as it stands in it, and who writes. */
+export interface Held {
+  tx: Transaction;
+  job: Job;
+  actor: string;
+}
+
+export interface Store extends AsyncDisposable {
+  /** For reading. Inside `write`, use the transaction's own. */
+  db: Kysely<Tables>;
+  now(): number;
+  write<T>(change: (transaction: Transaction) => Promise<T>): Promise<T>;
+  /** From now on, this value is redacted from all that this process stores. */
+  conceal(secret: string): void;
+}
+
+export function chainHash(previous: string, row: Omit<AuditRow, 'hash' | 'detail'>): string {
+  const { seq, at, type, actor, job_id, job_seq, policy_digest, detail_digest } = row;
+  return digestOf([previous, seq, at, type, actor, job_id, job_seq, policy_digest, detail_digest]);
+}
+
+async function begin(db: Kysely<Tables>, clock: () => number, redact: (text: string) => string): Promise<Transaction> {
+  let { seq, hash } = await lockHead(db);
+  const now = clock();
+  const json = (value: unknown): string => JSON.stringify(mapStrings(value, redact));
+  const nextOf = async (id: string): Promise<number> => {
+    const last = db.selectFrom('audit').select('job_seq').where('job_id', '=', id).orderBy('job_seq', 'desc').limit(1);
+    return ((await last.executeTakeFirst())?.job_seq ?? 0) + 1;
+  };
+  const log = async ({ type, actor, job, ...event }: NewEvent): Promise<void> => {
+    const detail = json(event.detail);
+    const row = {
+      ...{ seq: ++seq, at: now, type, actor, detail, detail_digest: sha256(detail) },
+      job_id: job?.id ?? null,
+      job_seq: job ? await nextOf(job.id) : null,
+      policy_digest: job?.policyDigest ?? null,
+    };
+    hash = chainHash(hash, row);
+    await db
+      .insertInto('audit')
+      .values({ ...row, hash })
+      .execute();
+    await db.updateTable('head').set({ seq, hash }).execute();
+  };
+  return { db, now, json, redact, log };
+}
+
+/** A store on a database whose schema is up to date. */
+export function createStore(db: Kysely<Tables>, now: () => number = Date.now): Store {
+  const secrets = new Set<string>();
+  const redact = (text: string): string => replaceSecrets(text, secrets);
+  return {
+    db,
+    now,
+    write: (change) => db.transaction().execute(async (transaction) => change(await begin(transaction, now, redact))),
+    conceal: (secret) => void secrets.add(secret),
+    [Symbol.asyncDispose]: () => db.destroy(),
+  };
+}
+
+export async function openSqliteStore(file: string, now?: () => number): Promise<Store> {
+  try {
+    const db = await connectSqlite(file);
+    await migrate(db, 'sqlite');
+    return createStore(db, now);
+  } catch (cause) {
+    if (cause instanceof ClawproofError) throw cause;
+    throw new ClawproofError('store', `cannot open the job store ${file}: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,140 @@
+import { mkdir } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { setTimeout } from 'node:timers/promises';
+import { ClawproofError, messageOf } from '../core/errors.ts';
+import { truncate } from '../core/text.ts';
+import { runChange } from './change/workflow.ts';
+import type { Job } from './job.ts';
+import { providerKeys } from './policy.ts';
+import { type Halt, Halted, overBudget, Run } from './run.ts';
+import { runScan } from './scan.ts';
+import { removeTree, scratchOf, sweepScratch } from './scratch.ts';
+import type { Engine } from './service.ts';
+import { askApproval } from './store/approvals.ts';
+import { holdTime, settleAbandoned } from './store/budget.ts';
+import { requireJob } from './store/jobs.ts';
+import { claim, hasWork, type Lease, LeaseLost, release, renew } from './store/leases.ts';
+import type { Held } from './store/store.ts';
+
+const POLL_MS = 250;
+
+export interface WorkerOptions {
+  /** Stops the worker. The job in hand goes back to the queue. */
+  signal: AbortSignal;
+  /** How long a worker may be silent before its job is taken from it. */
+  leaseMs: number;
+  /** Returns once no job is queued or running. */
+  drain?: boolean | undefined;
+  /** Told of each job when it is claimed, and when it is left. */
+  onJob?(job: Job): void;
+}
+
+/** Holds working time ahead in the budget, and returns how much. `0` settles what was worked. */
+type Clock = (held: Held, aheadMs: number) => ReturnType<typeof holdTime>;
+
+function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return setTimeout(ms, undefined, { signal }).catch(() => {});
+}
+
+/** Renews the lease and the time budget, and returns when that is next due. */
+async function heartbeat(run: Run, clock: Clock, leaseMs: number): Promise<number> {
+  const granted = await run.write(async (held) => {
+    await renew(held, leaseMs);
+    return run.signal.aborted ? leaseMs : clock(held, leaseMs);
+  });
+  if (typeof granted !== 'number') run.stop(overBudget(granted));
+  return performance.now() + Math.min(leaseMs / 3, typeof granted === 'number' ? granted : Infinity);
+}
+
+/** Keeps the lease until `done`, and stops the run when it is cancelled, out of time or no longer ours. */
+async function watch(run: Run, beat: () => Promise<number>, due: number, done: AbortSignal): Promise<void> {
+  try {
+    for (;;) {
+      await pause(Math.max(0, Math.min(POLL_MS, due - performance.now())), done);
+      if (done.aborted) return;
+      if (performance.now() >= due) due = await beat();
+      if ((await requireJob(run.store.db, run.job.id)).cancelRequested) run.stop(new Halted({ state: 'cancelled' }));
+    }
+  } catch (error) {
+    run.stop(error);
+  }
+}
+
+function haltOf(cause: unknown): Halt {
+  if (cause instanceof Halted) return cause.halt;
+  const hint = cause instanceof ClawproofError && cause.hint ? `\n${cause.hint}` : '';
+  return { state: 'interrupted', reason: truncate(messageOf(cause) + hint, 2000) };
+}
+
+async function perform(run: Run, beat: () => Promise<number>): Promise<Halt> {
+  const done = new AbortController();
+  let watching: Promise<void> | undefined;
+  try {
+    watching = watch(run, beat, await beat(), done.signal);
+    await run.readmit();
+    await mkdir(run.directory, { recursive: true, mode: 0o700 });
+    const { request } = run.job;
+    return await (request.kind === 'change' ? runChange(run, request) : runScan(run));
+  } catch (error) {
+    return haltOf(run.signal.aborted ? run.signal.reason : error);
+  } finally {
+    done.abort();
+    await watching;
+  }
+}
+
+async function leave(held: Held, halt: Halt): Promise<void> {
+  if (halt.state !== 'waiting_approval') return release(held, halt);
+  if (held.job.cancelRequested) return release(held, { state: 'cancelled' });
+  await settleAbandoned(held);
+  await askApproval(held, halt.effect, halt.reason);
+}
+
+/** Takes a claimed job as far as it can go, and gives up the lease. */
+export async function runClaimed(
+  engine: Engine,
+  claimed: { job: Job; lease: Lease },
+  { signal, leaseMs }: WorkerOptions,
+): Promise<void> {
+  const { job, lease } = claimed;
+  for (const secret of providerKeys(job.policy)) engine.store.conceal(secret);
+  const run = new Run(engine, claimed, scratchOf(engine, lease));
+  const started = performance.now();
+  const clock: Clock = (held, aheadMs) =>
+    holdTime(held, { id: `${job.id}.${lease.number}`, workedMs: Math.ceil(performance.now() - started), aheadMs });
+  const requeue = (): void => run.stop(new Halted({ state: 'queued', reason: 'its worker was stopped' }));
+  if (signal.aborted) requeue();
+  signal.addEventListener('abort', requeue);
+  try {
+    const halt = await perform(run, () => heartbeat(run, clock, leaseMs));
+    await run.write(async (held) => {
+      await clock(held, 0);
+      await leave(held, halt);
+    });
+  } catch (error) {
+    if (!(error instanceof LeaseLost)) throw error;
+  } finally {
+    signal.removeEventListener('abort', requeue);
+    await removeTree(run.directory);
+  }
+}
+
+/** Runs jobs, one at a time. Any number of workers may share a store. */
+export async function work(engine: Engine, options: WorkerOptions): Promise<void> {
+  const { signal, leaseMs, drain } = options;
+  const { store } = engine;
+  const worker = `worker:${hostname()}:${process.pid}`;
+  while (!signal.aborted) {
+    const claimed = await claim(store, { worker, leaseMs });
+    if (claimed) {
+      options.onJob?.(claimed.job);
+      await runClaimed(engine, claimed, options);
+      await sweepScratch(engine);
+      options.onJob?.(await requireJob(store.db, claimed.job.id));
+    } else if (drain && !(await hasWork(store))) {
+      return;
+    } else {
+      await pause(2 * POLL_MS, signal);
+    }
+  }
+}
