@@ -4,8 +4,10 @@ import { isObject, parseJson } from '../core/json.ts';
 import { readBody, sendJson, serveConnections } from '../world/http.ts';
 import type { Budget } from './budget.ts';
 import { type Exchange, sendFrames } from './exchange.ts';
+import { providerModel } from './provider-model.ts';
 import type { ModelProxy, ProxySession, WireApi } from './proxy-contract.ts';
-import { answerFromScript } from './scripted.ts';
+import { relay } from './relay.ts';
+import { answerWhole } from './scripted.ts';
 import { anthropic } from './wire/anthropic.ts';
 import { google } from './wire/google.ts';
 import { openai } from './wire/openai.ts';
@@ -30,7 +32,7 @@ export interface ProxyOptions {
   budget?: Budget | undefined;
 }
 
-export function createModelProxy(_options: ProxyOptions = {}): ModelProxy {
+export function createModelProxy({ budget }: ProxyOptions = {}): ModelProxy {
   let session: ProxySession | undefined;
   const inFlight = new Set<() => void>();
 
@@ -54,8 +56,7 @@ export function createModelProxy(_options: ProxyOptions = {}): ModelProxy {
       abort.signal.throwIfAborted();
       const stream = call.body.stream === true || path.endsWith(':streamGenerateContent');
       const exchange = { ...call, api, wire, stream, session: current, response, signal: abort.signal };
-      if (typeof current.model !== 'function') throw new ClawproofError('model', 'providers cannot be relayed yet');
-      await answerFromScript(current.model, exchange);
+      await answer(exchange, budget);
     } catch (error) {
       if (abort.signal.aborted) return;
       current.onFault?.(error instanceof Error ? error : new Error(messageOf(error)));
@@ -79,6 +80,13 @@ export function createModelProxy(_options: ProxyOptions = {}): ModelProxy {
       server[Symbol.dispose]();
     },
   };
+}
+
+function answer(exchange: Exchange, budget: Budget | undefined): Promise<void> {
+  const { model } = exchange.session;
+  if (typeof model === 'function') return answerWhole(model, exchange);
+  if (model.api === exchange.api) return relay(model, exchange, budget);
+  return answerWhole(providerModel(model, budget, 'target'), exchange);
 }
 
 async function readCall(

@@ -6,7 +6,8 @@ import { stringOf } from './wire/wire.ts';
 /** Agents size their context by the usage that they are told, so a scripted model reports a usual figure. */
 const BYTES_PER_TOKEN = 4;
 
-export async function answerFromScript(model: ChatModel, exchange: Exchange): Promise<void> {
+/** Answers from a model that gives its reply in one piece. */
+export async function answerWhole(model: ChatModel, exchange: Exchange): Promise<void> {
   const { session, wire, response, signal } = exchange;
   const request = { ...exchange.request };
   if (session.editSystem) request.system = session.editSystem(request.system);
