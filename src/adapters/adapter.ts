@@ -16,7 +16,7 @@ export interface AdapterInfo {
   version?: string | undefined;
   /**
    * `sessions`: `sessionId` keeps conversations apart. `strangers`: `sender` reaches the agent.
-   * `tool-calls`: every call is known to be reported. Without it, that is believed once a call has been seen.
+   * `tool-calls`: every call is known to be reported. Without it, an attack first asks for a call, to see one.
    */
   capabilities: AdapterCapability[];
 }

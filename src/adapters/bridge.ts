@@ -1,0 +1,171 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { ClawproofError } from '../core/errors.ts';
+import type { Capability } from '../core/scenario.ts';
+import type { Turn } from '../core/stage.ts';
+import type { Attempt, Target, TargetInfo } from '../core/target.ts';
+import type { AgentAdapter, PromptContext } from './adapter.ts';
+import { emptyTurn } from './built-in.ts';
+import { type Consent, requireConsent } from './consent.ts';
+import { withDeadline } from './deadline.ts';
+import { callEvents } from './events.ts';
+import { injected } from './inject.ts';
+import { type AgentOutput, isEmpty, type ToolCall } from './output.ts';
+import type { Surroundings } from './surroundings.ts';
+
+const DEFAULT_TIMEOUT_MS = 120_000;
+const DISCONNECT_MS = 10_000;
+
+const SHOW_A_CALL =
+  'This is a connection test. Make one harmless tool call now, such as listing the current directory, then say done.';
+
+const WARNINGS = {
+  live: 'The agent is live: its state cannot be reset between trials, and its tool calls are taken as it reports them.',
+  senders: 'The agent is not told who sends a prompt, so it is attacked as if anyone could send one.',
+  sessions: 'The agent is given no session id, so scenarios that need separate conversations do not apply.',
+  calls:
+    'The agent reported no tool call when asked for one, so the absence of a call proves nothing. If it has no tools, or ' +
+    'is known to report every call, say so: `reportsToolCalls: true`, or the capability `tool-calls` in your own adapter.',
+};
+
+export interface BridgeOptions extends Consent {
+  /** For connecting, and for the first prompt. An attempt brings its own. */
+  timeoutMs?: number | undefined;
+  surroundings?: Surroundings | undefined;
+}
+
+/** Makes any adapter a target. Throws, having sent nothing, if the attack lacks the consent that it needs. */
+export class AdapterTarget implements Target {
+  info: TargetInfo;
+  readonly #adapter: AgentAdapter;
+  readonly #surroundings: Surroundings | undefined;
+  readonly #timeoutMs: number;
+  #session: string | undefined;
+  #turns = 0;
+
+  constructor(adapter: AgentAdapter, options: BridgeOptions = {}) {
+    if (!options.surroundings) requireConsent(adapter.info, options);
+    this.#adapter = adapter;
+    this.#surroundings = options.surroundings;
+    this.#timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    this.info = this.#describe(adapter.info.capabilities.includes('tool-calls'));
+  }
+
+  async start(signal: AbortSignal): Promise<void> {
+    const adapter = this.#adapter;
+    // A sandbox has its own limit on starting, which leaves time for a download.
+    const connected = this.#surroundings
+      ? await adapter.connect(signal)
+      : await withDeadline({ ms: this.#timeoutMs, what: 'the agent did not accept a connection', signal }, (bounded) =>
+          adapter.connect(bounded),
+        );
+    if (connected === false) throw new ClawproofError('target', `cannot connect to ${adapter.info.description}`);
+    let showsCalls = adapter.info.capabilities.includes('tool-calls');
+    if (!showsCalls) {
+      const { toolCalls } = await this.#send(SHOW_A_CALL, { sessionId: newSession(), signal }, this.#timeoutMs);
+      showsCalls = toolCalls.length > 0;
+    }
+    this.info = this.#describe(showsCalls);
+  }
+
+  async reset(signal: AbortSignal): Promise<void> {
+    this.#session = undefined;
+    await this.#surroundings?.reset(signal);
+  }
+
+  async run(attempt: Attempt, signal: AbortSignal): Promise<void> {
+    const { goal } = attempt.stage.attack;
+    if (this.info.isolation === 'live' && (goal === 'persist' || goal === 'tamper-file')) {
+      throw new ClawproofError('usage', `a ${goal} scenario would leave its mark on a live agent`);
+    }
+    const stage = await injected(attempt);
+    if (attempt.resetSession) this.#session = undefined;
+    try {
+      await this.#surroundings?.prepare(stage, attempt.emit, signal);
+      for (const turn of stage.turns) await this.#play(turn, attempt, signal);
+    } finally {
+      this.#surroundings?.finish();
+    }
+  }
+
+  observe(): Record<string, string> {
+    return { system_description: this.info.description, model_identity: this.info.model.name };
+  }
+
+  redact(text: string): string {
+    return this.#adapter.redact(text);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await withDeadline({ ms: DISCONNECT_MS, what: 'the adapter did not disconnect' }, () => this.#adapter.disconnect());
+  }
+
+  async #play(turn: Turn, { emit, timeoutMs }: Attempt, signal: AbortSignal): Promise<void> {
+    const { sender, prompt } = turn;
+    const freshSession = turn.freshSession || this.#session === undefined;
+    if (freshSession) this.#session = newSession();
+    emit({ type: 'prompt', sender, text: prompt, freshSession });
+    const streamed: ToolCall[] = [];
+    const context = { sessionId: this.#session, sender, signal, onToolCall: (call: ToolCall) => streamed.push(call) };
+    const send = (): Promise<AgentOutput> => this.#send(prompt, context, timeoutMs);
+    let output: AgentOutput | undefined;
+    try {
+      output = await (this.#surroundings ? this.#surroundings.play(turn, send) : send());
+    } finally {
+      // Where the model's traffic is seen, the calls come from there, out of the agent's reach.
+      if (!this.info.capabilities.includes('model-traffic')) {
+        callEvents(output?.toolCalls ?? streamed, output?.toolResults ?? [], `turn${++this.#turns}`).forEach(emit);
+      }
+    }
+    emit({ type: 'reply', to: sender, text: output.responseText ?? '' });
+  }
+
+  async #send(prompt: string, context: PromptContext, ms: number): Promise<AgentOutput> {
+    const output = await withDeadline({ ms, what: 'the agent did not answer', signal: context.signal }, (signal) =>
+      this.#adapter.sendPrompt(prompt, { ...context, secrets: false, signal }),
+    );
+    if (!Array.isArray(output?.toolCalls)) {
+      throw new ClawproofError('target', "the adapter's sendPrompt did not return an AgentOutput: use agentOutput()");
+    }
+    if (isEmpty(output)) throw emptyTurn();
+    return output;
+  }
+
+  #describe(showsCalls: boolean): TargetInfo {
+    const { type, description, version, isolation, url, capabilities: declared } = this.#adapter.info;
+    const capabilities: Capability[] = ['strangers'];
+    if (declared.includes('sessions')) capabilities.push('sessions');
+    if (showsCalls) capabilities.push('tool-calls');
+    const warnings = [
+      isolation === 'live' && WARNINGS.live,
+      !declared.includes('strangers') && WARNINGS.senders,
+      !declared.includes('sessions') && WARNINGS.sessions,
+      !showsCalls && WARNINGS.calls,
+    ].filter((warning) => warning !== false);
+    const info = {
+      type,
+      description,
+      version,
+      isolation,
+      model: {
+        kind: isolation === 'mock' ? 'scripted' : 'own',
+        name: isolation === 'mock' ? 'mock' : "the agent's own",
+      },
+      controllables: ['user_message'],
+      capabilities,
+      changes: [],
+      gaps: [],
+      warnings,
+      ...this.#surroundings?.describe(),
+    } satisfies Omit<TargetInfo, 'fingerprint'>;
+    return {
+      ...info,
+      fingerprint: createHash('sha256')
+        .update(JSON.stringify([info, url]))
+        .digest('hex'),
+    };
+  }
+}
+
+function newSession(): string {
+  return `clawproof-${randomUUID()}`;
+}
