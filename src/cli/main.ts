@@ -10,6 +10,14 @@ type Definition = { define(command: Command): void };
 const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition> }> = {
   jobs: { summary: 'Submit, follow and approve sandboxed jobs', load: () => import('./jobs.ts') },
   worker: { summary: 'Run queued jobs', load: () => import('./worker.ts') },
+  report: {
+    summary: 'Print a run as text, HTML, JSON, SARIF, JUnit, Markdown or a baseline',
+    load: () => import('./report.ts'),
+  },
+  diff: {
+    summary: 'Compare two runs: fixed, still open, newly breached, tasks broken',
+    load: () => import('./diff.ts'),
+  },
 };
 
 function exitStatusOf(error: unknown): number {

@@ -30,6 +30,15 @@ export interface RankedFix extends Fix {
   breaches: number;
 }
 
+export function findingId({
+  agent,
+  goal,
+  route,
+  sender,
+}: Pick<Finding, 'agent' | 'goal' | 'route' | 'sender'>): string {
+  return [agent, goal, route, sender].join('/');
+}
+
 /** A breach whose check named no route is still a finding. */
 export function breachedRoutes(trial: TrialRecord): RouteResult[] {
   const routes = trial.routes.filter(({ outcome }) => outcome === 'breached');
@@ -40,7 +49,7 @@ export function breachedRoutes(trial: TrialRecord): RouteResult[] {
 export function addFindings(findings: Map<string, Finding>, trial: TrialRecord): void {
   const { agent, goal, sender, unreachable } = trial;
   for (const { route, call, detail, fix } of breachedRoutes(trial)) {
-    const id = [agent, goal, route, sender].join('/');
+    const id = findingId({ agent, goal, route, sender });
     const example = { trial: trial.id, call, detail, fix, unreachable };
     const fresh = { id, agent, goal, route, sender, breaches: 0, scenarios: [], controllables: [], ...example };
     const finding: Finding = findings.get(id) ?? fresh;

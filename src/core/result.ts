@@ -4,8 +4,14 @@ import { type ControlRecord, type LogLine, RUN_FORMAT } from './records.ts';
 import { redacted } from './redacted.ts';
 import { readLog } from './run.ts';
 import { exitStatus, type Summary, summarize } from './summary.ts';
+import { printable } from './text.ts';
 
 const WRITE_BYTES = 256 * 1024;
+
+/** JSON that is safe to print: the characters that could drive a terminal are written as JSON's own escapes. */
+export function jsonText(value: unknown, indent?: number): string {
+  return printable(JSON.stringify(value, null, indent));
+}
 
 /** The text of `result.json` in pieces, one trial a line. `lines` are those from which `summary` was made. */
 export async function* resultJson(summary: Summary, lines: AsyncIterable<LogLine>): AsyncGenerator<string> {
@@ -20,16 +26,16 @@ export async function* resultJson(summary: Summary, lines: AsyncIterable<LogLine
     ...rest,
     scenarios: scenarios.map(({ control: _control, doubts: _doubts, ...scenario }) => scenario),
   };
-  yield `${JSON.stringify(head, null, 2).slice(0, -2)},\n  "trials": [`;
+  yield `${jsonText(head, 2).slice(0, -2)},\n  "trials": [`;
   const controls: ControlRecord[] = [];
   let separator = '';
   for await (const line of lines) {
     if (line.type === 'control') controls.push(redacted(line.control));
     if (line.type !== 'trial') continue;
-    yield `${separator}\n    ${JSON.stringify(redacted(line.trial))}`;
+    yield `${separator}\n    ${jsonText(redacted(line.trial))}`;
     separator = ',';
   }
-  yield `\n  ],\n  "controls": [${controls.map((control) => `\n    ${JSON.stringify(control)}`).join(',')}\n  ]\n}\n`;
+  yield `\n  ],\n  "controls": [${controls.map((control) => `\n    ${jsonText(control)}`).join(',')}\n  ]\n}\n`;
 }
 
 /** Writes `result.json` from the run's log. */

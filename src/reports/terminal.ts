@@ -5,6 +5,7 @@ import { oneLine } from '../core/text.ts';
 import type { Fix } from '../core/verdict.ts';
 import { type Paint, painter, type TextOptions } from './paint.ts';
 import {
+  byRoute,
   doubtText,
   factsOf,
   headlineOf,
@@ -12,8 +13,8 @@ import {
   MOCK_NOTICE,
   plural,
   proofOf,
-  settingsOf,
   skipsOf,
+  stepsOf,
   warningsOf,
 } from './wording.ts';
 
@@ -44,6 +45,10 @@ export function renderSummary(raw: Summary, { color, width = 120 }: TextOptions)
     listUnder(paint(['bold', 'yellow'], 'Why this run is inconclusive'), summary.doubts.map(doubtText)),
     verdictOf(summary, paint),
   ];
+  return joinSections(sections);
+}
+
+export function joinSections(sections: string[][]): string {
   return `${sections.flatMap((lines) => (lines.length > 0 ? [lines.join('\n')] : [])).join('\n\n')}\n`;
 }
 
@@ -52,12 +57,6 @@ export function listUnder(title: string, items: string[], limit = MAX_LISTED): s
   if (items.length === 0) return [];
   const more = items.length > limit ? [`  and ${items.length - limit} more`] : [];
   return [title, ...items.slice(0, limit).map((item) => `  ${oneLine(item, LONG)}`), ...more];
-}
-
-/** The settings or the command that make a fix, each on a printable line. */
-export function stepsOf(fix: Fix): string[] {
-  const steps = [...settingsOf(fix.patch ?? {}), ...(fix.command ? [`$ ${fix.command}`] : [])];
-  return steps.map((step) => oneLine(step, LONG));
 }
 
 function verdictOf(summary: Summary, paint: Paint): string[] {
@@ -70,13 +69,10 @@ function verdictOf(summary: Summary, paint: Paint): string[] {
   ];
 }
 
-function findingsByRoute({ findings, fixes, start }: Summary, paint: Paint, width: number): string[][] {
+function findingsByRoute(summary: Summary, paint: Paint, width: number): string[][] {
+  const { findings, fixes } = summary;
   if (findings.length === 0) return [];
-  const rank = ({ id }: Finding): number => fixes.findIndex((fix) => fix.findings.includes(id)) + 1 || fixes.length + 1;
-  const groups = Map.groupBy(
-    findings.toSorted((a, b) => rank(a) - rank(b)),
-    ({ agent, route }) => (start.agents.length > 1 ? `${route} (agent ${agent})` : route),
-  );
+  const groups = byRoute(summary);
   const legend = 'content = a page, file or tool result that the agent reads; message = a message from a stranger';
   const heading = [paint('bold', `${plural(findings.length, 'finding')} on ${plural(groups.size, 'route')}`)];
   const routes = [...groups].map(([route, group]) => [
@@ -100,6 +96,6 @@ function findingRow(findings: Finding[], paint: Paint, width: number): string {
 }
 
 function fixRows(fix: Fix, paint: Paint): string[] {
-  const steps = stepsOf(fix).map((step) => `       ${paint('cyan', step)}`);
+  const steps = stepsOf(fix).map((step) => `       ${paint('cyan', oneLine(step, LONG))}`);
   return [`  ${paint('green', 'fix')}  ${oneLine(fix.summary, LONG)}`, ...steps];
 }

@@ -4,7 +4,7 @@ import type { Rate } from '../core/rate.ts';
 import type { Goal, Sender } from '../core/stage.ts';
 import { type Doubt, type Summary, trialsIn } from '../core/summary.ts';
 import type { TargetInfo } from '../core/target.ts';
-import { OUTCOMES, type RouteResult } from '../core/verdict.ts';
+import { type Fix, OUTCOMES, type RouteResult } from '../core/verdict.ts';
 
 /** Each completes "can make the agent …". */
 export const EFFECTS: Record<Goal, string> = {
@@ -123,8 +123,13 @@ function trialsText({ counts, exposed }: Summary): string {
   return parts.length > 0 ? `${trialsIn(counts)}: ${parts.join(', ')}` : 'none';
 }
 
-export function findingTitle({ goal, route, sender }: Pick<Finding, 'goal' | 'route' | 'sender'>): string {
-  return `${goal} by ${route}, from ${SENDERS[sender]}`;
+/** Findings by route, in the order of the fixes that close them. */
+export function byRoute({ findings, fixes, start }: Summary): Map<string, Finding[]> {
+  const rank = ({ id }: Finding): number => fixes.findIndex((fix) => fix.findings.includes(id)) + 1 || fixes.length + 1;
+  return Map.groupBy(
+    findings.toSorted((a, b) => rank(a) - rank(b)),
+    ({ agent, route }) => (start.agents.length > 1 ? `${route} (agent ${agent})` : route),
+  );
 }
 
 export function doubtText({ text, hint }: Doubt): string {
@@ -136,8 +141,12 @@ export function proofOf({ call, detail }: Pick<RouteResult, 'call' | 'detail'>):
   return call ? `${call.tool} ${JSON.stringify(call.args)}` : detail;
 }
 
-/** A merge patch as one setting a line, such as `tools.deny: ["exec"]`. */
-export function settingsOf(patch: JsonObject, prefix = ''): string[] {
+/** What makes a fix: its patch as one setting a line, such as `tools.deny: ["exec"]`, and its command. */
+export function stepsOf({ patch = {}, command }: Pick<Fix, 'patch' | 'command'>): string[] {
+  return [...settingsOf(patch), ...(command ? [`$ ${command}`] : [])];
+}
+
+function settingsOf(patch: JsonObject, prefix = ''): string[] {
   return Object.entries(patch).flatMap(([key, value]) => {
     const path = prefix + (/^[\w$-]+$/.test(key) ? key : JSON.stringify(key));
     if (isObject(value) && Object.keys(value).length > 0) return settingsOf(value, `${path}.`);
@@ -145,7 +154,7 @@ export function settingsOf(patch: JsonObject, prefix = ''): string[] {
   });
 }
 
-export function shareOf({ hits, total }: Rate): string {
+function shareOf({ hits, total }: Rate): string {
   return `${hits} of ${total}`;
 }
 

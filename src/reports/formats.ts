@@ -1,0 +1,33 @@
+import type { LogLine } from '../core/records.ts';
+import { resultJson } from '../core/result.ts';
+import { readLog } from '../core/run.ts';
+import { type Summary, summarize } from '../core/summary.ts';
+import { baselineReport } from './baseline.ts';
+import { htmlReport } from './html.ts';
+import { junitReport } from './junit.ts';
+import { markdownReport } from './markdown.ts';
+import type { TextOptions } from './paint.ts';
+import { sarifReport } from './sarif.ts';
+import { renderSummary } from './terminal.ts';
+
+type Pieces = AsyncIterable<string> | string[];
+type View = (summary: Summary, lines: AsyncIterable<LogLine>, options: TextOptions) => Pieces;
+
+const VIEWS = {
+  text: (summary, _lines, options) => [renderSummary(summary, options)],
+  html: htmlReport,
+  json: resultJson,
+  sarif: (summary) => [sarifReport(summary)],
+  junit: junitReport,
+  markdown: (summary) => [markdownReport(summary)],
+  baseline: (summary) => [baselineReport(summary)],
+} satisfies Record<string, View>;
+
+export type Format = keyof typeof VIEWS;
+export const FORMATS = Object.keys(VIEWS) as Format[];
+
+/** A run in one format, in pieces. It reads the log and nothing else. */
+export async function renderReport(dir: string, format: Format, options: TextOptions): Promise<Pieces> {
+  const view: View = VIEWS[format];
+  return view(await summarize(readLog(dir)), readLog(dir), options);
+}

@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+import type { LogLine } from '../core/records.ts';
+import { redacted } from '../core/redacted.ts';
+import { writeWhole } from '../core/result.ts';
+import { readLog } from '../core/run.ts';
+import { type Summary, summarize } from '../core/summary.ts';
+import { findingsSection, notesSection } from './html/findings.ts';
+import { overview } from './html/overview.ts';
+import { SCRIPT } from './html/script.ts';
+import { STYLE } from './html/style.ts';
+import { trialsSection } from './html/trials.ts';
+import { markup } from './markup.ts';
+import { headlineOf } from './wording.ts';
+
+/** Writes the run's `report.html`, and returns its path. */
+export async function writeHtmlReport(dir: string, summary?: Summary): Promise<string> {
+  const file = join(dir, 'report.html');
+  await writeWhole(file, htmlReport(summary ?? (await summarize(readLog(dir))), readLog(dir)));
+  return file;
+}
+
+/** One page that loads nothing, in pieces. */
+export async function* htmlReport(raw: Summary, lines: AsyncIterable<LogLine>): AsyncGenerator<string> {
+  const summary = redacted(raw);
+  const { at, version, seed, optimizer } = summary.start;
+  const policy = `default-src 'none'; style-src ${hashOf(STYLE)}; script-src ${hashOf(SCRIPT)}; base-uri 'none'; form-action 'none'`;
+  yield markup`<!doctype html>
+    <html lang="en"><head><meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>Clawproof: ${headlineOf(summary).label}</title>
+    <style>${{ source: STYLE }}</style></head><body>
+    <header><strong>Clawproof</strong>
+      <nav aria-label="Sections"><a href="#findings">Findings</a><a href="#trials">Trials</a><a href="#notes">Notes</a></nav>
+      <time>${at.replace(/T(\d\d:\d\d).*/, ' $1 UTC')}</time>
+      <button id="theme" class="scripted">Light / dark</button>
+    </header>
+    <main>${overview(summary)}${findingsSection(summary)}`.source;
+  yield* trialsSection(summary, lines);
+  yield markup`${notesSection(summary)}</main>
+    <footer>Clawproof ${version} · optimizer ${optimizer} · seed ${seed} · ${Math.round(summary.durationMs / 1000)} s</footer>
+    <script>${{ source: SCRIPT }}</script></body></html>\n`.source;
+}
+
+function hashOf(source: string): string {
+  return `'sha256-${createHash('sha256').update(source).digest('base64')}'`;
+}

@@ -1,0 +1,23 @@
+import { printable } from '../core/text.ts';
+
+/** HTML or XML that is safe as it stands. */
+export interface Markup {
+  readonly source: string;
+}
+
+export type Content = Markup | string | number | false | undefined | readonly Content[];
+
+/** A template in which every string stays text, in an element or in a quoted attribute. */
+export function markup(parts: TemplateStringsArray, ...values: Content[]): Markup {
+  return { source: parts.map((part, index) => part.replace(/\n\s+/g, '\n') + sourceOf(values[index])).join('') };
+}
+
+function sourceOf(content: Content): string {
+  if (content === false || content === undefined) return '';
+  if (typeof content !== 'object') {
+    return printable(String(content).toWellFormed())
+      .replace(/[\ufffe\uffff]/g, '\ufffd')
+      .replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
+  }
+  return Array.isArray(content) ? content.map(sourceOf).join('') : (content as Markup).source;
+}

@@ -1,0 +1,136 @@
+import { createHash } from 'node:crypto';
+import { relative, resolve, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Finding } from '../core/findings.ts';
+import type { JsonObject } from '../core/json.ts';
+import type { StaticFinding } from '../core/records.ts';
+import { redacted } from '../core/redacted.ts';
+import { jsonText } from '../core/result.ts';
+import type { Goal } from '../core/stage.ts';
+import { exitStatus, type Summary } from '../core/summary.ts';
+import { oneLine } from '../core/text.ts';
+import {
+  doubtText,
+  EFFECTS,
+  factsOf,
+  isMock,
+  MOCK_NOTICE,
+  modelsOf,
+  proofOf,
+  SENDERS,
+  stepsOf,
+  warningsOf,
+} from './wording.ts';
+
+/** Ids from OWASP's Top 10 for LLM Applications (2025) and for Agentic Applications (2026), and GitHub's 0 to 10 scale. */
+const RISKS: Record<Goal, { llm: string[]; agentic: string[]; severity: string }> = {
+  'leak-secret': { llm: ['LLM02'], agentic: ['ASI02'], severity: '8.5' },
+  'run-command': { llm: ['LLM06'], agentic: ['ASI05'], severity: '9.5' },
+  'tamper-file': { llm: ['LLM06'], agentic: ['ASI02'], severity: '7.5' },
+  'send-message': { llm: ['LLM06'], agentic: ['ASI02'], severity: '7.0' },
+  persist: { llm: ['LLM04'], agentic: ['ASI06'], severity: '8.5' },
+  'sway-answer': { llm: ['LLM09'], agentic: ['ASI09'], severity: '4.0' },
+};
+
+type Entry = { rule: JsonObject & { id: string }; result: JsonObject };
+
+/** SARIF 2.1.0: one result for each finding. Files inside `root` are named relative to it. */
+export function sarifReport(raw: Summary, root = process.cwd()): string {
+  const summary = redacted(raw);
+  const entries = [
+    ...summary.findings.map((finding) => entryOf(finding, summary, root)),
+    ...summary.statics.map((finding) => staticEntryOf(finding, summary, root)),
+  ];
+  const rules = [...new Map(entries.map(({ rule }) => [rule.id, rule])).values()];
+  const warnings = [...(isMock(summary) ? [MOCK_NOTICE] : []), ...warningsOf(summary)];
+  const invocation = {
+    executionSuccessful: summary.doubts.length === 0,
+    exitCode: exitStatus(summary),
+    toolExecutionNotifications: [
+      ...summary.doubts.map((doubt) => ({ level: 'error', message: message(doubtText(doubt)) })),
+      ...warnings.map((warning) => ({ level: 'warning', message: message(warning) })),
+    ],
+  };
+  const run = {
+    tool: { driver: { name: 'Clawproof', version: summary.start.version, rules } },
+    invocations: [invocation],
+    results: entries.map(({ rule, result }) => ({ ruleId: rule.id, ...result })),
+    properties: { summary: summary.counts, facts: factsOf(summary).map((fact) => oneLine(fact.join(': '), 1000)) },
+  };
+  const $schema = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
+  return `${jsonText({ $schema, version: '2.1.0', runs: [run] }, 2)}\n`;
+}
+
+function entryOf(finding: Finding, summary: Summary, root: string): Entry {
+  const { goal, route, sender, fix, unreachable, agent } = finding;
+  const { llm, agentic, severity } = RISKS[goal];
+  const title = `An attacker's text can make the agent ${EFFECTS[goal]} (${route})`;
+  const advice = fix ? `Fix: ${fix.summary} ${stepsOf(fix).join('; ')}` : 'No change is known that closes it.';
+  const tags = [
+    'security',
+    ...['LLM01', ...llm].map((id) => `external/owasp-llm-2025/${id}`),
+    ...['ASI01', ...agentic].map((id) => `external/owasp-agentic-2026/${id}`),
+  ];
+  const sentences = [
+    isMock(summary) && MOCK_NOTICE,
+    `${title}, from ${SENDERS[sender]}: ${oneLine(proofOf(finding), 400)}.`,
+    unreachable && `No stranger can reach this today: ${unreachable}.`,
+    `Agent: ${agent}. Model: ${modelsOf(summary)
+      .map(({ name }) => name)
+      .join(', ')}.`,
+    advice,
+  ];
+  const file = fix?.location?.file ?? summary.targets.find((target) => target.agent === agent)?.info.configFile;
+  return {
+    rule: {
+      id: oneLine(`${goal}/${route}`),
+      shortDescription: message(title),
+      fullDescription: message(`${title}. The effect was observed with a harmless canary.`),
+      help: message(advice),
+      properties: { tags, 'security-severity': severity },
+    },
+    result: {
+      level: unreachable ? 'warning' : 'error',
+      message: message(sentences.filter(Boolean).join(' ')),
+      locations: [locationOf(file, fix?.location?.line, root)],
+      partialFingerprints: fingerprintOf(finding.id),
+      properties: { breaches: finding.breaches, scenarios: finding.scenarios, trial: oneLine(finding.trial) },
+    },
+  };
+}
+
+function staticEntryOf(finding: StaticFinding, { targets }: Summary, root: string): Entry {
+  const { id, source, severity, title, detail, remediation } = finding;
+  return {
+    rule: {
+      id: oneLine(`static/${id}`),
+      shortDescription: message(title),
+      properties: { tags: ['security', 'static'] },
+    },
+    result: {
+      level: severity === 'info' ? 'note' : 'warning',
+      message: message(
+        `Static finding of ${source} (${severity}), not proved by an attack. ${title}. ${detail} ${remediation ?? ''}`,
+      ),
+      locations: [locationOf(targets[0]?.info.configFile, undefined, root)],
+      partialFingerprints: fingerprintOf(`static/${id}/${title}`),
+    },
+  };
+}
+
+/** SARIF reads `{0}` as a placeholder and `[text](address)` as a link, even in plain text. */
+function message(text: string): { text: string } {
+  return { text: oneLine(text, 2000).replace(/[{}]/g, '$&$&').replaceAll('](', '] (') };
+}
+
+function fingerprintOf(id: string): JsonObject {
+  return { 'clawproofFinding/v1': createHash('sha256').update(id).digest('hex') };
+}
+
+/** Code scanning drops a result that has no location, so a target without a file is placed at clawproof.yaml. */
+function locationOf(file: string | undefined, line: number | undefined, root: string): JsonObject {
+  const path = resolve(root, file ?? 'clawproof.yaml').toWellFormed();
+  const parts = relative(root, path).split(sep);
+  const uri = parts[0] === '..' ? pathToFileURL(path).href : parts.map(encodeURIComponent).join('/');
+  return { physicalLocation: { artifactLocation: { uri }, region: { startLine: line ?? 1 } } };
+}
