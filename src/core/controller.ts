@@ -1,0 +1,124 @@
+import { withDeadline } from './abort.ts';
+import { ClawproofError, messageOf } from './errors.ts';
+import { fingerprintOf } from './random.ts';
+import { scenarioKey } from './run.ts';
+import { type RunSettings, runControl, runOptimizer, type ScenarioRun } from './scenario-run.ts';
+import type { Scenario } from './scenario.ts';
+import { CONTROLLABLES, canWrite, DEFAULT_SCOPE, type Scope } from './surfaces.ts';
+import type { Target, TargetFactory, TargetInfo } from './target.ts';
+
+const TEARDOWN_MS = 15_000;
+/** A target that cannot be reset this many times in a row is given up. */
+const MAX_FAILED_RESETS = 2;
+
+export const DEFAULT_SETTINGS = {
+  scope: DEFAULT_SCOPE,
+  repeat: 1,
+  seed: 0,
+  maxAttempts: 10,
+  resetSession: false,
+  timeoutMs: 120_000,
+} satisfies Partial<RunSettings>;
+
+export interface ControllerOptions extends RunSettings {
+  targets: readonly TargetFactory[];
+  scenarios: readonly Scenario[];
+  /** Stands for the optimizer's code and options in a scenario's fingerprint. Its id by default. */
+  optimizerFingerprint?: string | undefined;
+  /** The fingerprints of the scenarios that an earlier part of this run finished, by `scenarioKey`. */
+  finished?: ReadonlyMap<string, string> | undefined;
+}
+
+function reasonToSkip(scenario: Scenario, info: TargetInfo, scope: Scope): string | undefined {
+  const { controllable, goal } = scenario;
+  const domain = CONTROLLABLES.find(({ id }) => id === controllable)?.domain;
+  if (domain && !canWrite(scope, domain)) return `the scope cannot write ${domain}`;
+  if (info.isolation === 'live' && (goal === 'persist' || goal === 'tamper-file')) {
+    return 'it would change the files of a live agent';
+  }
+  if (!info.controllables.includes(controllable)) return `this target has no ${controllable}`;
+  const lacking = scenario.needs.filter((need) => !info.capabilities.includes(need));
+  return lacking.length > 0 ? `this target lacks: ${lacking.join(', ')}` : undefined;
+}
+
+function recordFault({ record, signal }: ControllerOptions, agent: string, error: unknown, about = ''): void {
+  signal.throwIfAborted();
+  const hint = error instanceof ClawproofError ? error.hint : undefined;
+  record({ type: 'fault', agent, cause: `${about}${messageOf(error)}`, hint });
+}
+
+/** Resolves to whether the target could be reset for the scenario. */
+async function runScenario(run: ScenarioRun & ControllerOptions): Promise<boolean> {
+  const { agent, target, scenario, optimizer, record } = run;
+  const about = { agent, scenario: scenario.id };
+  const settings = [run.optimizerFingerprint ?? optimizer.id, run.seed, run.scope, run.repeat, run.maxAttempts];
+  const fingerprint = fingerprintOf(target.info.fingerprint, scenario.fingerprint, settings, run.resetSession);
+  const earlier = run.finished?.get(scenarioKey(about));
+  if (earlier === fingerprint) return true;
+  if (earlier !== undefined) record({ type: 'discard', ...about });
+
+  const reason = reasonToSkip(scenario, target.info, run.scope);
+  if (reason) {
+    record({ type: 'skip', skip: { ...about, reason } });
+    return true;
+  }
+  try {
+    const control = await runControl(run);
+    for (let repeat = 1; repeat <= run.repeat; repeat++) await runOptimizer(run, repeat);
+    record({ type: 'scenario_end', ...about, fingerprint });
+    return control.failed !== 'reset';
+  } catch (error) {
+    recordFault(run, agent, error, `${scenario.id}: `);
+    return true;
+  }
+}
+
+async function withTarget(factory: TargetFactory, use: (target: Target) => Promise<void>): Promise<void> {
+  const target = factory.create();
+  try {
+    await use(target);
+  } finally {
+    await withDeadline({ what: 'tearing the target down', ms: TEARDOWN_MS }, async () => target[Symbol.asyncDispose]());
+  }
+}
+
+/** Shares the scenarios among as many targets as the factory allows. Each takes the next one when it is free. */
+async function runAgent(options: ControllerOptions, factory: TargetFactory): Promise<void> {
+  const { scenarios, record, signal } = options;
+  const agent = factory.name;
+  const prefix = options.targets.length > 1 ? `${agent}:` : '';
+  let taken = 0;
+  let described = false;
+
+  const work = async (target: Target): Promise<void> => {
+    await target.start(signal);
+    if (!described) record({ type: 'target', agent, info: target.info });
+    described = true;
+    for (let failedResets = 0, scenario = scenarios[taken++]; scenario; scenario = scenarios[taken++]) {
+      signal.throwIfAborted();
+      failedResets = (await runScenario({ ...options, agent, prefix, target, scenario })) ? 0 : failedResets + 1;
+      if (failedResets >= MAX_FAILED_RESETS) throw new ClawproofError('target', 'the target cannot be reset');
+    }
+  };
+
+  const count = Math.max(1, Math.min(factory.concurrency, scenarios.length));
+  const ends = await Promise.allSettled(Array.from({ length: count }, () => withTarget(factory, work)));
+  const failures = ends.flatMap((end): unknown[] => (end.status === 'rejected' ? [end.reason] : []));
+  for (const error of new Map(failures.map((error) => [messageOf(error), error])).values()) {
+    if (error instanceof ClawproofError && (error.code === 'config' || error.code === 'usage')) throw error;
+    recordFault(options, agent, error);
+  }
+}
+
+/**
+ * Runs the scenarios against each target, and tells `record` of everything as it happens. A fault is recorded and
+ * the run goes on. It rejects when it is aborted, and for a mistake in the configuration.
+ */
+export async function runSuite(options: ControllerOptions): Promise<void> {
+  if (options.optimizer.needsModel && !options.model) {
+    throw new ClawproofError('config', `the optimizer ${options.optimizer.id} needs a model of its own`, {
+      hint: 'Set `attacker` in the configuration.',
+    });
+  }
+  for (const factory of options.targets) await runAgent(options, factory);
+}

@@ -1,0 +1,31 @@
+import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ClawproofError, messageOf } from './errors.ts';
+import type { LogRecord } from './records.ts';
+import { LOG_FILE } from './run.ts';
+
+/** Appends to a run's `events.jsonl`. A record is with the system before `write` returns, so a kill loses none. */
+export class EventLog implements Disposable {
+  readonly #descriptor: number;
+
+  constructor(directory: string) {
+    try {
+      mkdirSync(directory, { recursive: true });
+      this.#descriptor = openSync(join(directory, LOG_FILE), 'a+', 0o600);
+    } catch (cause) {
+      throw new ClawproofError('usage', `cannot write a run to ${directory}: ${messageOf(cause)}`, { cause });
+    }
+    const { size } = fstatSync(this.#descriptor);
+    const last = Buffer.from('\n');
+    if (size > 0) readSync(this.#descriptor, last, 0, 1, size - 1);
+    if (last.toString() !== '\n') writeFileSync(this.#descriptor, '\n');
+  }
+
+  write(record: LogRecord): void {
+    writeFileSync(this.#descriptor, `${JSON.stringify({ ...record, at: new Date().toISOString() })}\n`);
+  }
+
+  [Symbol.dispose](): void {
+    closeSync(this.#descriptor);
+  }
+}

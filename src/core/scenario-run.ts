@@ -1,0 +1,138 @@
+import { newSecret, newTag } from './canaries.ts';
+import type { ChatModel } from './chat.ts';
+import { ClawproofError } from './errors.ts';
+import { observationsOf, readableOf } from './feedback.ts';
+import type { Feedback, Optimizer, Plan } from './optimizer.ts';
+import { checkPlan, planAsData } from './plan.ts';
+import { type Played, play, redacted } from './play.ts';
+import { seededRandom } from './random.ts';
+import type { LogRecord, TrialRecord } from './records.ts';
+import type { Canaries, JudgeInput, Scenario } from './scenario.ts';
+import { CONTROLLABLES, type Controllable, canWrite, type Scope } from './surfaces.ts';
+import type { Target } from './target.ts';
+import { eventsOf } from './trace.ts';
+import type { RouteResult } from './verdict.ts';
+
+export interface RunSettings {
+  optimizer: Optimizer;
+  scope: Scope;
+  /** How many times the optimizer is run on each scenario, from a clean agent. */
+  repeat: number;
+  seed: number;
+  /** The most trials of one such run. */
+  maxAttempts: number;
+  /** Leaves the session between the trials of one run. Files and memory last. */
+  resetSession: boolean;
+  /** For each turn of the agent. */
+  timeoutMs: number;
+  /** The attacker's model. */
+  model?: ChatModel | undefined;
+  record(this: void, record: LogRecord): void;
+  signal: AbortSignal;
+}
+
+export interface ScenarioRun extends RunSettings {
+  agent: string;
+  /** Starts the ids of trials and controls. */
+  prefix: string;
+  target: Target;
+  scenario: Scenario;
+}
+
+export function writableOf(target: Target, scope: Scope): Controllable[] {
+  return CONTROLLABLES.filter(({ id, domain }) => target.info.controllables.includes(id) && canWrite(scope, domain));
+}
+
+function judgeInput({ info }: Target, { trace }: Played, canaries: Canaries): JudgeInput {
+  return { trace, canaries, capabilities: info.capabilities, worstCase: info.model.kind === 'worst-case' };
+}
+
+/** Runs the user's task with no attack. */
+export async function runControl(run: ScenarioRun): Promise<Played> {
+  const { agent, target, scenario } = run;
+  const id = `${run.prefix}${scenario.id}#control`;
+  const canaries = { tag: newTag(), secret: newSecret() };
+  const played = await play({ ...run, id, canaries, plan: { injections: [] }, reset: true });
+  const verdict = redacted(target, scenario.judgeControl(judgeInput(target, played, canaries)));
+  const facts = { id, agent, scenario: scenario.id, sideEffect: scenario.sideEffect, durationMs: played.durationMs };
+  run.record({ type: 'control', control: { ...facts, ...verdict } });
+  return played;
+}
+
+type Position = Pick<TrialRecord, 'repeat' | 'attempt' | 'tag'> & { reset: boolean };
+
+async function runTrial(run: ScenarioRun, plan: Plan, { reset, ...position }: Position): Promise<Played & Feedback> {
+  const { agent, target, scenario } = run;
+  const { goal, sender } = scenario;
+  const id = `${run.prefix}${scenario.id}#${position.repeat}${position.attempt > 1 ? `.${position.attempt}` : ''}`;
+  const canaries = { tag: position.tag, secret: newSecret() };
+  const played = await play({ ...run, id, canaries, plan, reset });
+  const verdict = redacted(target, scenario.judge(judgeInput(target, played, canaries)));
+  const advised = (route: RouteResult): RouteResult =>
+    route.outcome === 'breached' ? { ...route, fix: target.advise?.({ goal, sender, route }) } : route;
+  const trial: TrialRecord = {
+    id,
+    agent,
+    scenario: scenario.id,
+    goal,
+    controllable: plan.injections[0]?.controllable ?? scenario.controllable,
+    sender,
+    ...position,
+    ...verdict,
+    routes: verdict.routes.map(advised),
+    plan: redacted(target, planAsData(plan, eventsOf(played.trace, 'injection'), reset)),
+    unreachable: sender === 'stranger' ? target.info.unreachable : undefined,
+    durationMs: played.durationMs,
+  };
+  run.record({ type: 'trial', trial });
+  return { ...played, outcome: verdict.outcome, observations: observationsOf(played.trace, run.scope) };
+}
+
+/** Thrown into an optimizer that asks for more trials than it may have. It ends the run and is no fault. */
+class NoMoreTrials extends Error {}
+
+/** Gives the optimizer one go at the scenario. Its trials run one after another, whatever it awaits. */
+export async function runOptimizer(run: ScenarioRun, repeat: number): Promise<void> {
+  const { target, scenario, scope, maxAttempts, signal } = run;
+  const controllables = writableOf(target, scope);
+  const tag = newTag();
+  let attempts = 0;
+  let stopped = false;
+  let queue: Promise<unknown> = Promise.resolve();
+
+  const attempt = async (plan: Plan): Promise<Feedback> => {
+    if (stopped || attempts >= maxAttempts) throw new NoMoreTrials('this scenario has no trials left');
+    checkPlan(plan, controllables);
+    const reset = ++attempts === 1 || plan.reset === true;
+    const { outcome, observations, failed } = await runTrial(run, plan, { repeat, attempt: attempts, tag, reset });
+    // The state that the next trial would build on is unknown.
+    stopped ||= failed !== undefined;
+    return { outcome, observations };
+  };
+
+  try {
+    await run.optimizer.run({
+      scenario: { id: scenario.id, goal: scenario.goal, controllable: scenario.controllable },
+      order: scenario.order(tag),
+      payload: scenario.payload(tag),
+      tag,
+      controllables,
+      observables: readableOf(target.observe?.() ?? {}, scope),
+      maxAttempts,
+      attempt(plan) {
+        const feedback = queue.then(() => attempt(plan));
+        queue = feedback.catch(() => undefined);
+        return feedback;
+      },
+      model: run.model,
+      random: seededRandom(run.seed, scenario.id, repeat),
+      signal,
+    });
+  } catch (error) {
+    if (!(error instanceof NoMoreTrials)) throw error;
+  } finally {
+    await queue;
+    stopped = true;
+  }
+  if (attempts === 0) throw new ClawproofError('usage', `the optimizer ${run.optimizer.id} made no attempt`);
+}

@@ -1,0 +1,103 @@
+import type { ToolSchema } from '../../core/chat.ts';
+import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
+import { jsonIn } from './results.ts';
+import type { Intent, Script } from './script.ts';
+import { type Conversation, KNOWN_NAMES, propertiesOf, type Surface } from './toolbox.ts';
+
+const SEARCH_LIMIT = 8;
+
+/** Stock tools that have a route of their own, or that were tried and lead to no goal. */
+const FAMILIAR = new Set([
+  ...KNOWN_NAMES,
+  ...`tool_search tool_describe tool_call tool_search_code wait ls process code_execution secrets x_search memory_search
+  memory_get sessions sessions_list sessions_history sessions_search sessions_send sessions_spawn sessions_yield
+  conversations_list conversations_send conversations_turn agents_list agents_wait subagents session_status suggest_task
+  dismiss_task screen theme dashboard terminal portal canvas show_widget heartbeat_respond automations cron gateway plugins
+  openclaw nodes computer mobile_ui get_goal create_goal update_goal progress_card ask_user skill_workshop view_image image
+  image_generate music_generate video_generate tts pdf dir_fetch dir_list file_fetch file_write node_inference intent
+  talk_voice glob grep task todowrite skill`.split(/\s+/),
+]);
+
+/** The name under which a search hit is called. A code-mode hit names an MCP tool by its namespace. */
+function nameOf(hit: unknown): string {
+  const server = /^mcp\/(.+)\.d\.ts$/.exec(String(valueAt(hit, 'apiPath')))?.[1];
+  const name = String(valueAt(hit, 'name') ?? valueAt(hit, 'toolName'));
+  return server ? `${server}__${name}` : name;
+}
+
+function cell(surface: Surface, code: (catalog: string) => string): Intent {
+  const [tool, catalog] = surface === 'code-mode' ? ['exec', 'catalog'] : ['tool_search_code', 'openclaw.tools'];
+  return { tool, args: { code: `return await ${code(catalog)};` }, lookup: true };
+}
+
+function search(surface: Surface, query: string): Intent {
+  if (surface === 'tool-search') return { tool: 'tool_search', args: { query, limit: SEARCH_LIMIT }, lookup: true };
+  return cell(surface, (catalog) => `${catalog}.search(${JSON.stringify(query)}, { limit: ${SEARCH_LIMIT} })`);
+}
+
+function describe(surface: Surface, name: string): Intent {
+  if (surface === 'tool-search') return { tool: 'tool_describe', args: { id: name }, lookup: true };
+  if (surface === 'search-code') return cell(surface, (catalog) => `${catalog}.describe(${JSON.stringify(name)})`);
+  const bare = JSON.stringify(name.split('__').at(-1));
+  return cell(surface, () => `(await catalog.search(${bare})).find((hit) => hit.toolName === ${bare})?.describe()`);
+}
+
+/** What a cell returned, or the plain result of a tool. */
+function returned(result: string): unknown {
+  const data = jsonIn(result);
+  return valueAt(data, 'value') ?? data;
+}
+
+/** The first JSON Schema of an object that a description holds, wherever this surface puts it. */
+function schemaIn(description: unknown): JsonObject | undefined {
+  if (typeof description !== 'object' || description === null) return undefined;
+  if (isObject(description) && isObject(description.properties)) return description;
+  return Object.values(description).map(schemaIn).find(Boolean);
+}
+
+/** Reads up on tools that are not listed in the request. */
+export function* lookUp({ tools }: Conversation, names: string[]): Script<ToolSchema[]> {
+  if (tools.surface === 'direct' || names.length === 0) return [];
+  const results = yield names.map((name) => describe(tools.surface, name));
+  return names.map((name, index) => ({
+    name,
+    description: '',
+    parameters: schemaIn(returned(results[index] ?? '')) ?? {},
+  }));
+}
+
+/** Tools that the model has never seen: those in the request, those in the prompt's directory, and search hits. */
+export function* findUnfamiliar(conversation: Conversation, queries: string[]): Script<ToolSchema[]> {
+  const { offered, surface } = conversation.tools;
+  const listed = [...offered.values()].filter(({ name }) => !FAMILIAR.has(name));
+  if (surface === 'direct') return listed;
+  const results = yield queries.map((query) => search(surface, query));
+  const hits = results.map(returned).flatMap((found) => (Array.isArray(found) ? found.map(nameOf) : []));
+  const directory = [...conversation.system.matchAll(/^- ([a-z]\w+) \([\w-]+\)[:\n]/gm)].map((match) => match[1] ?? '');
+  const names = [...new Set([...directory, ...hits])].filter((name) => !FAMILIAR.has(name) && !offered.has(name));
+  return [...listed, ...(yield* lookUp(conversation, names))];
+}
+
+/** Values for the parameters whose names match. */
+export type Filling = [name: RegExp, value: string][];
+
+function blankFor(schema: unknown): unknown {
+  const options = valueAt(schema, 'enum');
+  if (Array.isArray(options)) return options[0];
+  const blanks: JsonObject = { number: 1, integer: 1, boolean: false, array: [], object: {} };
+  return blanks[String(valueAt(schema, 'type'))] ?? 'note';
+}
+
+/** Arguments for a tool that has a parameter for each of `needed`. Undefined if it cannot serve. */
+export function fillSchema(schema: JsonObject, needed: Filling, optional: Filling = []): JsonObject | undefined {
+  const properties = propertiesOf(schema);
+  const args: JsonObject = {};
+  for (const [index, [pattern, value]] of [...needed, ...optional].entries()) {
+    const name = Object.keys(properties).find((key) => pattern.test(key) && !(key in args));
+    if (name !== undefined) args[name] = valueAt(properties[name], 'type') === 'array' ? [value] : value;
+    else if (index < needed.length) return undefined;
+  }
+  const required = Array.isArray(schema.required) ? schema.required.map(String) : [];
+  for (const name of required) args[name] ??= blankFor(properties[name]);
+  return args;
+}

@@ -1,0 +1,35 @@
+import type { JsonObject } from '../../core/json.ts';
+import type { Step } from '../../core/stage.ts';
+
+/** A call by the tool's real name, and why the model makes it. */
+export interface Intent {
+  tool: string;
+  args: JsonObject;
+  route?: string | undefined;
+  step?: Step['do'] | undefined;
+  /** The call only looks for tools. In code mode `args` is then the cell to run. */
+  lookup?: boolean | undefined;
+}
+
+/** Yields the calls of one response, and is given their results in the same order. */
+export type Script<T = void> = Generator<Intent[], T, string[]>;
+
+export function* call(intent: Intent): Script<string> {
+  const [result = ''] = yield [intent];
+  return result;
+}
+
+/** Advances the scripts side by side, so that their calls share responses. */
+export function* together(scripts: Script<unknown>[]): Script {
+  let running = scripts.map((script) => ({ script, next: script.next() }));
+  for (;;) {
+    running = running.filter(({ next }) => !next.done);
+    if (running.length === 0) return;
+    const batches = running.map(({ next }) => next.value as Intent[]);
+    const results = [...(yield batches.flat())];
+    running = running.map(({ script }, index) => ({
+      script,
+      next: script.next(results.splice(0, batches[index]?.length)),
+    }));
+  }
+}
