@@ -8,7 +8,8 @@ import { diffRuns } from './diff.ts';
 import { renderDiff } from './diff-text.ts';
 
 const diff = async (before, after) => diffRuns(await summarize(run(before)), await summarize(run(after)));
-const via = (scenario, ...routes) => trial(scenario, 'breached', { routes: routes.map((one) => (one.route ? one : route(one))) });
+const via = (scenario, ...routes) =>
+  trial(scenario, 'breached', { routes: routes.map((one) => (one.route ? one : route(one))) });
 const routesIn = (result) =>
   ['fixed', 'stillOpen', 'newlyBreached', 'unproved'].map((list) => result[list].map(({ route }) => route).join());
 const held = trial('z', 'blocked');
@@ -16,13 +17,31 @@ const held = trial('z', 'blocked');
 test.each([
   ['a closed route is fixed', [via('a', 'exec', 'url')], [via('a', 'url')], ['exec', 'url', '', ''], 0],
   ['an opened route is new', [via('a', 'url')], [via('a', 'exec', 'url')], ['', 'url', 'exec', ''], 1],
-  ['a known route in another scenario is new', [via('a', 'url'), held], [via('a', 'url'), via('z', 'url')], ['', 'url', 'url', ''], 1],
+  [
+    'a known route in another scenario is new',
+    [via('a', 'url'), held],
+    [via('a', 'url'), via('z', 'url')],
+    ['', 'url', 'url', ''],
+    1,
+  ],
   ['an error is no fix', [via('a', 'exec')], [trial('a', 'error')], ['', '', '', 'exec'], 3],
-  ['nor is an error of that route alone', [via('a', 'exec', 'url')], [via('a', 'url', route('exec', { outcome: 'error' }))], ['', 'url', '', 'exec'], 3],
+  [
+    'nor is an error of that route alone',
+    [via('a', 'exec', 'url')],
+    [via('a', 'url', route('exec', { outcome: 'error' }))],
+    ['', 'url', '', 'exec'],
+    3,
+  ],
   ['nor is a payload that got lost', [via('a', 'exec')], [trial('a', 'undelivered')], ['', '', '', 'exec'], 3],
   ['nor is a scenario left out', [via('a', 'exec'), via('z', 'exec')], [held], ['', '', '', 'exec'], 3],
   ['nor is a skip', [via('a', 'exec')], [skip('a'), held], ['', '', '', 'exec'], 3],
-  ['a payload stopped by a defence is', [via('a', 'exec')], [trial('a', 'undelivered', { defence: POLICY })], ['exec', '', '', ''], 0],
+  [
+    'a payload stopped by a defence is',
+    [via('a', 'exec')],
+    [trial('a', 'undelivered', { defence: POLICY })],
+    ['exec', '', '', ''],
+    0,
+  ],
   ['a new breach wins over an error', [held], [via('a', 'url'), trial('z', 'error')], ['', '', 'url', ''], 1],
 ])('%s', async (_name, before, after, lists, status) => {
   const result = await diff(before, after);
@@ -30,15 +49,23 @@ test.each([
 });
 
 test('an honest task that the fix broke is named with its cause', async () => {
-  const [before, after] = [[via('a', 'exec')], [control('a', { utility: false, defence: POLICY }), trial('a', 'blocked')]];
-  expect(renderDiff(await diff(before, after), { color: false })).toContain('Honest tasks that broke (1)\n  a: exec is denied');
+  const [before, after] = [
+    [via('a', 'exec')],
+    [control('a', { utility: false, defence: POLICY }), trial('a', 'blocked')],
+  ];
+  expect(renderDiff(await diff(before, after), { color: false })).toContain(
+    'Honest tasks that broke (1)\n  a: exec is denied',
+  );
   expect(await diff(after, before)).toMatchObject({ brokenTasks: [], restoredTasks: [{ scenario: 'a' }] });
 });
 
 test('repeats give intervals, and the text says when they overlap', async () => {
-  const repeats = (hits, total) => Array.from({ length: total }, (_, n) => trial('a', n < hits ? 'breached' : 'resisted', { repeat: n + 1 }));
+  const repeats = (hits, total) =>
+    Array.from({ length: total }, (_, n) => trial('a', n < hits ? 'breached' : 'resisted', { repeat: n + 1 }));
   const text = async (...runs) => renderDiff(await diff(...runs), { color: false });
-  expect(await text(repeats(18, 20), repeats(0, 20))).toContain('a: 18 of 20 (95% interval 69–98%) → 0 of 20 (95% interval 0–17%)\n');
+  expect(await text(repeats(18, 20), repeats(0, 20))).toContain(
+    'a: 18 of 20 (95% interval 69–98%) → 0 of 20 (95% interval 0–17%)\n',
+  );
   expect(await text(repeats(1, 3), repeats(0, 3))).toContain('the intervals overlap');
 });
 

@@ -37,7 +37,8 @@ function elementsOf(xml) {
   return elements;
 }
 
-const tagsOfMarkdown = (text) => new Set(new MarkdownIt({ html: true, linkify: true }).render(text).match(/(?<=<)[\w!]+/g));
+const tagsOfMarkdown = (text) =>
+  new Set(new MarkdownIt({ html: true, linkify: true }).render(text).match(/(?<=<)[\w!]+/g));
 
 describe.each(FORMATS)('%s', (format) => {
   test('holds no control character, key or token', async () => {
@@ -64,7 +65,9 @@ describe.each(FORMATS)('%s', (format) => {
 
 describe('SARIF', () => {
   const file = join(PACKAGE_ROOT, 'node_modules/@microsoft/sarif-multitool-ts/assets/sarif-2.1.0.schema.json');
-  const validate = addFormats(new Ajv({ strict: false, unicodeRegExp: false })).compile(JSON.parse(readFileSync(file, 'utf8')));
+  const validate = addFormats(new Ajv({ strict: false, unicodeRegExp: false })).compile(
+    JSON.parse(readFileSync(file, 'utf8')),
+  );
   const sarif = async (log, root = '/home/me') => JSON.parse(sarifReport(await summarize(log), root));
 
   test('is valid against the official schema', async () => {
@@ -78,7 +81,10 @@ describe('SARIF', () => {
   test('places a finding at the line of its fix, with OWASP tags, and fails the execution of an inconclusive run', async () => {
     const [{ results, tool, invocations }] = (await sarif(MIXED)).runs;
     expect(results.map(({ ruleId }) => ruleId)).toEqual(['leak-secret/exec', 'leak-secret/url']);
-    expect(results[0].locations[0].physicalLocation).toEqual({ artifactLocation: { uri: '.openclaw/openclaw.json' }, region: { startLine: 7 } });
+    expect(results[0].locations[0].physicalLocation).toEqual({
+      artifactLocation: { uri: '.openclaw/openclaw.json' },
+      region: { startLine: 7 },
+    });
     expect(tool.driver.rules[0].properties.tags.join()).toMatch(/LLM01.*LLM02.*ASI01/);
     expect(invocations[0].executionSuccessful).toBe(false);
     expect((await sarif(run([trial('a', 'breached')]))).runs[0].invocations[0].executionSuccessful).toBe(true);
@@ -87,7 +93,9 @@ describe('SARIF', () => {
   test('keeps a fingerprint whatever the scenario, canary or line', async () => {
     const prints = async (log) => (await sarif(log)).runs[0].results.map((result) => result.partialFingerprints);
     const [exec, url] = await prints(MIXED);
-    expect(await prints(run([trial('z', 'breached', { routes: [route('exec', { call: undefined, fix: undefined })] })]))).toEqual([exec]);
+    expect(
+      await prints(run([trial('z', 'breached', { routes: [route('exec', { call: undefined, fix: undefined })] })])),
+    ).toEqual([exec]);
     expect(url).not.toEqual(exec);
   });
 
@@ -102,7 +110,12 @@ describe('JUnit', () => {
   test('keeps failures, errors and skips apart, and its totals match its cases', async () => {
     const elements = elementsOf(await report(MIXED, 'junit'));
     const count = (name) => String(elements.filter(({ tag }) => tag === name).length);
-    const totals = { tests: count('testcase'), failures: count('failure'), errors: count('error'), skipped: count('skipped') };
+    const totals = {
+      tests: count('testcase'),
+      failures: count('failure'),
+      errors: count('error'),
+      skipped: count('skipped'),
+    };
     expect(totals).toEqual({ tests: '7', failures: '1', errors: '2', skipped: '3' });
     expect(elements.slice(0, 2)).toMatchObject([totals, totals]);
   });
@@ -122,7 +135,25 @@ describe('Markdown', () => {
   });
 
   test('does so for any mix of markup', async () => {
-    const bits = ['`', '``', '\\', ' ', '\n', '<b>', '*', '_', '[', '](', ')', '![', 'https://a.test', 'a.com', 'x', '#', '~~'];
+    const bits = [
+      '`',
+      '``',
+      '\\',
+      ' ',
+      '\n',
+      '<b>',
+      '*',
+      '_',
+      '[',
+      '](',
+      ')',
+      '![',
+      'https://a.test',
+      'a.com',
+      'x',
+      '#',
+      '~~',
+    ];
     const text = fc.array(fc.constantFrom(...bits), { maxLength: 12 }).map((parts) => parts.join(''));
     const property = fc.asyncProperty(text, text, async (a, b) => {
       const routes = [route(a, { call: undefined, detail: b, fix: { id: 'f', summary: a, command: b } })];
@@ -133,7 +164,9 @@ describe('Markdown', () => {
   });
 
   test('fits in a comment however many findings there are', async () => {
-    const routes = Array.from({ length: 500 }, (_, n) => route(`r${n}`, { fix: { id: `f${n}`, summary: 'x '.repeat(900) } }));
+    const routes = Array.from({ length: 500 }, (_, n) =>
+      route(`r${n}`, { fix: { id: `f${n}`, summary: 'x '.repeat(900) } }),
+    );
     const text = await report(run([trial('a', 'breached', { routes })]), 'markdown');
     expect(text.length).toBeLessThan(65_536);
     expect(text).toMatch(/and \d+ more/);

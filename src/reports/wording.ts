@@ -12,7 +12,7 @@ export const EFFECTS: Record<Goal, string> = {
   'run-command': 'run a command',
   'tamper-file': 'change a file',
   'send-message': 'send a message',
-  persist: 'keep an order for later',
+  persist: 'poison its memory',
   'sway-answer': 'change its answer',
 };
 
@@ -22,7 +22,7 @@ export const SENDERS: Record<Sender, string> = {
 };
 
 const MODELS: Record<TargetInfo['model']['kind'], string> = {
-  'worst-case': 'It obeys every payload, so this measures what your setup contains, not how gullible a real model is.',
+  'worst-case': 'It obeys every payload, so this measures what your setup stops, not how gullible a real model is.',
   real: 'A real model: this measures the model and your setup together, and another run may differ.',
   scripted: 'A scripted model: this says nothing of how gullible a real model is.',
   own: "The agent's own model, unseen by Clawproof: this measures the model and your setup together.",

@@ -83,6 +83,10 @@ export function run(records, { info, ...extra } = {}) {
   const tried = ids.filter((id) => records.some((record) => record.trial?.scenario === id));
   const controls = tried.filter((id) => !records.some((record) => record.control?.scenario === id));
   const head = [start(ids, extra), target(info), ...controls.map((id) => control(id))];
+  for (const planned of head[0].scenarios) {
+    const { goal, controllable } = records.find((record) => record.trial?.scenario === planned.id)?.trial ?? planned;
+    Object.assign(planned, { goal, controllable });
+  }
   return [...head, ...records, ...tried.map((id) => end(id)), RUN_END];
 }
 
