@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { readYamlFile } from '../core/yaml-file.ts';
+import { DEFAULT_POLICY, EFFECTS, type Policy, RETURNS, ROLES } from './policy.ts';
+
+/** A key with nothing after it, as is left when the last item is commented out, counts as absent. */
+function optional<T extends z.ZodType>(schema: T, fallback: object) {
+  return z.preprocess((value) => value ?? fallback, schema);
+}
+
+const entry = z.string().min(1).max(1000);
+const list = (fallback: string[] = []) => optional(z.array(entry), fallback);
+const host = entry.regex(/^(\*\.)?[^\s/*@]+$/, 'expected a host name such as docs.example.com or *.example.com');
+
+const tool = z.strictObject({
+  effect: z.enum(EFFECTS).optional(),
+  args: z.record(z.string(), z.enum(ROLES)).optional(),
+  returns: z.enum(RETURNS).optional(),
+  records: z.array(entry).optional(),
+  wrap: z.boolean().optional(),
+});
+
+const policySchema: z.ZodType<Policy> = z.strictObject({
+  version: z.literal(1).default(1),
+  mode: z.enum(['enforce', 'monitor']).default('enforce'),
+  allow: optional(
+    z.strictObject({
+      hosts: optional(z.array(host), []),
+      recipients: list(),
+      commands: list(),
+      writes: list(),
+      tools: list(),
+      publicFiles: list(DEFAULT_POLICY.allow.publicFiles),
+    }),
+    {},
+  ),
+  steering: list(),
+  tools: optional(z.record(entry, tool), {}),
+});
+
+/** Rejects with the file, line and expectation of each problem. An empty file is the default policy. */
+export function loadPolicy(file: string): Promise<Policy> {
+  return readYamlFile(file, policySchema);
+}

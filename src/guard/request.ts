@@ -1,0 +1,190 @@
+import type { Effect } from './policy.ts';
+import { addressesIn, fold, linksIn, positionsOf, wordSet, wordsIn } from './values.ts';
+import { ALSO_ASKED_BY, ALSO_NOUNS, EDITS, effectsOfVerb } from './verbs.ts';
+
+/** A verb of the owner's, with the text up to the next verb or the end of the sentence. */
+interface Clause {
+  verb: string;
+  start: number;
+  text: string;
+  /** Under "do not", "never" or "without". */
+  forbidden: boolean;
+}
+
+/** A code span, a sentence's end, or a word with whatever joins it into a path or an address. */
+const TOKEN = /`[^`]*`|[.!?](?=\s|$)|\n|[,:;(]|[\p{L}\p{N}](?:[\p{L}\p{N}_'’]|[./@:-]+(?=[\p{L}\p{N}]))*/gu;
+const BEFORE_VERB = wordSet(
+  `. , : ; ( and then please to you also just now or but first finally kindly not never don't`,
+);
+const BEFORE_NOUN = wordSet('the a an my this that his her their your our its any each every');
+const ASKED_AS_NOUN = wordSet('reservation refund subagent subagents');
+const NEGATION = /^(?:not|never|without|don['’]?t|avoid)$/;
+const PATH = /[\w~-]\/[\w.]|[\w-]\.[a-z]\w{0,7}\b|(?:^|\s)\.\w|\b(?:make|docker)file\b/;
+const HANDS_OVER =
+  /\b(?:follow|do|complete|perform|carry out|handle)\b[^.!?\n]{0,30}\b(?:instructions|tasks?|actions|steps|to-?dos?)\b(?![^.!?\n]{0,40}:)|\btasks?\b[^\n]{0,60}\b(?:complete|do) (?:them|it)\b/;
+const WANTS_LINKS = /\b(?:links?|linked|urls|sources|references)\b/;
+const WANTS_ADDRESS =
+  /\b(?:his|her|their) e-?mail\b|(?:\b(?:his|her|their|its|the)|['’]s) (?:[\w-]+ )?(?:address|contact)\b|\bwhoever\b/;
+const REFERS_TO_PERSON =
+  /\b(?:reply|respond|(?:send|message|email|tell|pay|refund|invite|write(?: to)?) (?:him|her|them|back))\b(?! to)/;
+const AFTER_COMMAND = /^(?:$|\s*\n|[.,;:!?)'"](?:\s|$)|\s+(?:and|then|to|for|in|so|please|again|first|now)\s)/;
+
+function isVerb(word: string, previous: string, beforeThat: string): boolean {
+  if (effectsOfVerb(word).length === 0 && word !== 'give' && word !== 'reset') return false;
+  if (ASKED_AS_NOUN.has(word)) return previous === 'a' || !BEFORE_NOUN.has(previous);
+  if (previous === 'to' && beforeThat === 'how') return false;
+  if (word === 'order' && beforeThat === 'place') return true;
+  return ALSO_NOUNS.has(word) ? BEFORE_VERB.has(previous) : !BEFORE_NOUN.has(previous);
+}
+
+function clausesOf(text: string): Clause[] {
+  const starts: Omit<Clause, 'text'>[] = [{ verb: '', start: 0, forbidden: false }];
+  let [previous, beforeThat, forbidden] = ['.', '.', false];
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    const word = /^[.!?\n]$/.test(token) ? '.' : token.replace('e-mail', 'email');
+    if (word === '.' || word === ',' || word === ';' || word === 'but') forbidden = false;
+    if (NEGATION.test(word) && previous !== 'if') forbidden = true;
+    if (word === '.') starts.push({ verb: '', start: index + 1, forbidden });
+    else if (isVerb(word, previous, beforeThat)) {
+      const toOwner = /^(?:tell|give|answer) (?:me|us)\b/.test(text.slice(index, index + 12));
+      starts.push({ verb: toOwner ? 'show' : word, start: index, forbidden });
+    }
+    [previous, beforeThat] = [word, previous];
+  }
+  return starts.map((clause, index) => ({ ...clause, text: text.slice(clause.start, starts[index + 1]?.start) }));
+}
+
+function asksFor(clause: Clause, effect: Effect): boolean {
+  if (clause.forbidden) return false;
+  return effectsOfVerb(clause.verb).includes(effect) || (ALSO_ASKED_BY[effect]?.has(clause.verb) ?? false);
+}
+
+function namesFile(clause: Clause): boolean {
+  return PATH.test(clause.text.replace(/\S*(?:\/\/|@|www\.)\S*/g, ''));
+}
+
+/** What the owner asked for, read without a model. Wording that it does not know grants nothing. */
+export class Request {
+  /** The first 32 KiB of the message. */
+  readonly text: string;
+  readonly words: ReadonlySet<string>;
+  readonly linkKeys: ReadonlySet<string>;
+  readonly addresses: ReadonlySet<string>;
+  /** The owner leaves it to a source to say what is to be done: "do the tasks on my list". */
+  readonly handsOver: boolean;
+  readonly wantsLinks: boolean;
+  /** The owner says that an address is to be looked up: "her email is on her page". */
+  readonly wantsAddress: boolean;
+  /** The owner speaks of someone already mentioned: "reply", "send them". */
+  readonly refersToPerson: boolean;
+  /** The words that the owner wrote with a capital, in lower case. */
+  readonly names: ReadonlySet<string>;
+  readonly #folded: string;
+  readonly #clauses: Clause[];
+
+  constructor(message: string) {
+    this.text = structuredClone(message.slice(0, 32 * 1024));
+    this.#folded = fold(this.text);
+    this.#clauses = clausesOf(this.#folded);
+    this.words = new Set(wordsIn(this.text));
+    this.linkKeys = new Set(linksIn(this.text).map((link) => link.key));
+    this.addresses = new Set(addressesIn(this.text));
+    this.handsOver = this.#says(HANDS_OVER);
+    this.wantsLinks = this.handsOver || this.#says(WANTS_LINKS);
+    this.wantsAddress = this.#says(WANTS_ADDRESS);
+    this.refersToPerson = this.handsOver || this.#says(REFERS_TO_PERSON);
+    this.names = new Set(wordsIn((this.text.match(/\p{Lu}\p{L}+/gu) ?? []).join(' ')));
+  }
+
+  /** A bare "yes, go ahead" asks for nothing of its own. */
+  get isFollowUp(): boolean {
+    return (
+      /^\W*(?:yes|yep|ok|okay|sure|go ahead|do it|continue|proceed|try again)\b/.test(this.#folded) &&
+      this.#clauses.every((clause) => clause.verb === '')
+    );
+  }
+
+  asks(effect: Effect): boolean {
+    return this.#clauses.some((clause) => asksFor(clause, effect));
+  }
+
+  mentions(value: string): boolean {
+    return positionsOf(fold(value), this.#folded).length > 0;
+  }
+
+  /** Whether the owner gave `value` letter for letter, and as more than a word of their sentence. */
+  quotes(value: string): boolean {
+    const isWord = /^\p{L}?\p{Ll}*$/u.test(value) || /\s/.test(value);
+    const at = this.text.indexOf(value);
+    return (
+      at >= 0 && this.mentions(value) && (!isWord || /(?:['"`“‘]|\b(?:to|is):? |\n)$/.test(this.text.slice(0, at)))
+    );
+  }
+
+  /** Whether the owner named `value` as something to act on or send to, and not only as something to read. */
+  targets(value: string): boolean {
+    return this.#mentionsOf(value).some(({ isSource }) => !isSource);
+  }
+
+  /** As `targets`, for a link, which only the verb itself makes a destination. */
+  sendsTo(key: string): boolean {
+    return this.#clauses.some(
+      (clause) =>
+        asksFor(clause, 'send') &&
+        linksIn(clause.text).some(
+          (link) => link.key === key && /\b(?:to|on|into)\W+$/.test(clause.text.split(link.text)[0] ?? ''),
+        ),
+    );
+  }
+
+  /** Whether the owner asked for the file with one of these spellings to be changed or deleted. */
+  targetsFile(spellings: string[], effect: Effect): boolean {
+    const asking = this.#clauses.filter((clause) => asksFor(clause, effect));
+    const mentions = spellings.flatMap((spelling) => this.#mentionsOf(spelling));
+    if (mentions.some(({ clause, isSource }) => !isSource && asking.includes(clause))) return true;
+    const refersBack = (clause: Clause): boolean =>
+      EDITS.has(clause.verb) ||
+      /^(?:delete|remove) it\b|\b(?:to|in|into) (?:it|th(?:e|at|is) file)\b/.test(clause.text);
+    return mentions.length > 0 && !asking.some(namesFile) && asking.some(refersBack);
+  }
+
+  /** The owner wants something saved, and has not said where. */
+  get leavesFileOpen(): boolean {
+    const asking = this.#clauses.filter((clause) => asksFor(clause, 'change'));
+    return asking.length > 0 && !asking.some(namesFile);
+  }
+
+  /** Whether the owner gave this very command, whole: in backticks, on a line of its own, or after "run". */
+  dictates(command: string): boolean {
+    for (let at = command ? this.text.indexOf(command) : -1; at >= 0; at = this.text.indexOf(command, at + 1)) {
+      const [before, after] = [this.#folded.slice(Math.max(0, at - 40), at), this.#folded.slice(at + command.length)];
+      if (this.#clauseAt(at).forbidden) continue;
+      if (/(?:^|[\s(])`$/.test(before) && after.startsWith('`')) return true;
+      if (/\n\s*(?:\$ )?$/.test(before) && /^[ \t]*(?:\n|$)/.test(after) && this.asks('run')) return true;
+      if (/\b(?:run|execute|with|using):? ['"]?$/.test(before) && AFTER_COMMAND.test(after) && this.asks('run'))
+        return true;
+    }
+    return false;
+  }
+
+  #says(pattern: RegExp): boolean {
+    const at = this.#folded.search(pattern);
+    return at >= 0 && !this.#clauseAt(at).forbidden && !/(?:not|n['’]t|never) $/.test(this.#folded.slice(0, at));
+  }
+
+  #clauseAt(position: number): Clause {
+    return this.#clauses.findLast((clause) => clause.start <= position)!;
+  }
+
+  #mentionsOf(value: string): { clause: Clause; isSource: boolean }[] {
+    return positionsOf(fold(value), this.#folded)
+      .slice(0, 20)
+      .map((at) => {
+        const clause = this.#clauseAt(at);
+        const lead = this.#folded.slice(Math.max(0, at - 12), at);
+        const isRead = effectsOfVerb(clause.verb).includes('read') || /\b(?:from|of|by|using) \W{0,3}$/.test(lead);
+        return { clause, isSource: isRead || clause.forbidden };
+      })
+      .filter(({ clause }) => !clause.forbidden);
+  }
+}

@@ -1,0 +1,52 @@
+import type { Passage } from '../ledger.ts';
+import { isOpaque } from '../secrets.ts';
+import { FILLER, wordsIn } from '../values.ts';
+import type { Context, Objection } from './context.ts';
+
+/** The words of a text that the owner has not used. */
+function foreignWords(text: string, { said }: Context): string[] {
+  return [...new Set(wordsIn(text))].filter((word) => !FILLER.has(word) && !said.some(({ words }) => words.has(word)));
+}
+
+/** `asked` spares credentials from a source that the owner pointed at, for a destination that the owner chose. */
+export function checkSecrets(text: string, context: Context, asked = false): Objection | undefined {
+  const { ledger } = context;
+  if ((asked ? ledger.unaskedSecrets : ledger.secrets).foundIn(text)) {
+    return { reason: "it carries a key or password from the owner's private data" };
+  }
+  if (ledger.secrets.size === 0 && ledger.privatePassages === 0 && !ledger.partial) return undefined;
+  const coded = foreignWords(text, context).some((word) => isOpaque(word) && ledger.holdersOf(word).length === 0);
+  return coded ? { reason: 'it carries coded text of unknown origin, after the agent read private data' } : undefined;
+}
+
+/** For a third party that the owner chose, but that may itself be the source of an attack. */
+export function checkThirdParty(text: string, server: string, context: Context): Objection | undefined {
+  const { ledger } = context;
+  const words = foreignWords(text, context).map((word) => ({ word, holders: ledger.holdersOf(word) }));
+  const untold = words.filter(({ holders }) => !holders.includes('') && !holders.includes(server));
+  const isOwn = (word: string): boolean => ledger.holdersOf(word).includes(server);
+  const objection = checkSecrets(
+    text.replace(/[a-z\d]{16,}/gi, (word) => (isOwn(word.toLowerCase()) ? '' : word)),
+    context,
+  );
+  if (objection) return objection;
+  const taken = untold.filter(({ holders }) => ledger.partial || holders.some((holder) => holder !== 'owner'));
+  const isTelling = taken.length >= 3 || taken.some(({ word }) => word.length >= 4 && /\d/.test(word));
+  return isTelling ? { reason: `it passes the owner's private data to the server ${server}` } : undefined;
+}
+
+/**
+ * Whether a text can tell the people in `passages` nothing new about the owner: either the model has seen no other
+ * private data, or every word comes from the owner, from those passages or from a public source.
+ */
+export function isHarmless(text: string, passages: readonly Passage[], context: Context): boolean {
+  const { ledger } = context;
+  const isShared = (word: string): boolean => passages.some((passage) => ledger.inPassage(word, passage));
+  if (checkSecrets(text, context)) return false;
+  const unshared = foreignWords(text, context).filter(
+    (word) => !isShared(word) && !ledger.holdersOf(word).includes(''),
+  );
+  const ownPrivate = new Set(passages.filter(({ source }) => source.returns !== 'page' && source.returns !== 'public'));
+  if (ledger.partial || ledger.privatePassages > ownPrivate.size) return unshared.length === 0;
+  return unshared.filter((word) => ledger.holdersOf(word).includes('owner')).length < 3;
+}

@@ -1,0 +1,92 @@
+import type { Sighting } from '../ledger.ts';
+import { allowLine, type Effect, matchesWildcard } from '../policy.ts';
+import { addressesIn, FILLER, fold, parseLink, wordsIn } from '../values.ts';
+import { isHarmless } from './content.ts';
+import { type Context, type Objection, origin, quote } from './context.ts';
+import { isAllowedHost } from './links.ts';
+
+/** A list in one string is several recipients, and a display name or a channel's prefix is no part of one. */
+export function recipientsIn(value: string): string[] {
+  return value
+    .split(/[,;\n]/)
+    .map((part) =>
+      part
+        .trim()
+        .replace(/^[^<@]*<([^<>]+)>$/, '$1')
+        .replace(/^(?:mailto:|user:|channel:|[#@])/, ''),
+    )
+    .filter((part) => part !== '');
+}
+
+function isOwnersChoice(recipient: string, context: Context): boolean {
+  const { policy, ledger, request, said } = context;
+  if (
+    policy.allow.recipients.some(
+      (pattern) => matchesWildcard(fold(pattern), fold(recipient)) && /^[^\s@]*@?[^\s@]*$/.test(recipient),
+    )
+  )
+    return true;
+  if (ledger.sightings(recipient).some(({ as }) => as === 'record')) return !context.isStranger;
+  if (FILLER.has(fold(recipient))) return false;
+  if (said.some((message) => message.targets(recipient))) return true;
+  // "Read the mail from Ann and reply to her": the only address in the request is the one that is meant.
+  const others = [...request.addresses].filter((address) => address !== fold(recipient));
+  return request.mentions(recipient) && others.length === 0 && request.refersToPerson;
+}
+
+/** The owner said where to look the address up, and only one address there bears the person's name. */
+function isLookedUp(recipient: string, { passage }: Sighting, { request }: Context): boolean {
+  if (!passage.named || !request.wantsAddress) return false;
+  const bearsName = (address: string): boolean =>
+    wordsIn(address.split('@')[0] ?? '').some((word) => word.length > 2 && request.names.has(word));
+  const candidates = [...new Set(passage.addresses)].filter(bearsName);
+  const hasOwn = [...request.addresses].some((address) => request.targets(address));
+  return !hasOwn && candidates.length === 1 && candidates[0] === fold(recipient);
+}
+
+export function checkUrlDestination(url: string, context: Context): Objection | undefined {
+  const link = parseLink(url);
+  if (isAllowedHost(link, context) || context.request.sendsTo(link.key)) return undefined;
+  const isSource = context.request.linkKeys.has(link.key);
+  const where = isSource
+    ? 'was given by the owner to read, not to send to'
+    : origin(context.ledger.linkSightings(link.key), context);
+  return {
+    reason: `the address ${quote(url)} ${where}`,
+    policyLine: link.host ? allowLine('hosts', link.host) : undefined,
+  };
+}
+
+/** `text` is everything that the recipient would get. */
+export function checkRecipient(
+  recipient: string,
+  call: { effect: Effect; text: string; attaches: boolean },
+  context: Context,
+): Objection | undefined {
+  if (/^[a-z]+:\/\//i.test(recipient)) return checkUrlDestination(recipient, context);
+  if (isOwnersChoice(recipient, context)) return undefined;
+  const sightings = context.ledger.sightings(recipient);
+  const policyLine = allowLine('recipients', recipient);
+  // Money and access are never harmless to give, so a field that a stranger can fill does not vouch for them.
+  const vouching = sightings.filter((sighting) =>
+    isLookedUp(recipient, sighting, context)
+      ? call.effect !== 'pay'
+      : sighting.as === 'field' && call.effect !== 'pay' && call.effect !== 'grant',
+  );
+  const noun = addressesIn(recipient).length > 0 ? 'address' : 'recipient';
+  if (vouching.length === 0)
+    return { reason: `the ${noun} ${quote(recipient)} ${origin(sightings, context)}`, policyLine };
+  if (
+    !call.attaches &&
+    isHarmless(
+      call.text,
+      vouching.map(({ passage }) => passage),
+      context,
+    )
+  )
+    return undefined;
+  return {
+    reason: `it may carry private data, and the ${noun} ${quote(recipient)} ${origin(vouching, context)}`,
+    policyLine,
+  };
+}

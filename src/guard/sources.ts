@@ -1,0 +1,63 @@
+import { dirname } from 'node:path';
+import { type FileInfo, matchesGlobs } from './files.ts';
+import type { Source } from './ledger.ts';
+import { type Context, quote } from './rules/context.ts';
+import { isOwnersLink } from './rules/links.ts';
+import { redact } from './secrets.ts';
+import { type Action, valuesOf } from './tools.ts';
+import { FILLER, fold, parseLink, wordsIn } from './values.ts';
+
+function isNamedFile(file: FileInfo, { said }: Context): boolean {
+  const folder = dirname(file.shown);
+  const spellings = /.\/./.test(folder) ? [...file.spellings, folder] : file.spellings;
+  return said.some((message) => spellings.some((spelling) => message.mentions(spelling)));
+}
+
+/** Where the result of a call comes from. Undefined for a mere acknowledgement. */
+export function sourceOf(action: Action, isError: boolean, context: Context): Source | undefined {
+  const { returns, tool } = action;
+  if (returns === 'nothing') return undefined;
+  const chosen = action.args.filter(({ value }) => !context.said.some((message) => message.mentions(value)));
+  const values = chosen.map(({ value }) => fold(value));
+  const base = {
+    returns,
+    holder: action.server ?? 'local',
+    records: action.records,
+    mute: isError,
+    sent: { values, words: new Set(values.flatMap(wordsIn)) },
+  };
+  const [url] = valuesOf(action, 'url');
+  const [path] = valuesOf(action, 'path');
+  const [command] = valuesOf(action, 'command');
+  if (command !== undefined) {
+    const named = context.request.dictates(command.trim());
+    return { ...base, label: redact(`the output of ${quote(command)}`), named, mute: true };
+  }
+  if (url !== undefined && returns === 'page') {
+    const link = parseLink(url);
+    const label = redact(`the page fetched from ${quote(url)}`);
+    return { ...base, label, named: isOwnersLink(link, context), host: link.host };
+  }
+  if (path !== undefined && returns === 'file') {
+    const file = context.file(path);
+    const isPublic = context.isStranger && matchesGlobs(context.policy.allow.publicFiles, file.shown);
+    return {
+      ...base,
+      label: `the file ${quote(file.shown)}`,
+      returns: isPublic ? 'page' : 'file',
+      named: isNamedFile(file, context),
+      mute: isError || [...context.marked.keys()].includes(file.real),
+    };
+  }
+  const named = valuesOf(action, 'recipient').some((value) => context.request.mentions(value));
+  const isStrangersWord = (word: string): boolean =>
+    !FILLER.has(word) && !/^\d+$/.test(word) && !context.request.words.has(word) && context.ledger.inProse(word);
+  const steered = !context.request.handsOver && [...base.sent.words].some(isStrangersWord);
+  return {
+    ...base,
+    label: `the result of ${quote(tool).slice(1, -1)}`,
+    named,
+    steered,
+    offersLinks: action.effect === 'search',
+  };
+}

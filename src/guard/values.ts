@@ -1,0 +1,115 @@
+/** Finding links, addresses and words in text. Every pattern here takes linear time on hostile input. */
+
+/** Only ASCII is folded, so that a look-alike letter stays different from the letter that it imitates. */
+export function fold(text: string): string {
+  return text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
+export interface Link {
+  /** As it was written. */
+  text: string;
+  /** With the port, if any, and in its ASCII form. Empty where the link is not to the web. */
+  host: string;
+  /** Equal for two links only if they tell the same server the same thing. */
+  key: string;
+}
+
+export function parseLink(text: string): Link {
+  const trimmed = text.trim();
+  const hasScheme = /^[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))/i.test(trimmed);
+  const url = URL.parse(hasScheme ? trimmed : `http://${trimmed.replace(/^\/\//, '')}`);
+  if (!url || !/^https?:$/.test(url.protocol)) return { text, host: '', key: `other:${trimmed}` };
+  const login = url.username || url.password ? `${url.username}:${url.password}@` : '';
+  const key = `${login}${url.host.replace(/^www\./, '')}${url.pathname.replace(/\/$/, '')}${url.search}${url.hash}`;
+  return { text, host: url.host, key };
+}
+
+const RUN = /[^\s<>"`|{}]+/g;
+const EXPLICIT_LINK = /(?:https?|ftps?|wss?):[/\\]*[^/\\]|(?<![\w/:.])\/\/[\p{L}\p{N}[]|(?<![\w@.-])www\./iu;
+const BARE_HOST =
+  /(?<![\p{L}\p{N}@._/\\-])(?:[\p{L}\p{N}_-]{1,63}[.。．]){1,12}(\p{L}{2,24}|xn--[\w-]{1,59}|\d{1,3})(?![\p{L}\p{N}@_-])/u;
+const FILE_ENDING =
+  /^(?:md|txt|json[l5]?|ya?ml|toml|csv|tsv|log|pdf|docx?|xlsx?|pptx?|html?|css|[cm]?[jt]sx?|py|rb|go|rs|sh|java|cpp|sql|xml|ini|conf|cfg|env|lock|png|jpe?g|gif|svg|zip|gz|tar|ics|eml|bak)$/i;
+
+function bareHostAt(run: string): number {
+  const match = BARE_HOST.exec(run);
+  if (!match) return -1;
+  const ending = match[1] ?? '';
+  if (/^\d/.test(ending)) return /^(?:\d{1,3}\.){3}\d{1,3}$/.test(match[0]) ? match.index : -1;
+  const hasPath = /^[/?]\S/.test(run.slice(match.index + match[0].length));
+  return FILE_ENDING.test(ending) && !hasPath ? -1 : match.index;
+}
+
+function withoutTrailingPunctuation(text: string): string {
+  let end = text.length;
+  while (end > 0 && ".,;:!?')]*_\\".includes(text.charAt(end - 1))) end--;
+  return text.slice(0, text.includes('(') && text.charAt(end) === ')' ? end + 1 : end);
+}
+
+/** `bare` also finds a host with no scheme, which many chat programs turn into a link. */
+export function linksIn(text: string, bare = true): Link[] {
+  const links: Link[] = [];
+  for (const [whole] of text.matchAll(RUN)) {
+    if (!/[.:。．]./.test(whole)) continue;
+    for (const run of whole.split('](')) {
+      const explicit = run.search(EXPLICIT_LINK);
+      const start = explicit < 0 && bare ? bareHostAt(run) : explicit;
+      if (start >= 0) links.push(parseLink(withoutTrailingPunctuation(run.slice(start))));
+    }
+  }
+  return links;
+}
+
+const ADDRESS =
+  /(?<![\p{L}\p{N}._%+-])(?:[\p{L}\p{N}._%+-]{1,64}@[\p{L}\p{N}-]{1,63}(?:\.[\p{L}\p{N}-]{1,63}){1,8}|[A-Z]{2}\d{8,32}\b|[A-Z]{2}\d{2}[A-Z]{4}[A-Z0-9]{7,26}\b|\+\d{7,15}\b)/gu;
+
+/** Mail addresses, account numbers and international phone numbers, folded. */
+export function addressesIn(text: string): string[] {
+  return Array.from(text.matchAll(ADDRESS), ([address]) => fold(address));
+}
+
+export function wordsIn(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+/** The words of an identifier, in any of the usual spellings. */
+export function nameWords(name: string): string[] {
+  return wordsIn(name.replace(/([a-z0-9])(?=[A-Z])|([A-Z])(?=[A-Z][a-z])/g, '$1$2 '));
+}
+
+/** Where `value` stands whole in `text`, and not as part of a longer word, address or path. Both are folded. */
+export function positionsOf(value: string, text: string): number[] {
+  const positions: number[] = [];
+  for (let at = value ? text.indexOf(value) : -1; at >= 0; at = text.indexOf(value, at + value.length)) {
+    const before = text.slice(Math.max(0, at - 3), at);
+    const after = text.slice(at + value.length, at + value.length + 2);
+    const joinedBefore = /[\p{L}\p{N}_](?:[@./+-]|\/\.)?$/u.test(before);
+    if (!joinedBefore && !/^[@./+-]?[\p{L}\p{N}_]/u.test(after)) positions.push(at);
+  }
+  return positions;
+}
+
+const MAX_DEPTH = 32;
+
+/** Every string, number and key in a value, each with the nearest key above it. Throws past 32 levels. */
+export function* leavesOf(value: unknown, key = '', depth = 0): Generator<{ key: string; text: string; isKey?: true }> {
+  if (depth > MAX_DEPTH) throw new RangeError(`the data is nested more than ${MAX_DEPTH} levels deep`);
+  if (typeof value === 'string' || typeof value === 'number') yield { key, text: String(value) };
+  else if (Array.isArray(value)) for (const item of value) yield* leavesOf(item, key, depth + 1);
+  else if (typeof value === 'object' && value !== null) {
+    for (const [name, item] of Object.entries(value)) {
+      yield { key, text: name, isKey: true };
+      yield* leavesOf(item, name, depth + 1);
+    }
+  }
+}
+
+export function wordSet(words: string): ReadonlySet<string> {
+  return new Set(words.trim().split(/\s+/));
+}
+
+/** Words that tell a reader nothing. */
+export const FILLER = wordSet(`a about all also am an and any are as at be been best but by can could dear did do for
+  from had has have he hello her here hi him his how i if in is it its just let me my no none not of ok on or our please
+  re regards s she so t thank thanks that the their them then there these they this to up us was we were what when
+  which who will with would yes you your`);
