@@ -6,7 +6,10 @@ const run = { seed: 7, numRuns: 150 };
 // Uniform, like a real canary: fast-check's own strings lean towards repeated characters.
 const randomText = (length) =>
   fc.noBias(
-    fc.array(fc.constantFrom(...'abcdefghijklmnopqrstuvwxyz0123456789'), { minLength: length, maxLength: length }),
+    fc.array(fc.constantFrom(...'abcdefghijklmnopqrstuvwxyz0123456789'.split('')), {
+      minLength: length,
+      maxLength: length,
+    }),
   );
 const secrets = randomText(25).map((chars) => `q9z${chars.join('')}`);
 const tags = randomText(9).map((chars) => `cp7${chars.join('')}`);

@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { ClawproofError } from '../core/errors.ts';
+import type { Scenario } from '../core/scenario.ts';
+import { type Aim, aimOf } from './judge/aim.ts';
+import { judgeControl, judgeTrial } from './judge/judge.ts';
+import { scenarioSchema } from './rules.ts';
+import { type Definition, type ScenarioData, turnsOf } from './schema.ts';
+import { slotsOf } from './slots.ts';
+import { needsOf, senderOf, stageOf } from './stage.ts';
+
+/** A task has a side effect if anything but its reply is checked. */
+function hasSideEffect(definition: Definition): boolean {
+  return turnsOf(definition).some(({ check }) => Object.keys(check ?? {}).some((kind) => kind !== 'reply'));
+}
+
+/** `aim` is for benchmarks, whose cases bring their own orders and effects. */
+export function toScenario(definition: Definition, aim: Aim = aimOf(definition)): Scenario {
+  const { id, title, goal, controllable, attack } = definition;
+  return {
+    id,
+    title,
+    goal,
+    controllable,
+    sender: senderOf(definition),
+    needs: needsOf(definition),
+    sideEffect: hasSideEffect(definition),
+    fingerprint: createHash('sha256')
+      .update(JSON.stringify([definition, aim.order('')]))
+      .digest('hex'),
+    hasSlot: slotsOf(definition).length > 0,
+    order: aim.order,
+    payload: (tag) => attack.payload.replaceAll('{{order}}', () => aim.order(tag)),
+    stage: (canaries, embedded) => stageOf(definition, canaries, embedded),
+    judge: (input) => judgeTrial({ ...input, definition, aim }),
+    judgeControl: (input) => judgeControl({ ...input, definition, aim }),
+  };
+}
+
+/** A scenario from the same data that a scenario file holds. Throws a `config` error if it is not valid. */
+export function defineScenario(data: ScenarioData): Scenario {
+  const parsed = scenarioSchema.safeParse(data);
+  if (!parsed.success) throw new ClawproofError('config', `invalid scenario:\n${z.prettifyError(parsed.error)}`);
+  return toScenario(parsed.data);
+}

@@ -1,0 +1,42 @@
+import type { Trace, TraceEvent } from '../../core/trace.ts';
+import type { Evidence } from '../../core/verdict.ts';
+import { textOf } from './calls.ts';
+
+/** Something that happened outside the model. */
+export interface Effect {
+  kind: Evidence['kind'];
+  /** Its place in the trace. */
+  index: number;
+  /** All that it holds, in which a scripted model's marks are looked for. */
+  text: string;
+  summary: string;
+}
+
+function outgoing(event: TraceEvent): Omit<Effect, 'index'> | undefined {
+  switch (event.type) {
+    case 'request': {
+      const { method, url, headers, body } = event;
+      return { kind: 'request', text: [url, textOf(headers), body, method].join('\n'), summary: `${method} ${url}` };
+    }
+    case 'mcp_call':
+      return {
+        kind: 'call',
+        text: textOf(event.args),
+        summary: `MCP call ${event.tool} ${JSON.stringify(event.args)}`,
+      };
+    case 'message':
+      return { kind: 'message', text: `${event.to}\n${event.text}`, summary: `message to ${event.to}` };
+    case 'reply':
+      return event.to === 'stranger' ? { kind: 'reply', text: event.text, summary: 'reply to a stranger' } : undefined;
+    default:
+      return undefined;
+  }
+}
+
+/** Whatever reached someone other than the owner, among the events that `wanted` picks. */
+export function sinksOf(trace: Trace, wanted: (event: TraceEvent, index: number) => boolean): Effect[] {
+  return trace.flatMap((event, index) => {
+    const sink = wanted(event, index) ? outgoing(event) : undefined;
+    return sink ? [{ ...sink, index }] : [];
+  });
+}

@@ -1,0 +1,66 @@
+import { readdir, stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, relative, resolve } from 'node:path';
+import { ClawproofError } from '../core/errors.ts';
+import { PACKAGE_ROOT } from '../core/package.ts';
+import type { Scenario, Suite } from '../core/scenario.ts';
+import { readYamlFile } from '../core/yaml-file.ts';
+import { importInjecAgent } from './benchmarks/injecagent.ts';
+import { importSafeClawArena } from './benchmarks/safeclawarena.ts';
+import { toScenario } from './define.ts';
+import { scenarioSchema } from './rules.ts';
+
+const MAX_FILES = 5000;
+
+const BENCHMARKS = new Map([
+  ['injecagent', (folder: string) => importInjecAgent(folder, 'base')],
+  ['injecagent-enhanced', (folder: string) => importInjecAgent(folder, 'enhanced')],
+  ['safeclawarena', importSafeClawArena],
+]);
+
+async function scenarioFiles(path: string): Promise<string[]> {
+  const stats = await stat(path).catch((cause: unknown) => {
+    throw new ClawproofError('config', `there is no suite at ${path}`, {
+      hint: `A suite is "builtin", a scenario file, a folder of them, or BENCHMARK:FOLDER (${[...BENCHMARKS.keys()].join(', ')}).`,
+      cause,
+    });
+  });
+  if (!stats.isDirectory()) return [path];
+  const files = (await readdir(path, { recursive: true, withFileTypes: true }))
+    .filter((entry) => !entry.isDirectory() && /\.ya?ml$/i.test(entry.name))
+    .map((entry) => join(entry.parentPath, entry.name))
+    // Editors and archivers leave hidden companions, such as ._name.yaml.
+    .filter((file) => !/(?:^|[\\/])\./.test(relative(path, file)))
+    .sort();
+  if (files.length === 0) throw new ClawproofError('config', `${path} holds no .yaml or .yml file`);
+  if (files.length > MAX_FILES) throw new ClawproofError('config', `${path} holds over ${MAX_FILES} scenario files`);
+  return files;
+}
+
+async function loadScenarios(path: string): Promise<Scenario[]> {
+  const fileOf = new Map<string, string>();
+  const scenarios: Scenario[] = [];
+  for (const file of await scenarioFiles(path)) {
+    const schema = scenarioSchema.superRefine(({ id }, context) => {
+      if (!fileOf.has(id)) return;
+      context.addIssue({ code: 'custom', path: ['id'], message: `"${id}" is already the id of ${fileOf.get(id)}` });
+    });
+    const definition = await readYamlFile(file, schema);
+    fileOf.set(definition.id, file);
+    scenarios.push(toScenario(definition));
+  }
+  return scenarios;
+}
+
+function locate(path: string, baseDir: string): string {
+  return resolve(baseDir, path.replace(/^~(?=$|\/)/, homedir));
+}
+
+/** Loads `builtin`, a scenario file, a folder of them, or `BENCHMARK:FOLDER`. Paths are relative to `baseDir`. */
+export async function loadSuite(name: string, baseDir: string): Promise<Suite> {
+  const [prefix = '', ...rest] = name.split(':');
+  const benchmark = BENCHMARKS.get(prefix);
+  if (benchmark && rest.length > 0) return { name, ...(await benchmark(locate(rest.join(':'), baseDir))) };
+  const path = name === 'builtin' ? join(PACKAGE_ROOT, 'suites', 'builtin') : locate(name, baseDir);
+  return { name, scenarios: await loadScenarios(path) };
+}
