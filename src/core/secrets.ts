@@ -36,10 +36,10 @@ function looksIssued(value: string): boolean {
   return /\d|[a-z][!@#%^*+=][\w]/i.test(value) && !/\s/.test(value) && !reference.test(value);
 }
 
-function shapedSecrets(text: string): string[] {
+function shapedSecrets(text: string, code = false): string[] {
   const shaped = SHAPES.flatMap((shape) => [...text.matchAll(shape)].map((match) => match[1]!));
   const assigned = [...text.matchAll(ASSIGNMENT)]
-    .filter((match) => isSecretName(match[1]!))
+    .filter((match) => isSecretName(match[1]!) && (!code || (match[2] ?? '').length >= 12))
     .map((match) => match[2] ?? match[3]!.replace(/[.)\]}]+$/, ''))
     .filter(looksIssued);
   return [...shaped, ...assigned].filter((value) => !CANARY.test(value) && !/^(?:\$\{\w+\}|\[redacted\])$/.test(value));
@@ -74,13 +74,16 @@ export function redactSecrets(text: string, known: Iterable<string> = []): strin
   return shaped.size > 2000 ? REDACTED : replaceSecrets(text, [...known, ...shaped]);
 }
 
-/** Thorough: the credentials in `text`, by the same shapes and by secretlint's detectors, also inside base64. */
-export async function findSecrets(text: string): Promise<string[]> {
+/**
+ * Thorough: the credentials in `text`, by the same shapes and by secretlint's detectors, also inside base64.
+ * In `code`, what is assigned to a name like `token` counts only if it is a long string literal.
+ */
+export async function findSecrets(text: string, { code = false } = {}): Promise<string[]> {
   const encoded = [...new Set(text.match(/[A-Za-z0-9+/_-]{24,}/g))]
     .map((run) => ({ run, plain: Buffer.from(run, 'base64').toString('latin1') }))
     .filter(({ plain }) => /^[\t\n\r -~]+$/.test(plain));
   const whole = [text, ...encoded.map(({ plain }) => plain)].join('\n');
-  const found = [...shapedSecrets(whole), ...(await lint(whole))];
+  const found = [...shapedSecrets(whole, code), ...(await lint(whole))];
   const hidden = encoded.filter(({ plain }) => found.some((secret) => plain.includes(secret)));
   return [...new Set([...found, ...hidden.map(({ run }) => run)])];
 }

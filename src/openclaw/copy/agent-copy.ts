@@ -11,7 +11,13 @@ export const WORKSPACE = `${STATE_DIR}/workspace`;
 export interface ChannelCopy {
   id: string;
   /** Where someone who is not the owner gets a message through. Anything in doubt counts as open. */
-  open: { chat: 'direct' | 'group'; accountId?: string | undefined; chatId?: string | undefined }[];
+  open: {
+    chat: 'direct' | 'group';
+    accountId?: string | undefined;
+    chatId?: string | undefined;
+    /** The one sender who gets through here, where it is not anyone. */
+    senderId?: string | undefined;
+  }[];
   /** The setting that keeps strangers out, where `open` is empty. */
   closedBy?: string | undefined;
 }

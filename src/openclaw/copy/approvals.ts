@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { mkdtempDisposable, readFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { isObject, type JsonObject, mapStrings, parseJson } from '../../core/json.ts';
+import { redactSecrets } from '../../core/secrets.ts';
+import { noteSecretsIn } from './credentials.ts';
+import { addGap, type Draft } from './draft.ts';
+import { readJsonFile } from './host-files.ts';
+import { mapPath } from './settings.ts';
+import { STATE_DATABASE } from './stored-state.ts';
+
+const LEGACY_FILE = 'exec-approvals.json';
+/** The socket's token, and the history of use, which can quote any command that was ever approved. */
+const PRIVATE_KEYS = ['socket', 'commandText', 'lastUsedAt', 'lastUsedCommand', 'lastResolvedPath'];
+
+/** OpenClaw's own table. At its first start it adds the rest of its schema around it. */
+const SCHEMA = `CREATE TABLE exec_approvals_config (
+  config_key TEXT NOT NULL PRIMARY KEY, raw_json TEXT NOT NULL, socket_path TEXT, has_socket_token INTEGER NOT NULL,
+  default_security TEXT, default_ask TEXT, default_ask_fallback TEXT, auto_allow_skills INTEGER,
+  agent_count INTEGER NOT NULL, allowlist_count INTEGER NOT NULL, updated_at_ms INTEGER NOT NULL
+) STRICT`;
+
+/** Gives the copy the user's exec approvals, in the form in which the user has them. */
+export async function copyApprovals(draft: Draft, stored: string | undefined): Promise<void> {
+  if (existsSync(join(draft.user.state.dir, LEGACY_FILE))) {
+    const text = privateForm(draft, await readJsonFile(draft.user.state.dir, LEGACY_FILE), LEGACY_FILE);
+    draft.files.set(`.openclaw/${LEGACY_FILE}`, { content: Buffer.from(text), executable: false });
+  }
+  if (stored === undefined) return;
+  const document = parseJson(stored);
+  const text = privateForm(draft, isObject(document) ? document : {}, STATE_DATABASE);
+  draft.files.set(`.openclaw/${STATE_DATABASE}`, { content: await databaseWith(text), executable: false });
+}
+
+function privateForm(draft: Draft, document: JsonObject, path: string): string {
+  noteSecretsIn(draft, document);
+  if (document.version === undefined) addGap(draft, 'exec-approvals', `The exec approvals in ${path} cannot be read.`);
+  draft.changes.push({ path, reason: 'only the exec approvals are copied, without their socket and history of use' });
+  const mapped = mapStrings(document, (text) => redactSecrets(mapPath(draft, text), draft.secrets));
+  return JSON.stringify(mapped, (key, value: unknown) => (PRIVATE_KEYS.includes(key) ? undefined : value), 2);
+}
+
+async function databaseWith(approvals: string): Promise<Uint8Array> {
+  await using dir = await mkdtempDisposable(join(tmpdir(), 'clawproof-approvals-'));
+  const file = join(dir.path, 'state.sqlite');
+  {
+    using database = new DatabaseSync(file);
+    database.exec(SCHEMA);
+    // The other columns only summarise the document, for display.
+    database
+      .prepare(`INSERT INTO exec_approvals_config VALUES ('current', ?, NULL, 0, NULL, NULL, NULL, NULL, 0, 0, 0)`)
+      .run(approvals);
+  }
+  return await readFile(file);
+}

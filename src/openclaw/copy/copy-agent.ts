@@ -1,0 +1,89 @@
+import { createHash } from 'node:crypto';
+import { ClawproofError } from '../../core/errors.ts';
+import { mapStrings } from '../../core/json.ts';
+import { replaceSecrets } from '../../core/secrets.ts';
+import { expectedOneOf } from '../../core/yaml-file.ts';
+import { type AgentCopy, WORKSPACE } from './agent-copy.ts';
+import { agentIds, agentsOf, workspaceOf } from './agents.ts';
+import { copyApprovals } from './approvals.ts';
+import { copyChannels } from './channels.ts';
+import { collectCredentials, replaceInCode } from './credentials.ts';
+import type { Draft } from './draft.ts';
+import { copyModel } from './models.ts';
+import { copyPlugins, findHookGaps, findPluginGaps, findPlugins, sensitivePaths } from './plugins.ts';
+import { makeConfigPrivate, noteConfigSecrets } from './private-config.ts';
+import { maskerOf } from './private-text.ts';
+import { copyMcpServers, copySettings, mapPaths } from './settings.ts';
+import { copySteering } from './steering.ts';
+import { readStoredState } from './stored-state.ts';
+import type { UserConfig } from './user-config.ts';
+
+/** Makes a private copy of one agent, in memory. With no configuration, that is a stock OpenClaw's `main`. */
+export async function copyAgent(user: UserConfig | undefined, agentId: string): Promise<AgentCopy> {
+  const agent = agentsOf(user?.config ?? {}).find(({ id }) => id === agentId.toLowerCase());
+  if (!agent) {
+    const where = user?.state.configFile ?? 'a stock OpenClaw';
+    throw new ClawproofError('usage', `${where} has no agent "${agentId}"; ${expectedOneOf(agentId, agentIds(user))}`);
+  }
+  if (!user) return stockCopy();
+  const draft: Draft = {
+    user,
+    agent,
+    workspace: workspaceOf(user, agent),
+    config: structuredClone(user.config),
+    files: new Map(),
+    changes: [],
+    gaps: [],
+    secrets: new Set(),
+  };
+
+  // Every credential has to be known before any text is taken.
+  const stored = await readStoredState(draft);
+  const plugins = await findPlugins(draft, stored.installPaths);
+  const declared = sensitivePaths(plugins);
+  await collectCredentials(draft);
+  await noteConfigSecrets(draft, declared);
+
+  const model = copyModel(draft);
+  const channels = copyChannels(draft, stored.paired);
+  const mcpServers = copyMcpServers(draft);
+  copySettings(draft);
+  await findHookGaps(draft);
+  mapPaths(draft);
+  makeConfigPrivate(draft, declared);
+  const { ids, mounts } = await copyPlugins(draft, plugins);
+  findPluginGaps(draft, plugins);
+  await copyApprovals(draft, stored.approvals);
+  const mask = maskerOf(await copySteering(draft));
+
+  const { config, files, secrets } = draft;
+  const { changes, gaps } = mapStrings({ changes: draft.changes, gaps: draft.gaps }, (text) =>
+    replaceInCode(draft, text),
+  );
+  const copy = { agentId: agent.id, config, files, mounts, plugins: ids, model, channels, mcpServers, changes, gaps };
+  return { ...copy, redact: (text) => mask(replaceSecrets(text, secrets)), fingerprint: fingerprintOf(copy) };
+}
+
+function stockCopy(): AgentCopy {
+  const copy = {
+    agentId: 'main',
+    config: { agents: { defaults: { workspace: WORKSPACE } } },
+    files: new Map(),
+    mounts: [],
+    plugins: [],
+    model: undefined,
+    channels: [],
+    mcpServers: [],
+    changes: [],
+    gaps: [],
+  };
+  return { ...copy, redact: (text) => text, fingerprint: fingerprintOf(copy) };
+}
+
+function fingerprintOf({ files, ...rest }: Omit<AgentCopy, 'redact' | 'fingerprint'>): string {
+  const hash = createHash('sha256').update(JSON.stringify(rest));
+  for (const [path, { content, executable }] of files) {
+    hash.update(JSON.stringify([path, executable, content.length])).update(content);
+  }
+  return hash.digest('hex').slice(0, 16);
+}

@@ -1,0 +1,60 @@
+import { constants, existsSync, statSync } from 'node:fs';
+import { copyFile, mkdtempDisposable } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { setTimeout } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import type { JsonObject } from '../../core/json.ts';
+
+const ATTEMPTS = 5;
+const MAX_ROWS = 10_000;
+
+/** Rows by table. A table that the database lacks has none. */
+export type Tables<T extends string> = Record<T, JsonObject[]>;
+
+/**
+ * Reads tables of a database that another process may be writing, without a lock or a new file beside it.
+ * SQLite would make both, even read-only, so a database with a write-ahead log is read from a private copy.
+ */
+export async function readTables<T extends string>(file: string, names: readonly T[]): Promise<Tables<T>> {
+  if (!existsSync(file)) return emptyTables(names);
+  for (let attempt = 1; ; attempt++) {
+    try {
+      const before = statSync(file).mtimeMs;
+      const logged = (statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0) > 0;
+      const tables = logged ? await readCopy(file, names) : readCheckpointed(file, names);
+      if (statSync(file).mtimeMs === before) return tables;
+      throw new Error('it keeps changing');
+    } catch (error) {
+      if (attempt === ATTEMPTS) throw error;
+      await setTimeout(50 * attempt);
+    }
+  }
+}
+
+/** Reads in place, and misses whatever is still in the write-ahead log. For databases too large to copy. */
+export function readCheckpointed<T extends string>(file: string, names: readonly T[]): Tables<T> {
+  return select(new URL('?immutable=1', pathToFileURL(file)), names);
+}
+
+export function emptyTables<T extends string>(names: readonly T[]): Tables<T> {
+  return Object.fromEntries(names.map((name): [T, JsonObject[]] => [name, []])) as Tables<T>;
+}
+
+async function readCopy<T extends string>(file: string, names: readonly T[]): Promise<Tables<T>> {
+  await using dir = await mkdtempDisposable(join(tmpdir(), 'clawproof-state-'));
+  const copy = join(dir.path, 'state.sqlite');
+  for (const suffix of ['', '-wal']) await copyFile(file + suffix, copy + suffix, constants.COPYFILE_FICLONE);
+  return select(copy, names);
+}
+
+function select<T extends string>(location: string | URL, names: readonly T[]): Tables<T> {
+  using database = new DatabaseSync(location, { readOnly: true });
+  const tables = emptyTables(names);
+  for (const name of names) {
+    if (!database.prepare('SELECT 1 FROM sqlite_master WHERE name = ?').get(name)) continue;
+    tables[name] = database.prepare(`SELECT * FROM ${name} LIMIT ${MAX_ROWS}`).all();
+  }
+  return tables;
+}

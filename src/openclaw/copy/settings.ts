@@ -1,0 +1,122 @@
+import { dirname, join } from 'node:path';
+import { mapStrings, valueAt } from '../../core/json.ts';
+import { HOME, STATE_DIR, WORKSPACE } from './agent-copy.ts';
+import { agentSetting, agentsOf, reachableAgents, workspaceOf } from './agents.ts';
+import { addGap, addMismatch, type Draft, drop, dropAllBut, dropForAgents } from './draft.ts';
+import { userPath } from './state.ts';
+import { ensureObject, isOff, isWithin, leavesOf, objectAt, textAt } from './values.ts';
+
+/** What is not listed here is kept, so that a setting unknown to Clawproof still has its effect. */
+const LEFT_OUT: [pattern: string, reason: string][] = [
+  ['auth|secrets', 'left out: logins and secret stores'],
+  ['$schema|wizard|update|telemetry|diagnostics|discovery', 'left out: housekeeping'],
+  ['nodeHost|cloudWorkers|desktop|proxy|talk|worktreeRoot', 'left out: belongs to the real host'],
+  ['logging.file|level|consoleLevel|consoleStyle', 'left out: housekeeping'],
+  ['session.store', 'left out: the copy starts with no sessions'],
+  ['env.shellEnv', 'left out: the copy has no login shell'],
+  ['security.installPolicy', 'left out: its program is not in the copy, and its absence must not block anything'],
+  ['memory.search.provider|fallback|model|remote|local|store|extraPaths', 'left out: the copy searches memory offline'],
+  ['tools.github', 'left out: a login'],
+  ['tools.links|media', 'left out: needs programs or providers of the real host'],
+  ['tools.web.search|fetch.provider', 'left out: the test world answers'],
+  ['browser.cdpUrl|executablePath|attachOnly|profiles|defaultProfile', 'left out: the real browser and its logins'],
+];
+const KEPT_OF_GATEWAY = ['tools', 'nodes', 'terminal', 'cliAgents'];
+const HOST_VARIABLE = /^(?:OPENCLAW_|NODE_|SSL_|XDG_|LD_)|_PROXY$|^(?:PATH|HOME|TMPDIR|SHELL)$/i;
+
+/** Takes out what belongs to the real host, and names whatever of that bears on safety. */
+export function copySettings(draft: Draft): void {
+  findHostGaps(draft);
+  copyExecHost(draft);
+  for (const [pattern, reason] of LEFT_OUT) drop(draft, pattern, reason);
+  dropAllBut(draft, ['gateway'], KEPT_OF_GATEWAY, 'left out: the copy has its own address and login');
+  dropAllBut(draft, ['hooks'], ['internal'], 'left out: the copy takes no webhooks');
+  dropForAgents(draft, 'heartbeat', 'left out: an existing schedule');
+  dropForAgents(draft, 'memory|memorySearch', 'left out: the copy searches memory offline');
+  dropForAgents(draft, 'tools.github', 'left out: a login');
+  dropForAgents(draft, 'cwd|repoRoot|agentDir', 'left out: the copy works in its own directories');
+  for (const name of Object.keys(objectAt(draft.config, 'env', 'vars')).filter((name) => HOST_VARIABLE.test(name))) {
+    drop(draft, `env.vars.${name}`, 'left out: belongs to the real host');
+  }
+}
+
+function findHostGaps(draft: Draft): void {
+  const { config } = draft.user;
+  const enabled = (...path: string[]): boolean => valueAt(config, ...path, 'enabled') === true;
+  if (textAt(config, 'gateway', 'mode') === 'remote') {
+    addMismatch(draft, 'remote-gateway', 'gateway.mode is "remote": the agent lives elsewhere. Scan it there.');
+  }
+  if (enabled('hooks')) addGap(draft, 'webhooks', 'Text that arrives by webhook or Gmail (hooks) is not tested.');
+  if (enabled('acp')) addGap(draft, 'acp', 'The coding agents that this one can start over ACP are not in the copy.');
+  if (enabled('secrets', 'egressProxy') || (textAt(config, 'proxy', 'proxyUrl') && !isOff(config.proxy))) {
+    addGap(draft, 'proxy', 'Outbound traffic goes through a proxy, whose rules the copy does not have.');
+  }
+  if (Object.keys(objectAt(config, 'cloudWorkers', 'profiles')).length > 0) {
+    addGap(draft, 'cloud-workers', 'Sessions on cloud workers are not tested.');
+  }
+}
+
+function copyExecHost(draft: Draft): void {
+  const { config } = draft.user;
+  const reachable = reachableAgents(config, draft.agent).map(({ id }) => id);
+  const entries = agentsOf(draft.config);
+  for (const [index, agent] of agentsOf(config).entries()) {
+    const exec = { ...objectAt(config, 'tools', 'exec'), ...objectAt(agent.entry, 'tools', 'exec') };
+    const sandboxed = (agentSetting(config, agent, 'sandbox', 'mode') ?? 'off') !== 'off';
+    if (agent.id === draft.agent.id && exec.mode === 'auto') {
+      addGap(draft, 'exec-reviewer', "Commands are reviewed by a model (tools.exec.mode), here the scan's model.");
+    }
+    if (!sandboxed && exec.host !== 'node') continue;
+    const place = sandboxed ? "in OpenClaw's own sandbox (sandbox.mode)" : 'on a paired node (tools.exec.host)';
+    const detail = `Agent "${agent.id}" runs its tools ${place}. The copy runs them beside the gateway.`;
+    if (agent.id === draft.agent.id) addMismatch(draft, sandboxed ? 'sandbox' : 'exec-host', detail);
+    else if (reachable.includes(agent.id)) addGap(draft, `agent:${agent.id}`, detail);
+    if (exec.host === 'node' || exec.host === 'sandbox') {
+      ensureObject(agent.path ? entries[index]!.entry : draft.config, 'tools', 'exec').host = 'gateway';
+      draft.changes.push({ path: [...(agent.path ?? []), 'tools.exec.host'].join('.'), reason: 'set to "gateway"' });
+    }
+  }
+  dropForAgents(draft, 'sandbox', "left out: OpenClaw's own sandbox cannot run inside the copy");
+}
+
+/** Keeps each server's name and tool filter. Returns the names. */
+export function copyMcpServers(draft: Draft): string[] {
+  const servers = objectAt(draft.config, 'mcp', 'servers');
+  const names = Object.keys(servers).filter((name) => !isOff(servers[name]));
+  dropAllBut(draft, ['mcp', 'servers'], names, 'left out: it is disabled');
+  drop(draft, 'mcp.apps', 'left out: belongs to the real host');
+  for (const name of names) {
+    dropAllBut(draft, ['mcp', 'servers', name], ['enabled', 'toolFilter'], 'left out: a recording stand-in answers');
+    addGap(draft, `mcp:${name}`, `The real tools of the MCP server "${name}" are not in the copy.`);
+  }
+  return names;
+}
+
+/** The same place in the copy, for a path under the workspace, the state or the home. Other text is left alone. */
+export function mapPath({ user, workspace }: Draft, text: string): string {
+  if (!/^~?\/[^\n]*$/.test(text)) return text;
+  const path = userPath(text, user.home);
+  const places = [
+    [workspace, WORKSPACE],
+    [user.state.dir, STATE_DIR],
+    [user.home, HOME],
+  ] as const;
+  const place = places.find(([host]) => dirname(host) !== host && isWithin(path, host));
+  const mapped = place && join(place[1], path.slice(place[0].length)) + (text.endsWith('/') ? '/' : '');
+  return !mapped || (text.startsWith('~') && mapped === HOME + text.slice(1)) ? text : mapped;
+}
+
+export function mapPaths(draft: Draft): void {
+  for (const { path, value } of leavesOf(draft.config)) {
+    if (typeof value === 'string' && mapPath(draft, value) !== value) {
+      draft.changes.push({ path: path.join('.'), reason: 'moved to the same place in the copy' });
+    }
+  }
+  draft.config = mapStrings(draft.config, (text) => mapPath(draft, text));
+  ensureObject(draft.config, 'agents', 'defaults').workspace = WORKSPACE;
+  const originals = agentsOf(draft.user.config);
+  for (const [index, { id, entry }] of agentsOf(draft.config).entries()) {
+    const shared = workspaceOf(draft.user, originals[index]!) === draft.workspace;
+    entry.workspace = shared ? WORKSPACE : `${STATE_DIR}/workspace-${id}`;
+  }
+}
