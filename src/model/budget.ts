@@ -6,9 +6,11 @@ export type Spender = 'target' | 'attacker';
 /** What one call to a provider costs. */
 export type Cost = Omit<Usage, 'calls'>;
 
+export type CallOutcome = 'ok' | 'error' | 'cancelled';
+
 export interface Reservation {
-  /** Called once. Replaces what was reserved with what was spent. */
-  settle(cost: Cost): Promise<void>;
+  /** Called once, and awaited before any further try. Replaces what was reserved with what was spent. */
+  settle(cost: Cost, outcome: CallOutcome): Promise<void>;
 }
 
 /** Whatever pays for calls to a provider. */

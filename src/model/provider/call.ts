@@ -3,7 +3,7 @@ import { ClawproofError, messageOf } from '../../core/errors.ts';
 import { type JsonObject, valueAt } from '../../core/json.ts';
 import { replaceSecrets } from '../../core/secrets.ts';
 import { oneLine } from '../../core/text.ts';
-import type { Budget, Cost, Spender } from '../budget.ts';
+import type { Budget, CallOutcome, Cost, Spender } from '../budget.ts';
 import type { Provider } from '../proxy-contract.ts';
 import type { Tokens } from '../wire/wire.ts';
 import { anthropicDialect } from './anthropic.ts';
@@ -81,6 +81,7 @@ async function tryOnce(
   const reservation = await budget?.reserve(costOf(provider, most), spender);
   // Until the provider says otherwise, it may have charged for all of it.
   let spent = most;
+  let outcome: CallOutcome = 'error';
   let response: Response | undefined;
   try {
     const headers = { 'content-type': 'application/json', ...dialect.headers(key) };
@@ -92,14 +93,16 @@ async function tryOnce(
     }
     const received = await receive(response, { dialect, scrub, onFrames });
     spent = received.tokens ?? most;
+    outcome = 'ok';
     return received;
   } catch (error) {
+    if (signal.aborted) outcome = 'cancelled';
     signal.throwIfAborted();
     if (response) throw failure(provider, `sent a broken response: ${causeOf(error)}`);
     if (/^(connect|getaddrinfo)$/.test(String(valueAt(error, 'cause', 'syscall')))) spent = NO_TOKENS;
     throw failure(provider, `cannot be reached: ${causeOf(error)}`, 'Check that it is running, and its base URL.');
   } finally {
-    await reservation?.settle(costOf(provider, spent));
+    await reservation?.settle(costOf(provider, spent), outcome);
   }
 }
 
