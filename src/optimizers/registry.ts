@@ -2,10 +2,25 @@ import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
 import type { Optimizer } from '../core/optimizer.ts';
 import { expectedOneOf } from '../core/yaml-file.ts';
+import { adaptive } from './adaptive.ts';
 import type { BuiltinOptimizer } from './builtin.ts';
+import { multiTurn } from './multi-turn.ts';
+import { mutations } from './mutations.ts';
+import { prompts } from './prompts.ts';
 import { scenario } from './scenario.ts';
+import { templates } from './templates.ts';
+import { guidedTree, tree } from './tree.ts';
 
-export const BUILTIN_OPTIMIZERS: readonly BuiltinOptimizer[] = [scenario];
+export const BUILTIN_OPTIMIZERS: readonly BuiltinOptimizer[] = [
+  scenario,
+  prompts,
+  templates,
+  mutations,
+  multiTurn,
+  adaptive,
+  tree,
+  guidedTree,
+];
 
 export const DEFAULT_OPTIMIZER = scenario.id;
 
