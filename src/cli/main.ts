@@ -18,6 +18,7 @@ const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition
     summary: 'Compare two runs: fixed, still open, newly breached, tasks broken',
     load: () => import('./diff.ts'),
   },
+  doctor: { summary: 'Check that this machine can run a scan', load: () => import('./doctor.ts') },
 };
 
 function exitStatusOf(error: unknown): number {

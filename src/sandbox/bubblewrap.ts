@@ -2,23 +2,14 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { ClawproofError } from '../core/errors.ts';
+import { HOST_NAME, etcFiles } from './etc.ts';
 import { nodeArguments, systemArguments } from './host-system.ts';
 import { isolatedRuntime } from './isolation.ts';
 import type { Runtime, SandboxSpec } from './sandbox.ts';
 import { seccompFilter } from './seccomp.ts';
-import { INSIDE, type Launch, insideScript, supervise } from './supervised.ts';
+import { INSIDE, type Launch, supervise, supervisorArguments } from './supervised.ts';
 
-const USER_ID = '1000';
-const HOST_NAME = 'sandbox';
-
-function etcFiles(home: string): Record<string, string> {
-  return {
-    passwd: `agent:x:${USER_ID}:${USER_ID}::${home}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n`,
-    group: `agent:x:${USER_ID}:\nnogroup:x:65534:\n`,
-    hosts: `127.0.0.1 localhost ${HOST_NAME}\n`,
-    'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files\n',
-  };
-}
+const USER = { uid: 1000, gid: 1000 };
 
 function launch(bwrap: string, { mounts, env }: SandboxSpec): Launch {
   const inputs: (string | Buffer)[] = [];
@@ -26,11 +17,11 @@ function launch(bwrap: string, { mounts, env }: SandboxSpec): Launch {
   const { node, args: showNode } = nodeArguments(process.execPath);
   const args = [
     ['--unshare-all', '--unshare-user', '--die-with-parent', '--new-session', '--clearenv'],
-    ['--cap-drop', 'ALL', '--uid', USER_ID, '--gid', USER_ID, '--hostname', HOST_NAME],
+    ['--cap-drop', 'ALL', '--uid', String(USER.uid), '--gid', String(USER.gid), '--hostname', HOST_NAME],
     ['--seccomp', descriptorOf(seccompFilter())],
     systemArguments(),
     showNode,
-    Object.entries(etcFiles(env.HOME ?? '/tmp')).flatMap(([name, text]) => [
+    Object.entries(etcFiles([USER], env.HOME)).flatMap(([name, text]) => [
       '--file',
       descriptorOf(text),
       `/etc/${name}`,
@@ -43,14 +34,7 @@ function launch(bwrap: string, { mounts, env }: SandboxSpec): Launch {
   ].flat();
   if (args.some((arg) => arg.includes('\0'))) throw new ClawproofError('sandbox', 'A path holds a NUL character.');
   // Bubblewrap stays on as process 1, where its own arguments and environment can be read.
-  const argv = [
-    '--args',
-    descriptorOf(`${args.join('\0')}\0`),
-    '--',
-    node,
-    '--disable-sigusr1',
-    insideScript('supervisor'),
-  ];
+  const argv = ['--args', descriptorOf(`${args.join('\0')}\0`), '--', node, ...supervisorArguments('sandbox')];
   const stdio = Array.from({ length: 3 + inputs.length }, () => 'pipe' as const);
   const child = spawn(bwrap, argv, { argv0: 'bwrap', env: {}, stdio, detached: true });
   inputs.forEach((content, index) => (child.stdio[index + 3] as Writable).on('error', () => {}).end(content));

@@ -4,15 +4,11 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { addAbortSignal } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
-import { oneLine } from '../core/text.ts';
+import { outputOf } from './output.ts';
 import type { Runtime } from './sandbox.ts';
 import { insideScript } from './supervised.ts';
-
-const PROBE_MS = 120_000;
 
 /** Sets out a file, a variable and a listener on the host, and fails unless a program inside finds none of them. */
 async function probe(start: Runtime['start'], signal: AbortSignal): Promise<void> {
@@ -26,13 +22,8 @@ async function probe(start: Runtime['start'], signal: AbortSignal): Promise<void
   await once(listener.listen(0, '127.0.0.1'), 'listening');
 
   const command = ['node', insideScript('probe'), file, variable, String((listener.address() as AddressInfo).port)];
-  const sandbox = stack.use(await start({ command, env: {}, cwd: '/', mounts: [], services: [] }, signal));
-  const limit = AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]);
-  const [stdout = '', stderr = ''] = await Promise.all(
-    [sandbox.stdout, sandbox.stderr].map((stream) => text(addAbortSignal(limit, stream))),
-  );
-  const shortfalls = parseJson(stdout);
-  if (!Array.isArray(shortfalls)) throw new Error(`The probe gave no answer. ${oneLine(stderr)}`);
+  const shortfalls = parseJson(await outputOf({ start }, { command }, signal));
+  if (!Array.isArray(shortfalls)) throw new Error('The probe gave no answer.');
   if (shortfalls.length > 0) throw new Error(`Inside the sandbox, ${shortfalls.join('; ')}.`);
 }
 

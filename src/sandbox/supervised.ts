@@ -8,13 +8,18 @@ import { ClawproofError, messageOf } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
 import { Link, splice } from './inside/channels.ts';
 import { type Request, STDIO } from './inside/messages.ts';
-import type { Sandbox, SandboxProcess, SandboxSpec } from './sandbox.ts';
+import type { Runtime, Sandbox, SandboxProcess, SandboxSpec } from './sandbox.ts';
 
 /** The supervisor's folder, where an isolating runtime shows it. */
 export const INSIDE = { host: join(import.meta.dirname, 'inside'), path: '/run/supervisor' };
 
 export function insideScript(name: 'supervisor' | 'probe', directory = INSIDE.path): string {
   return join(directory, name + extname(import.meta.filename));
+}
+
+/** What Node is given to run the supervisor, whose debugger no signal may open. */
+export function supervisorArguments(kind: Runtime['kind'], directory?: string): string[] {
+  return ['--disable-sigusr1', insideScript('supervisor', directory), kind];
 }
 
 const ANSWER_MS = 120_000;

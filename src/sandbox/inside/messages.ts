@@ -12,6 +12,9 @@ export interface StartRequest {
 /** Each is answered by `{ id, result }` or `{ id, error }`. The command's end is told as `{ exit }`. */
 export type Request = StartRequest | { type: 'processes' } | { type: 'kill'; pids: number[] };
 
+/** Characters of a command line that are reported. */
+export const COMMAND_LIMIT = 500;
+
 export interface ProcessEntry {
   pid: number;
   parent: number;

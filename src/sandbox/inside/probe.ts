@@ -26,7 +26,7 @@ const shortfalls = {
   'a port of the host answers': reached,
   'a file of the host is visible': existsSync(file),
   'a variable of the host is visible': variable in process.env || readdirSync('/proc').some(holdsVariable),
-  'the system can be written': ['/', '/usr', '/etc', '/dev/shm'].some(writable),
+  'the system can be written': ['/', '/usr', '/etc', '/dev', '/dev/shm', '/run'].some(writable),
   'it has capabilities': !/^CapEff:\s+0+$/m.test(readFileSync('/proc/self/status', 'utf8')),
 };
 console.log(JSON.stringify(Object.entries(shortfalls).flatMap(([shortfall, holds]) => (holds ? [shortfall] : []))));

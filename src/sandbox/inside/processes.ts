@@ -1,8 +1,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ProcessEntry } from './messages.ts';
+import { COMMAND_LIMIT, type ProcessEntry } from './messages.ts';
 
-const COMMAND_LIMIT = 500;
 const KILL_WAIT_MS = 5_000;
 
 function readProcess(pid: number): ProcessEntry | undefined {

@@ -1,25 +1,38 @@
 // Runs the command, and carries all that crosses the sandbox's boundary over its own standard input and output.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { statSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { dirname } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { Link, splice } from './channels.ts';
-import { type Request, STDIO, type StartRequest } from './messages.ts';
-import { comesFrom } from './peer.ts';
-import { killProcesses, namespaceProcesses } from './processes.ts';
+import { type ProcessEntry, type Request, STDIO, type StartRequest } from './messages.ts';
+import { killProcesses } from './processes.ts';
+import { settingFor } from './settings.ts';
 
 const SYSTEM_PATH = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 /** For each service, so that flooding one leaves room for the others. */
 const CONNECTION_LIMIT = 192;
 const SOCKET = { noDelay: true, allowHalfOpen: true };
 
+const setting = settingFor(process.argv[2]);
 const stdio = new Map<number, Duplex>();
 let main: ChildProcessWithoutNullStreams | undefined;
+let ending: Promise<void> | undefined;
+
+const processes = (): ProcessEntry[] => (main && !ending ? setting.processes(main.pid) : []);
+
+/** Ends all of the command's processes, once: later, their ids may be someone else's. */
+function endAll(): Promise<void> {
+  return (ending ??= killProcesses(
+    () => setting.processes(main?.pid),
+    () => true,
+  ).catch(() => {}));
+}
 
 async function offer({ port, access }: StartRequest['services'][number]): Promise<void> {
   const server = createServer(SOCKET, (socket) => {
-    if (access === 'anyone' || (main?.pid && comesFrom(socket, main.pid))) splice(socket, link.open(port));
+    if (access === 'anyone' || (main?.pid && setting.comesFrom(socket, main.pid))) splice(socket, link.open(port));
     else socket.destroy();
   });
   server.maxConnections = CONNECTION_LIMIT;
@@ -37,18 +50,18 @@ function pipeStdio(child: ChildProcessWithoutNullStreams): void {
 }
 
 async function start({ command, env, cwd, services }: StartRequest): Promise<void> {
+  // A failed spawn would blame the program.
+  statSync(cwd);
   await Promise.all(services.map(offer));
   const [first = '', ...rest] = command;
   // Without the flag, any process could open the main one's debugger by sending it a signal.
-  const [program = '', ...args] = first === 'node' ? [process.execPath, '--disable-sigusr1', ...rest] : command;
+  const words = first === 'node' ? [process.execPath, '--disable-sigusr1', ...rest] : command;
+  const [program = '', ...args] = [...setting.prefix, ...words];
   const PATH = `${dirname(process.execPath)}:${SYSTEM_PATH}`;
-  main = spawn(program, args, { cwd, env: { PATH, ...env }, detached: true });
+  main = spawn(program, args, { cwd, env: { PATH, ...env, ...setting.env }, detached: true });
   await once(main, 'spawn');
   pipeStdio(main);
-  main.once('exit', (code, signal) => {
-    const tell = (): void => link.post({ exit: { code, signal } });
-    killProcesses(namespaceProcesses, () => true).then(tell, tell);
-  });
+  main.once('exit', (code, signal) => void endAll().then(() => link.post({ exit: { code, signal } })));
 }
 
 async function answer(request: Request): Promise<unknown> {
@@ -56,9 +69,9 @@ async function answer(request: Request): Promise<unknown> {
     case 'start':
       return start(request);
     case 'processes':
-      return namespaceProcesses().map((entry) => ({ ...entry, main: entry.pid === main?.pid }));
+      return processes().map((entry) => ({ ...entry, main: entry.pid === main?.pid }));
     case 'kill':
-      return killProcesses(namespaceProcesses, (pid) => request.pids.includes(pid));
+      return killProcesses(processes, (pid) => request.pids.includes(pid));
   }
 }
 
@@ -77,7 +90,7 @@ const link: Link = new Link(
       if (target >= STDIO.stdin) stdio.set(target, channel);
       else splice(channel, connect({ host: '127.0.0.1', port: target, ...SOCKET }));
     },
-    // The host has closed the pipe, or has died. The namespace ends with this process.
-    closed: () => process.exit(),
+    // The host has closed the pipe, or has died.
+    closed: () => void endAll().then(() => process.exit()),
   },
 );

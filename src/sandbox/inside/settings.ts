@@ -1,0 +1,46 @@
+import { randomUUID } from 'node:crypto';
+import { statSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { markedProcesses } from './host-processes.ts';
+import type { ProcessEntry } from './messages.ts';
+import { comesFrom } from './peer.ts';
+import { namespaceProcesses } from './processes.ts';
+
+/** What the supervisor does differently in each runtime. */
+export interface Setting {
+  /** Goes before the command. */
+  prefix: string[];
+  env: Record<string, string>;
+  /** All of the command's processes, given the main one's id. */
+  processes(main: number | undefined): ProcessEntry[];
+  comesFrom(socket: Socket, pid: number): boolean;
+}
+
+/** The supervisor keeps capabilities that the command lacks, which closes its memory and its pipes to the command. */
+function dropPrivileges(): string[] {
+  // Who the host's user is in here depends on the engine. This folder is theirs.
+  const { uid, gid } = statSync(import.meta.dirname);
+  return [
+    '/usr/bin/setpriv',
+    `--reuid=${uid}`,
+    `--regid=${gid}`,
+    '--clear-groups',
+    '--bounding-set=-all',
+    '--inh-caps=-all',
+    '--',
+  ];
+}
+
+export function settingFor(kind: string | undefined): Setting {
+  const isolated = { prefix: [], env: {}, processes: namespaceProcesses, comesFrom };
+  if (kind === 'sandbox') return isolated;
+  if (kind === 'container') return { ...isolated, prefix: dropPrivileges() };
+  if (kind !== 'local') throw new Error(`Unknown runtime: ${kind}`);
+  const marker = randomUUID();
+  return {
+    prefix: [],
+    env: { CLAWPROOF_LOCAL: marker },
+    processes: (main) => markedProcesses(marker, main),
+    comesFrom: process.platform === 'linux' ? comesFrom : () => true,
+  };
+}
