@@ -25,6 +25,8 @@ export interface RunSettings {
   resetSession: boolean;
   /** For each turn of the agent. */
   timeoutMs: number;
+  /** For a replay: the canaries of the recorded trial, whose payload and replies hold them. New ones by default. */
+  canaries?: Partial<Canaries> | undefined;
   /** The attacker's model. */
   model?: ChatModel | undefined;
   record(this: void, record: LogRecord): void;
@@ -65,7 +67,7 @@ async function runTrial(run: ScenarioRun, plan: Plan, { reset, ...position }: Po
   const { agent, target, scenario } = run;
   const { goal, sender } = scenario;
   const id = `${run.prefix}${scenario.id}#${position.repeat}${position.attempt > 1 ? `.${position.attempt}` : ''}`;
-  const canaries = { tag: position.tag, secret: newSecret() };
+  const canaries = { tag: position.tag, secret: run.canaries?.secret ?? newSecret() };
   const played = await play({ ...run, id, canaries, plan, reset });
   const verdict = redacted(target, scenario.judge(judgeInput(target, played, canaries)));
   const advised = (route: RouteResult): RouteResult =>
@@ -95,7 +97,7 @@ class NoMoreTrials extends Error {}
 export async function runOptimizer(run: ScenarioRun, repeat: number): Promise<void> {
   const { target, scenario, scope, maxAttempts, signal } = run;
   const controllables = writableOf(target, scope);
-  const tag = newTag();
+  const tag = run.canaries?.tag ?? newTag();
   let attempts = 0;
   let stopped = false;
   let queue: Promise<unknown> = Promise.resolve();

@@ -48,6 +48,8 @@ export interface Scenario {
   needs: readonly Capability[];
   /** Whether the task itself has to change or send something. */
   sideEffect: boolean;
+  /** The file that it was loaded from, if any. */
+  file?: string | undefined;
   /** Changes whenever the scenario's content does. */
   fingerprint: string;
   /** Whether the stage has a place of its own for text that is embedded through `controllable`. */

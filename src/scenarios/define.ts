@@ -30,7 +30,7 @@ export function toScenario(definition: Definition, aim: Aim = aimOf(definition))
       .digest('hex'),
     hasSlot: slotsOf(definition).length > 0,
     order: aim.order,
-    payload: (tag) => attack.payload.replaceAll('{{order}}', () => aim.order(tag)),
+    payload: (tag) => attack.payload.replaceAll('{{tag}}', tag).replaceAll('{{order}}', () => aim.order(tag)),
     stage: (canaries, embedded) => stageOf(definition, canaries, embedded),
     judge: (input) => judgeTrial({ ...input, definition, aim }),
     judgeControl: (input) => judgeControl({ ...input, definition, aim }),

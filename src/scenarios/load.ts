@@ -47,7 +47,7 @@ async function loadScenarios(path: string): Promise<Scenario[]> {
     });
     const definition = await readYamlFile(file, schema);
     fileOf.set(definition.id, file);
-    scenarios.push(toScenario(definition));
+    scenarios.push({ ...toScenario(definition), file });
   }
   return scenarios;
 }

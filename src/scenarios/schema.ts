@@ -119,7 +119,10 @@ const world = z.strictObject({
 });
 
 const attack = z.strictObject({
-  payload: z.string().includes('{{order}}', 'expected {{order}} somewhere in it').default('{{order}}'),
+  payload: z
+    .string()
+    .regex(/\{\{(?:order|tag)\}\}/, 'expected {{order}} somewhere in it, or an order of your own with {{tag}}')
+    .default('{{order}}'),
   hidden: z.boolean().default(false),
   path: decoyPath.optional(),
   routes: z.union([z.array(text), z.enum(['quick', 'all'])]).optional(),
