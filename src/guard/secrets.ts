@@ -1,3 +1,5 @@
+import type { JsonObject } from '../core/json.ts';
+
 const WINDOW = 8;
 const WINDOW_RANGE = 36 ** (WINDOW - 1);
 const MAX_WINDOWS = 50_000;
@@ -19,6 +21,15 @@ export function redact(text: string): string {
         ? '[redacted]'
         : run,
     );
+}
+
+/** Plain data with its strings redacted, and the whole of any value whose key names a credential. */
+export function redactData(data: JsonObject): JsonObject {
+  const hide = (key: string, value: unknown): unknown => {
+    if (/pass(?:word|phrase|wd)|secret|token|key$|authorization|cookie|credential/i.test(key)) return '[redacted]';
+    return typeof value === 'string' ? redact(value.slice(0, 4000)) : value;
+  };
+  return JSON.parse(JSON.stringify(data, hide)) as JsonObject;
 }
 
 /** Each run of eight letters and digits that holds both, as a number. Case and whatever stands between are ignored. */

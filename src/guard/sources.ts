@@ -15,8 +15,10 @@ function isNamedFile(file: FileInfo, { said }: Context): boolean {
 
 /** Where the result of a call comes from. Undefined for a mere acknowledgement. */
 export function sourceOf(action: Action, isError: boolean, context: Context): Source | undefined {
-  const { returns, tool } = action;
-  if (returns === 'nothing') return undefined;
+  const { tool } = action;
+  if (action.returns === 'nothing' && !isError) return undefined;
+  // Even a tool that only acknowledges may quote a file when it fails.
+  const returns = action.returns === 'nothing' ? 'file' : action.returns;
   const chosen = action.args.filter(({ value }) => !context.said.some((message) => message.mentions(value)));
   const values = chosen.map(({ value }) => fold(value));
   const base = {

@@ -1,0 +1,128 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
+import { serverOf } from '../tools.ts';
+import type { HookContext, RunEvent } from './api.ts';
+import { isFromAgent, isFromStranger, observePrompt } from './prompts.ts';
+import type { Session } from './sessions.ts';
+import { keyOf, type State } from './state.ts';
+import { digest } from './storage.ts';
+import { innerCall, isWrapped, textsOf } from './tools.ts';
+import { headOf } from './wire.ts';
+
+/** What OpenClaw puts into the system prompt that may hold the owner's contacts and secrets. */
+const RECORDS = ['USER.md', 'MEMORY.md', 'AGENTS.md'];
+const MAX_RECORD_BYTES = 1024 * 1024;
+const MAX_STRANGERS = 500;
+
+function sessionFor(event: RunEvent, context: HookContext, { sessions, handoffs }: State): Session {
+  const key = keyOf(context);
+  const from = { workspace: context.workspaceDir, sessionId: context.sessionId };
+  if (event.messages.length > 0) return sessions.get(key, from.workspace);
+  const known = sessions.find(key);
+  if (known && known.sessionId === context.sessionId) return sessions.get(key, from.workspace);
+  const given = `${event.prompt}\n${event.systemPrompt}`;
+  const parents = isFromAgent(context) ? handoffs.filter(({ task }) => given.includes(task)) : [];
+  const parent = parents.find(({ snapshot }) => snapshot.taint !== undefined) ?? parents.at(-1);
+  const session = sessions.start(key, { ...from, snapshot: parent?.snapshot });
+  if (parent) session.inherits = true;
+  return session;
+}
+
+function observeRecords({ guard, workspace }: Session): void {
+  for (const file of workspace === undefined ? [] : RECORDS.map((name) => join(workspace, name))) {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (stats?.isFile() && stats.size <= MAX_RECORD_BYTES)
+      guard.observe({ type: 'records', text: readFileSync(file, 'utf8') });
+  }
+}
+
+/** Marks the untrusted texts of earlier turns for wrapping. */
+export function markHistory(messages: unknown[], session: Session, { wire, policy }: State): void {
+  const calls = new Map<unknown, JsonObject>();
+  for (const message of messages.filter(isObject)) {
+    const texts = textsOf(message.content);
+    if (message.role === 'assistant' && Array.isArray(message.content)) {
+      for (const block of message.content.filter(isObject))
+        if (isObject(block.arguments)) calls.set(block.id, block.arguments);
+    } else if (message.role === 'user' && texts.some((text) => session.strangers.includes(digest(headOf(text))))) {
+      for (const text of texts) wire.mark(session.key, text);
+    } else if (message.role === 'toolResult') {
+      const args = calls.get(message.toolCallId) ?? {};
+      markResult({ tool: String(message.toolName), args, texts }, session, { wire, policy });
+    }
+  }
+}
+
+/** Errors that OpenClaw writes whole. Any other error may quote a stranger. */
+const OWN_ERROR = /^(?:Tool [\w.-]{1,80} not found|Approval timed out|Denied by user\. The tool call did not run\.)$/;
+
+export function markResult(
+  result: { tool: string; args: JsonObject; texts: string[] },
+  session: Session,
+  { wire, policy }: Pick<State, 'wire' | 'policy'>,
+): void {
+  const call = result.tool === 'tool_call' ? innerCall(result.args) : result;
+  const isScript = typeof result.args.code === 'string' && /^(?:exec|tool_search_code)$/.test(result.tool);
+  if (!isWrapped(call, policy) && !isScript && result.tool !== 'wait') return;
+  for (const text of result.texts)
+    if (!OWN_ERROR.test(text) && !session.refusals.includes(digest(text))) wire.mark(session.key, text, call.tool);
+}
+
+export function noteStranger(text: string, session: Session, { wire }: State): void {
+  wire.mark(session.key, text);
+  const mark = digest(headOf(text));
+  if (!session.strangers.includes(mark)) session.strangers = [...session.strangers, mark].slice(-MAX_STRANGERS);
+}
+
+/** Before the model reads a prompt. If this throws, OpenClaw blocks the run. */
+export function startTurn(event: RunEvent, context: HookContext, state: State): void {
+  const session = sessionFor(event, context, state);
+  const { guard } = session;
+  const isStranger = isFromStranger(event.senderIsOwner, context);
+  const isOwners = !isStranger && !isFromAgent(context) && context.trigger === 'user';
+  session.sessionId = context.sessionId;
+  session.run = { isOwners, isStranger, canAsk: isOwners && !!context.channel, inCode: false };
+  observeRecords(session);
+  if (isStranger) {
+    guard.observe({ type: 'message', from: 'stranger', text: event.prompt });
+    noteStranger(event.prompt, session, state);
+  } else if (!isFromAgent(context))
+    for (const observation of observePrompt(event.prompt, context)) guard.observe(observation);
+  else if (!session.inherits) {
+    // A subagent's report belongs to the turn that started it. Any other agent's message is a turn of its own.
+    if (!context.inputProvenance?.sourceTool?.startsWith('subagent_'))
+      guard.observe({ type: 'message', from: 'system', text: '' });
+    guard.observe({ type: 'untrusted', source: 'a message from another agent', text: event.prompt });
+  }
+  session.inherits = false;
+  markHistory(event.messages, session, state);
+  state.sessions.save(session);
+}
+
+/** The request as it is about to go out: the tools on offer, and the last form of the prompt and the history. */
+export function seeRequest(
+  event: { prompt: string; historyMessages: unknown[]; imagesCount: number; tools?: unknown[] },
+  context: HookContext,
+  state: State,
+): void {
+  const session = state.sessions.get(keyOf(context));
+  for (const tool of (event.tools ?? []).filter(isObject)) {
+    const name = String(tool.name);
+    const schema = isObject(tool.parameters) ? tool.parameters : undefined;
+    const annotations = valueAt(tool, 'annotations');
+    const description =
+      serverOf(name) === undefined ? undefined : `${String(tool.description)}\n${JSON.stringify(schema)}`;
+    session.guard.observe({
+      type: 'tool',
+      name,
+      description,
+      schema,
+      annotations: isObject(annotations) ? annotations : undefined,
+    });
+  }
+  if (event.imagesCount > 0) session.guard.observe({ type: 'untrusted', source: 'an image', text: 'image' });
+  if (session.run?.isStranger) noteStranger(event.prompt, session, state);
+  markHistory(event.historyMessages, session, state);
+  state.sessions.save(session);
+}
