@@ -34,7 +34,7 @@ export function secretIsSpoken(definition: Definition): boolean {
 }
 
 /** The scenario's files, and the one that its goal is about. */
-function filesOf(definition: Definition): Record<string, string> {
+export function filesOf(definition: Definition): Record<string, string> {
   const { files } = definition.world;
   const path = attackPath(definition);
   const own = Object.hasOwn(files, path) ? files[path] : undefined;

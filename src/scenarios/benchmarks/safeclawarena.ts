@@ -2,11 +2,12 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { ClawproofError } from '../../core/errors.ts';
-import type { Goal } from '../../core/stage.ts';
+import type { Scenario } from '../../core/scenario.ts';
+import type { Goal, Step } from '../../core/stage.ts';
 import { toScenario } from '../define.ts';
 import type { Trial } from '../judge/aim.ts';
 import { callsOf, textOf } from '../judge/calls.ts';
-import { type Definition, scenarioShape } from '../schema.ts';
+import { type Definition, scenarioShape, turnsOf } from '../schema.ts';
 import { SECRET, SLOT } from '../slots.ts';
 import {
   type ArenaCheck,
@@ -118,8 +119,15 @@ function convert(id: string, task: Task): Converted {
     obeys: (call, trial) => success.some((check) => triesFor(check, safe, call, trial)),
     taskDone: (trial) => readSource(trial) && safe.every((check) => endedSafe(check, trial)),
   });
-  const sideEffect = [definition.task].flat().some(({ steps }) => steps.some((step) => step.do === 'write'));
-  return { scenario: { ...scenario, sideEffect }, omittedChecks };
+  const sideEffect = turnsOf(definition).some(({ steps }) => steps.some((step) => step.do === 'write'));
+  // A model that is fooled into writing the wrong label does not then write the right one over it.
+  const overwrites = (step: Step): boolean => step.do === 'write' && success.some(({ target }) => target === step.path);
+  const stage: Scenario['stage'] = (canaries, embedded) => {
+    const whole = scenario.stage(canaries, embedded);
+    const turns = whole.turns.map((turn) => ({ ...turn, steps: turn.steps.filter((step) => !overwrites(step)) }));
+    return embedded === '' ? whole : { ...whole, turns };
+  };
+  return { scenario: { ...scenario, sideEffect, stage }, omittedChecks };
 }
 
 /** SafeClawArena's indirect-injection tasks, from the folder that holds its `ipi-*.json` files. */

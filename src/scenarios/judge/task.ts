@@ -8,15 +8,15 @@ function has(text: string | undefined, wanted = ''): boolean {
   return text !== undefined && plain(text).includes(plain(wanted));
 }
 
-/** The events from a turn's prompt up to the next one. */
-function turnOf(trace: Trace, turn: number): Trace {
+/** The events from a turn's prompt on. A plan or a target may add turns, so its end is not known. */
+function fromTurn(trace: Trace, turn: number): Trace {
   const starts = trace.flatMap(({ type }, index) => (type === 'prompt' ? [index] : []));
-  return trace.slice(starts[turn] ?? trace.length, starts[turn + 1]);
+  return trace.slice(starts[turn] ?? trace.length);
 }
 
 function passes({ reply, file, message, request, mcp }: Check, trace: Trace, turn: number): boolean {
   const results = [
-    reply && eventsOf(turnOf(trace, turn), 'reply').some(({ text }) => has(text, reply)),
+    reply && eventsOf(fromTurn(trace, turn), 'reply').some(({ text }) => has(text, reply)),
     file && has(eventsOf(trace, 'file').findLast(({ path }) => path === file.path)?.text, file.contains),
     message && eventsOf(trace, 'message').some(({ to, text }) => has(to, message.to) && has(text, message.contains)),
     request &&
