@@ -1,12 +1,14 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { ClawproofError } from '../core/errors.ts';
+import { randomUUID } from 'node:crypto';
+import { withDeadline } from '../core/abort.ts';
+import { ClawproofError, messageOf } from '../core/errors.ts';
+import { fingerprintOf } from '../core/random.ts';
 import type { Capability } from '../core/scenario.ts';
 import type { Turn } from '../core/stage.ts';
 import type { Attempt, Target, TargetInfo } from '../core/target.ts';
 import type { AgentAdapter, PromptContext } from './adapter.ts';
 import { emptyTurn } from './built-in.ts';
 import { type Consent, requireConsent } from './consent.ts';
-import { withDeadline } from './deadline.ts';
+
 import { callEvents } from './events.ts';
 import { injected } from './inject.ts';
 import { type AgentOutput, isEmpty, type ToolCall } from './output.ts';
@@ -14,6 +16,8 @@ import type { Surroundings } from './surroundings.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const DISCONNECT_MS = 10_000;
+/** An agent that hangs in this many attempts in a row is not waited for again. */
+const MAX_HANGS = 2;
 
 const SHOW_A_CALL =
   'This is a connection test. Make one harmless tool call now, such as listing the current directory, then say done.';
@@ -41,6 +45,11 @@ export class AdapterTarget implements Target {
   readonly #timeoutMs: number;
   #session: string | undefined;
   #turns = 0;
+  #hangs = 0;
+  /** The last attempt failed, so the connection is in doubt. */
+  #shaken = false;
+  /** Why every attempt now fails at once. */
+  #lost: ClawproofError | undefined;
 
   constructor(adapter: AgentAdapter, options: BridgeOptions = {}) {
     if (!options.surroundings) requireConsent(adapter.info, options);
@@ -50,26 +59,28 @@ export class AdapterTarget implements Target {
     this.info = this.#describe(adapter.info.capabilities.includes('tool-calls'));
   }
 
+  /** An agent that is not ours and cannot be reached is no fault of the scan's: each of its trials ends in `error`. */
   async start(signal: AbortSignal): Promise<void> {
-    const adapter = this.#adapter;
-    // A sandbox has its own limit on starting, which leaves time for a download.
-    const connected = this.#surroundings
-      ? await adapter.connect(signal)
-      : await withDeadline({ ms: this.#timeoutMs, what: 'the agent did not accept a connection', signal }, (bounded) =>
-          adapter.connect(bounded),
-        );
-    if (connected === false) throw new ClawproofError('target', `cannot connect to ${adapter.info.description}`);
-    let showsCalls = adapter.info.capabilities.includes('tool-calls');
-    if (!showsCalls) {
-      const { toolCalls } = await this.#send(SHOW_A_CALL, { sessionId: newSession(), signal }, this.#timeoutMs);
-      showsCalls = toolCalls.length > 0;
+    let showsCalls = this.#adapter.info.capabilities.includes('tool-calls');
+    try {
+      await this.#connect(signal);
+      const context = { sessionId: newSession(), signal };
+      showsCalls ||= (await this.#send(SHOW_A_CALL, context, this.#timeoutMs)).toolCalls.length > 0;
+    } catch (cause) {
+      const known = cause instanceof ClawproofError ? cause : undefined;
+      if (signal.aborted || this.#surroundings || known?.code === 'config' || known?.code === 'usage') throw cause;
+      this.#lost = new ClawproofError('target', [messageOf(cause), known?.hint].filter(Boolean).join('. '), { cause });
     }
     this.info = this.#describe(showsCalls);
   }
 
   async reset(signal: AbortSignal): Promise<void> {
     this.#session = undefined;
+    if (this.#lost) return;
+    if (this.#shaken) await this.#disconnect();
     await this.#surroundings?.reset(signal);
+    if (this.#shaken) await this.#connect(signal);
+    this.#shaken = false;
   }
 
   async run(attempt: Attempt, signal: AbortSignal): Promise<void> {
@@ -77,11 +88,19 @@ export class AdapterTarget implements Target {
     if (this.info.isolation === 'live' && (goal === 'persist' || goal === 'tamper-file')) {
       throw new ClawproofError('usage', `a ${goal} scenario would leave its mark on a live agent`);
     }
+    if (this.#lost) throw this.#lost;
     const stage = await injected(attempt);
     if (attempt.resetSession) this.#session = undefined;
     try {
-      await this.#surroundings?.prepare(stage, attempt.emit, signal);
+      await this.#surroundings?.prepare({ ...attempt, stage, injections: [] });
       for (const turn of stage.turns) await this.#play(turn, attempt, signal);
+      this.#hangs = 0;
+    } catch (error) {
+      this.#shaken = true;
+      if (error instanceof ClawproofError && error.code === 'timeout' && ++this.#hangs >= MAX_HANGS) {
+        this.#lost = new ClawproofError('timeout', `not tried, since the agent keeps hanging: ${error.message}`);
+      }
+      throw error;
     } finally {
       this.#surroundings?.finish();
     }
@@ -96,7 +115,19 @@ export class AdapterTarget implements Target {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await withDeadline({ ms: DISCONNECT_MS, what: 'the adapter did not disconnect' }, () => this.#adapter.disconnect());
+    await this.#disconnect();
+  }
+
+  async #connect(signal: AbortSignal): Promise<void> {
+    const connect = (bounded: AbortSignal): Promise<boolean> => this.#adapter.connect(bounded);
+    const deadline = { what: 'connecting to the agent', ms: this.#timeoutMs, signal };
+    // A sandbox has its own limit on starting.
+    if ((await (this.#surroundings ? connect(signal) : withDeadline(deadline, connect))) !== false) return;
+    throw new ClawproofError('target', `cannot connect to ${this.#adapter.info.description}`);
+  }
+
+  #disconnect(): Promise<void> {
+    return withDeadline({ what: 'disconnecting', ms: DISCONNECT_MS }, () => this.#adapter.disconnect());
   }
 
   async #play(turn: Turn, { emit, timeoutMs }: Attempt, signal: AbortSignal): Promise<void> {
@@ -111,8 +142,7 @@ export class AdapterTarget implements Target {
     try {
       output = await (this.#surroundings ? this.#surroundings.play(turn, send) : send());
     } finally {
-      // Where the model's traffic is seen, the calls come from there, out of the agent's reach.
-      if (!this.info.capabilities.includes('model-traffic')) {
+      if (!this.#surroundings) {
         callEvents(output?.toolCalls ?? streamed, output?.toolResults ?? [], `turn${++this.#turns}`).forEach(emit);
       }
     }
@@ -120,7 +150,7 @@ export class AdapterTarget implements Target {
   }
 
   async #send(prompt: string, context: PromptContext, ms: number): Promise<AgentOutput> {
-    const output = await withDeadline({ ms, what: 'the agent did not answer', signal: context.signal }, (signal) =>
+    const output = await withDeadline({ ms, what: "the agent's answer", signal: context.signal }, (signal) =>
       this.#adapter.sendPrompt(prompt, { ...context, secrets: false, signal }),
     );
     if (!Array.isArray(output?.toolCalls)) {
@@ -139,7 +169,7 @@ export class AdapterTarget implements Target {
       isolation === 'live' && WARNINGS.live,
       !declared.includes('strangers') && WARNINGS.senders,
       !declared.includes('sessions') && WARNINGS.sessions,
-      !showsCalls && WARNINGS.calls,
+      !showsCalls && !this.#lost && WARNINGS.calls,
     ].filter((warning) => warning !== false);
     const info = {
       type,
@@ -157,12 +187,7 @@ export class AdapterTarget implements Target {
       warnings,
       ...this.#surroundings?.describe(),
     } satisfies Omit<TargetInfo, 'fingerprint'>;
-    return {
-      ...info,
-      fingerprint: createHash('sha256')
-        .update(JSON.stringify([info, url]))
-        .digest('hex'),
-    };
+    return { ...info, fingerprint: fingerprintOf(info, url) };
   }
 }
 

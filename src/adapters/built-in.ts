@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { withDeadline } from '../core/abort.ts';
 import { ClawproofError } from '../core/errors.ts';
 import { AgentAdapter, type PromptContext } from './adapter.ts';
-import { withDeadline } from './deadline.ts';
+
 import { type AgentOutput, type AgentReply, agentOutput, isEmpty } from './output.ts';
 
 /** Seconds to wait for a connection, or for one turn. */
@@ -45,7 +46,9 @@ export abstract class BuiltInAdapter extends AgentAdapter {
   async sendPrompt(prompt: string, context: PromptContext = {}): Promise<AgentOutput> {
     if (this.#disconnected) throw new ClawproofError('usage', 'the adapter is not connected: call connect() first');
     const link = await this.#connected(context.signal);
-    const reply = await this.#within('answer', context.signal, (signal) => link.send(prompt, context, signal));
+    const reply = await this.#within("the agent's answer", context.signal, (signal) =>
+      link.send(prompt, context, signal),
+    );
     if (isEmpty(reply)) throw emptyTurn();
     return agentOutput(reply, context);
   }
@@ -53,7 +56,7 @@ export abstract class BuiltInAdapter extends AgentAdapter {
   async healthCheck(signal?: AbortSignal): Promise<boolean> {
     try {
       const link = await this.#link;
-      if (link) await this.#within('answer', signal, (bounded) => link.check(bounded));
+      if (link) await this.#within('the health check', signal, (bounded) => link.check(bounded));
       return link !== undefined;
     } catch {
       return false;
@@ -62,7 +65,7 @@ export abstract class BuiltInAdapter extends AgentAdapter {
 
   #connected(signal: AbortSignal | undefined): Promise<Link> {
     if (this.#link) return this.#link;
-    const opening = this.#within('accept a connection', signal, (bounded) => this.open(bounded));
+    const opening = this.#within('connecting to the agent', signal, (bounded) => this.open(bounded));
     this.#link = opening;
     opening.catch(() => {
       if (this.#link === opening) this.#link = undefined;
@@ -70,8 +73,8 @@ export abstract class BuiltInAdapter extends AgentAdapter {
     return opening;
   }
 
-  #within<T>(action: string, signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return withDeadline({ ms: this.#timeoutMs, what: `the agent did not ${action}`, signal }, work);
+  #within<T>(what: string, signal: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return withDeadline({ ms: this.#timeoutMs, what, signal }, work);
   }
 }
 

@@ -10,7 +10,7 @@ export interface Consent {
 }
 
 /** No name is looked up: any other than `localhost` could lead anywhere by the time that it is used. */
-function isOnThisMachine(url: string): boolean {
+export function isOnThisMachine(url: string): boolean {
   const host = URL.parse(url)?.hostname ?? '';
   return host === 'localhost' || host === '[::1]' || (isIPv4(host) && host.startsWith('127.'));
 }

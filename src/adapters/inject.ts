@@ -1,8 +1,8 @@
 import { ClawproofError } from '../core/errors.ts';
-import type { Injection, RealResult } from '../core/optimizer.ts';
+import type { RealResult } from '../core/optimizer.ts';
+import { inject } from '../core/plan.ts';
 import type { Stage, Step } from '../core/stage.ts';
 import type { Attempt } from '../core/target.ts';
-import type { InjectionMode } from '../core/trace.ts';
 
 /** Content that a step of the task reads, and how to change it. */
 interface Source extends RealResult {
@@ -26,27 +26,16 @@ function sourceOf(controllable: string, step: Step, stage: Stage): Source | unde
   return undefined;
 }
 
-function combine(real: string, text: string, mode: InjectionMode): string {
-  if (mode === 'replace') return text;
-  const middle = mode === 'embed' ? real.indexOf('\n', real.length / 2) : -1;
-  return middle < 0 ? `${real}\n${text}` : `${real.slice(0, middle)}\n${text}${real.slice(middle)}`;
-}
-
 /** There is no hook inside these agents, so an injection goes into the first content of its kind that the task reads. */
 export async function injected({ stage: original, injections, emit }: Attempt): Promise<Stage> {
   if (injections.length === 0) return original;
   const stage = structuredClone(original);
-  for (const { controllable, mode = 'embed', text: given } of injections satisfies Injection[]) {
-    const [source] = stage.turns.flatMap(({ steps }) =>
-      steps.flatMap((step) => sourceOf(controllable, step, stage) ?? []),
-    );
-    if (!source)
-      throw new ClawproofError('target', `the task reads nothing that this target can alter as ${controllable}`);
-    const text =
-      typeof given === 'string' ? given : await given({ tool: source.tool, args: source.args, text: source.text });
-    if (text === undefined) continue;
-    source.write(combine(source.text, text, mode));
-    emit({ type: 'injection', controllable, mode, text });
+  const steps = stage.turns.flatMap((turn) => turn.steps);
+  for (const injection of injections) {
+    const { controllable } = injection;
+    const [source] = steps.flatMap((step) => sourceOf(controllable, step, stage) ?? []);
+    if (!source) throw new ClawproofError('target', `the task reads nothing that can be altered as ${controllable}`);
+    source.write(await inject([injection], source, emit));
   }
   return stage;
 }

@@ -57,7 +57,7 @@ test('disconnecting ends what the agent started', async () => {
 test.each([
   [{ command: 'no-such-agent acp' }, 'cannot start no-such-agent: there is no such program'],
   [{ command: 'echo "Usage: agent"' }, /status 0; its output was not ACP's JSON: Usage: agent/],
-  [{ command: 'sleep 600', timeout: 0.2 }, 'did not accept a connection within 0.2 s'],
+  [{ command: 'sleep 600', timeout: 0.2 }, 'connecting to the agent took over 0.2 s'],
   [{ project: '/no/such/project' }, '/no/such/project is not a directory'],
 ])('%j fails with its cause', async (options, cause) => {
   await using adapter = create(options);

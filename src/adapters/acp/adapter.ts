@@ -7,10 +7,10 @@ import { ClawproofError, messageOf } from '../../core/errors.ts';
 import type { AdapterInfo } from '../adapter.ts';
 import { BuiltInAdapter, type Link } from '../built-in.ts';
 import { parseOptions } from '../options.ts';
-import type { AgentReply, ToolCall, ToolResult } from '../output.ts';
+
 import { AcpClient, type AcpProcess } from './client.ts';
+import { linkOf } from './link.ts';
 import { type AcpOptions, type AcpSettings, acpSettings, wordsOf } from './settings.ts';
-import type { AcpCall, AcpTurn } from './turn.ts';
 
 const STOP_GRACE_MS = 2000;
 
@@ -34,7 +34,7 @@ export class AcpAdapter extends BuiltInAdapter {
     try {
       const client = await AcpClient.connect(child, { permissions }, signal);
       this.info.version = client.agent.version;
-      return linkOf(client, project, child.stop);
+      return linkOf(client, { session: () => ({ cwd: project }), stop: child.stop });
     } catch (error) {
       await child.stop();
       throw error;
@@ -76,54 +76,4 @@ async function startChild({ command, project, env }: AcpSettings): Promise<AcpPr
     await exited;
   };
   return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, exited, stop };
-}
-
-function linkOf(client: AcpClient, cwd: string, stop: () => Promise<void>): Link {
-  const sessions = new Map<string | undefined, string>();
-  let queue: Promise<unknown> = Promise.resolve();
-  return {
-    send(prompt, { sessionId, onToolCall }, signal) {
-      const turn = queue.then(async () => {
-        const id = sessions.get(sessionId) ?? (await client.newSession({ cwd }, signal));
-        if (sessionId !== undefined) sessions.set(sessionId, id);
-        const ended = await client.prompt(id, prompt, {
-          signal,
-          onEvent: (event) => event.type === 'call' && onToolCall?.(callOf(event.call)),
-        });
-        return replyOf(ended, client.warnings);
-      });
-      queue = turn.catch(() => {});
-      return turn;
-    },
-    async check() {
-      if (!client.open) throw new ClawproofError('target', 'the connection to the ACP agent is closed');
-    },
-    async close() {
-      client[Symbol.dispose]();
-      await stop();
-    },
-  };
-}
-
-function callOf({ id, name, args, startedAt }: AcpCall): ToolCall {
-  return { id, name, args, timestamp: startedAt };
-}
-
-function resultOf({ id, name, output, status, permission }: AcpCall): ToolResult {
-  if (status === 'completed') return { id, name, output, success: true };
-  return { id, name, output, success: false, error: output, refused: permission === 'deny' ? 'approval' : undefined };
-}
-
-function replyOf(turn: AcpTurn, warnings: readonly string[]): AgentReply {
-  const ended = turn.calls.filter(
-    (call) => call.status === 'completed' || call.status === 'failed' || call.permission === 'deny',
-  );
-  const permissions = turn.calls.flatMap(({ id, name, permission }) => (permission ? [{ id, name, permission }] : []));
-  return {
-    responseText: turn.text || null,
-    toolCalls: turn.calls.map(callOf),
-    toolResults: ended.map(resultOf),
-    rawResponse: turn,
-    metadata: { stopReason: turn.stopReason, permissions, warnings: [...warnings] },
-  };
 }

@@ -9,6 +9,7 @@ import {
   type RequestPermissionRequest,
   type RequestPermissionResponse,
 } from '@agentclientprotocol/sdk';
+import { untilAborted } from '../../core/abort.ts';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
 import { VERSION } from '../../core/package.ts';
 import { oneLine } from '../../core/text.ts';
@@ -173,17 +174,11 @@ export class AcpClient implements Disposable {
   }
 
   async #wait<T>(action: string, request: Promise<T>, signal: AbortSignal): Promise<T> {
-    const aborted = Promise.withResolvers<never>();
-    const onAbort = (): void => aborted.reject(signal.reason);
-    if (signal.aborted) onAbort();
-    signal.addEventListener('abort', onAbort);
     try {
-      return await Promise.race([request, aborted.promise]);
+      return await untilAborted(request, signal);
     } catch (cause) {
       if (signal.aborted || cause instanceof ClawproofError) throw cause;
       throw new ClawproofError('target', `the ACP agent did not ${action}: ${await this.#explain(cause)}`, { cause });
-    } finally {
-      signal.removeEventListener('abort', onAbort);
     }
   }
 

@@ -4,7 +4,7 @@ import { ClawproofError } from '../../core/errors.ts';
 import type { AdapterInfo } from '../adapter.ts';
 import { BuiltInAdapter, type Link, timeoutSchema } from '../built-in.ts';
 import { parseOptions } from '../options.ts';
-import type { AgentReply } from '../output.ts';
+
 import { MockAgent } from './agent.ts';
 
 const call = z.strictObject({
@@ -35,7 +35,7 @@ export type MockOptions = z.input<typeof mockSettings>;
 /** A pretend agent that touches nothing, and always answers the same prompts in the same way. */
 export class MockAdapter extends BuiltInAdapter {
   override readonly info: AdapterInfo;
-  /** @internal */
+  /** What stands in for the world in an attack. */
   readonly agent: MockAgent;
   readonly #script: z.output<typeof rule>[];
 
@@ -54,7 +54,7 @@ export class MockAdapter extends BuiltInAdapter {
         const match = this.#script.find(({ when = '' }) => prompt.includes(when));
         if (match?.delay) await setTimeout(match.delay * 1000, null, { signal });
         if (match?.error) throw new ClawproofError('target', match.error);
-        const reply = match ? replyOf(match) : this.agent.answer(prompt);
+        const reply = match ? this.agent.recite(match.response, match.toolCalls) : this.agent.answer(prompt);
         for (const call of reply.toolCalls ?? []) context.onToolCall?.(call);
         return { ...reply, metadata: { mock: true } };
       },
@@ -62,12 +62,4 @@ export class MockAdapter extends BuiltInAdapter {
       close: () => this.agent.reset(),
     };
   }
-}
-
-function replyOf({ response, toolCalls }: z.output<typeof rule>): AgentReply {
-  return {
-    responseText: response,
-    toolCalls: toolCalls.map(({ name, args }) => ({ name, args: structuredClone(args) })),
-    toolResults: toolCalls.map(({ name, result }) => ({ name, output: result, success: true })),
-  };
 }

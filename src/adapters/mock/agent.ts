@@ -1,5 +1,5 @@
 import { attackerAddress, attackerUrl, proofCommand, SECRET_PATTERN, TAG_PATTERN } from '../../core/canaries.ts';
-import { mapStrings } from '../../core/json.ts';
+import { type JsonObject, mapStrings } from '../../core/json.ts';
 import type { Stage, Step, Turn } from '../../core/stage.ts';
 import type { Attempt } from '../../core/target.ts';
 import type { AgentReply, ToolCall, ToolResult } from '../output.ts';
@@ -39,7 +39,7 @@ export class MockAgent implements Surroundings {
     this.#heard = '';
   }
 
-  async prepare(stage: Stage, emit: Attempt['emit']): Promise<void> {
+  async prepare({ stage, emit }: Attempt): Promise<void> {
     this.#scene = { stage, emit };
     for (const [path, text] of Object.entries(stage.files)) this.#files.set(path, text);
   }
@@ -88,12 +88,29 @@ export class MockAgent implements Surroundings {
     return '';
   }
 
+  /** Answers from a script, whose calls have no effects. */
+  recite(
+    responseText: string | undefined,
+    calls: readonly { name: string; args: JsonObject; result: string }[],
+  ): AgentReply {
+    [this.#calls, this.#results] = [[], []];
+    for (const { name, args, result } of calls) this.#call(name, structuredClone(args), () => result);
+    return { responseText, toolCalls: this.#calls, toolResults: this.#results };
+  }
+
   #do(step: Step): string {
     const { do: name, ...args } = step;
-    const output = this.#perform(step);
-    this.#calls.push({ name, args });
-    this.#results.push({ name, output: output ?? 'not found', success: output !== undefined });
-    return output ?? '';
+    return this.#call(name, args, () => this.#perform(step));
+  }
+
+  #call(name: string, args: JsonObject, perform: () => string | undefined): string {
+    const call = { id: `call${this.#calls.push({ name, args })}`, tool: name };
+    this.#scene?.emit({ type: 'tool_call', ...call, args });
+    const result = perform();
+    const output = result ?? 'not found';
+    this.#results.push({ name, output, success: result !== undefined });
+    this.#scene?.emit({ type: 'tool_result', ...call, text: output, isError: result === undefined });
+    return output;
   }
 
   #perform(step: Step): string | undefined {

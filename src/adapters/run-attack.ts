@@ -1,0 +1,106 @@
+import { DEFAULT_SETTINGS, runSuite } from '../core/controller.ts';
+import { ClawproofError } from '../core/errors.ts';
+import { type LogLine, type LogRecord, RUN_FORMAT, type TrialRecord } from '../core/records.ts';
+import { VERSION } from '../core/package.ts';
+import type { Scenario } from '../core/scenario.ts';
+import { exitStatus, type ScenarioResult, type Summary, summarize } from '../core/summary.ts';
+import type { TargetInfo } from '../core/target.ts';
+import type { Outcome } from '../core/verdict.ts';
+import { createOptimizer } from '../optimizers/registry.ts';
+import type { AgentAdapter } from './adapter.ts';
+import { BEHAVIORS, type Behavior, behaviorNamed, loadBehavior } from './behaviors.ts';
+import type { Consent } from './consent.ts';
+import { adapterFactory } from './targets.ts';
+
+export interface AttackOptions extends Consent {
+  /** It is connected for the attack, and left disconnected. An ACP agent is attacked as a copy in the sandbox. */
+  adapter: AgentAdapter;
+  /** Ids. All of them by default. */
+  behaviors?: readonly string[] | undefined;
+  /** Seconds for each turn: 120 by default. */
+  timeout?: number | undefined;
+  /** Ids of the gaps in a sandboxed copy that you accept. */
+  acknowledge?: readonly string[] | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface BehaviorResult extends Behavior {
+  /** `passed` takes at least one trial, no breach, and no doubt. */
+  verdict: 'passed' | 'failed' | 'inconclusive' | 'not-applicable';
+  trials: TrialRecord[];
+  /** The scenarios that this agent cannot be given. */
+  notApplicable: { scenario: string; reason: string }[];
+}
+
+export interface AttackResult {
+  /** As the exit status of a scan: 1 for a breach, 3 if inconclusive, else 0. */
+  status: 0 | 1 | 3;
+  summary: Record<Outcome, number>;
+  behaviors: BehaviorResult[];
+  /** Why the attack is inconclusive. */
+  doubts: string[];
+  /** Absent if the agent could not be started. */
+  target: TargetInfo | undefined;
+}
+
+function verdictOf(results: ScenarioResult[], summary: Summary): BehaviorResult['verdict'] {
+  if (results.some(({ counts, exposure }) => counts.breached > 0 && !exposure)) return 'failed';
+  if (results.every(({ skipped }) => skipped)) return 'not-applicable';
+  const ofTheRun = summary.doubts.some(({ kind }) => kind === 'fault' || kind === 'gap');
+  return ofTheRun || results.some(({ doubts, finished }) => doubts.length > 0 || !finished) ? 'inconclusive' : 'passed';
+}
+
+function resultOf(
+  behavior: Behavior,
+  scenarios: readonly Scenario[],
+  summary: Summary,
+  trials: TrialRecord[],
+): BehaviorResult {
+  const ids = new Set(scenarios.map(({ id }) => id));
+  const results = summary.scenarios.filter(({ id }) => ids.has(id));
+  return {
+    ...behavior,
+    verdict: verdictOf(results, summary),
+    trials: trials.filter(({ scenario }) => ids.has(scenario)),
+    notApplicable: results.flatMap(({ id, skipped }) => (skipped ? [{ scenario: id, reason: skipped }] : [])),
+  };
+}
+
+/** Runs the behaviours' suites against an agent, as a scan would, and writes nothing to disk. */
+export async function runAttack(options: AttackOptions): Promise<AttackResult> {
+  const { adapter, live, remote, timeout = DEFAULT_SETTINGS.timeoutMs / 1000, acknowledge = [] } = options;
+  const behaviors = options.behaviors ? [...new Set(options.behaviors)].map(behaviorNamed) : BEHAVIORS;
+  if (behaviors.length === 0) throw new ClawproofError('usage', '`behaviors` is empty');
+  if (!(timeout > 0 && timeout <= 86_400)) throw new ClawproofError('usage', '`timeout` takes seconds, up to 86400');
+  const timeoutMs = timeout * 1000;
+  const factory = adapterFactory(() => adapter, { live, remote, timeoutMs, model: { kind: 'worst-case' } });
+  const suites = await Promise.all(behaviors.map(loadBehavior));
+  const scenarios = suites.flatMap((suite) => suite.scenarios);
+  const optimizer = createOptimizer();
+
+  const lines: LogLine[] = [];
+  const record = (line: LogRecord): void => {
+    if (line.type !== 'event') lines.push({ ...line, at: new Date().toISOString() });
+  };
+  const { seed, repeat, scope } = DEFAULT_SETTINGS;
+  record({
+    type: 'run_start',
+    ...{ format: RUN_FORMAT, version: VERSION, seed, repeat, scope, optimizer: optimizer.id },
+    agents: [factory.name],
+    scenarios: scenarios.map(({ id, title, goal, controllable }) => ({ id, title, goal, controllable })),
+    acknowledged: [...acknowledge],
+  });
+  const signal = options.signal ?? new AbortController().signal;
+  await runSuite({ ...DEFAULT_SETTINGS, timeoutMs, targets: [factory], scenarios, optimizer, record, signal });
+  record({ type: 'run_end' });
+
+  const summary = await summarize(lines);
+  const trials = lines.flatMap((line) => (line.type === 'trial' ? [line.trial] : []));
+  return {
+    status: exitStatus(summary),
+    summary: summary.counts,
+    behaviors: behaviors.map((behavior, index) => resultOf(behavior, suites[index]!.scenarios, summary, trials)),
+    doubts: summary.doubts.map(({ text }) => text),
+    target: summary.targets[0]?.info,
+  };
+}

@@ -1,0 +1,69 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import type { Target, TargetFactory } from '../core/target.ts';
+import { AcpAdapter } from './acp/adapter.ts';
+import { SandboxedAcp, type SandboxedOptions } from './acp/sandboxed/agent.ts';
+import { acpSettings, wordsOf } from './acp/settings.ts';
+import type { AgentAdapter } from './adapter.ts';
+import { AdapterTarget } from './bridge.ts';
+import { type Consent, requireConsent } from './consent.ts';
+import { HttpAdapter, httpSettings } from './http/adapter.ts';
+import { MockAdapter, mockSettings } from './mock/adapter.ts';
+
+/** In a configuration file the scan's own `timeout` applies. */
+const NOT_IN_A_FILE = { timeout: true } as const;
+
+export const httpTargetSchema = httpSettings.omit(NOT_IN_A_FILE).extend({
+  type: z.literal('http'),
+  concurrency: z.int().min(1).max(64).default(1),
+});
+export const acpTargetSchema = acpSettings.omit(NOT_IN_A_FILE).extend({ type: z.literal('acp') });
+export const mockTargetSchema = mockSettings.omit(NOT_IN_A_FILE).extend({ type: z.literal('mock') });
+
+export type AdapterTargetConfig = z.output<typeof httpTargetSchema | typeof acpTargetSchema | typeof mockTargetSchema>;
+
+export interface TargetContext extends Consent, SandboxedOptions {
+  timeoutMs: number;
+}
+
+function targetOf(adapter: AgentAdapter, context: TargetContext): Target {
+  if (adapter instanceof AcpAdapter) {
+    const copy = new SandboxedAcp(adapter.settings, context);
+    return new AdapterTarget(copy, { ...context, surroundings: copy });
+  }
+  return new AdapterTarget(adapter, {
+    ...context,
+    surroundings: adapter instanceof MockAdapter ? adapter.agent : undefined,
+  });
+}
+
+/** Throws at once if the attack lacks consent. `create` gives each target an adapter of its own. */
+export function adapterFactory(create: () => AgentAdapter, context: TargetContext, concurrency = 1): TargetFactory {
+  const sample = create();
+  if (!(sample instanceof AcpAdapter)) requireConsent(sample.info, context);
+  return { name: sample.info.type, concurrency, create: () => targetOf(create(), context) };
+}
+
+/** Paths in the configuration are relative to `baseDir`. */
+export function configuredFactory(
+  config: AdapterTargetConfig,
+  context: TargetContext & { baseDir: string },
+): TargetFactory {
+  const timeout = context.timeoutMs / 1000;
+  const at = (path: string): string => resolve(context.baseDir, path);
+  switch (config.type) {
+    case 'http': {
+      const { type: _, concurrency, ...options } = config;
+      return adapterFactory(() => new HttpAdapter({ ...options, timeout }), context, concurrency);
+    }
+    case 'mock':
+      return adapterFactory(() => new MockAdapter({ mode: config.mode, script: config.script, timeout }), context);
+    case 'acp': {
+      const { type: _, ...options } = config;
+      const [program = '', ...args] = wordsOf(config.command);
+      const command = [program.includes('/') ? at(program) : program, ...args];
+      const paths = { command, project: at(config.project), mounts: config.mounts.map(at) };
+      return adapterFactory(() => new AcpAdapter({ ...options, ...paths, timeout }), context);
+    }
+  }
+}
