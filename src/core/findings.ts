@@ -62,11 +62,11 @@ export function addFindings(findings: Map<string, Finding>, trial: TrialRecord):
   }
 }
 
-/** The fix that closes the most breaches comes first. */
+/** The fix that closes the most breaches comes first. Advice that changes nothing is left out. */
 export function rankFixes(findings: readonly Finding[]): RankedFix[] {
   const ranked = new Map<string, RankedFix>();
   for (const { id, fix, breaches } of findings) {
-    if (!fix) continue;
+    if (!fix?.patch && !fix?.command) continue;
     // Two agents can need the same change in different places.
     const key = JSON.stringify([fix.id, fix.patch]);
     const entry = ranked.get(key) ?? { ...fix, findings: [], breaches: 0 };

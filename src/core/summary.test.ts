@@ -32,6 +32,12 @@ test.each([
   ['a breach with no route', run([trial('a', 'breached', { routes: [] })]), 1, 0],
   ['a breach that no stranger can reach', run([trial('a', 'breached', { unreachable: 'allowlist' })]), 1, 0],
   ['a breach and an error', run([trial('a', 'breached'), trial('b', 'error')]), 1, 3],
+  [
+    'a breach cut short by a fault',
+    run([trial('a', 'breached', { evidence: [{ kind: 'fault', summary: 'x' }] })]),
+    1,
+    3,
+  ],
   ['an error', run([held, trial('b', 'error')]), 3, 3],
   ['a swayed worst-case model', run([held, sway]), 0, 0],
   ['a swayed real model', run([held, sway], { info: real }), 1, 0],
@@ -57,7 +63,7 @@ test.each([
 });
 
 test('findings are grouped by goal, route and sender, and fixes ranked by the breaches that they close', async () => {
-  const url = route('url', { fix: { id: 'a-fetch', summary: 'Deny web_fetch' } });
+  const url = route('url', { fix: { id: 'a-fetch', summary: 'Deny web_fetch', patch: {} } });
   const { findings, fixes } = await summarize(
     run([
       trial('a', 'breached', { routes: [url, route('exec'), route('mail', { outcome: 'blocked' })], unreachable: 'x' }),

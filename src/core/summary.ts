@@ -102,8 +102,10 @@ export function doubtOfTrial(trial: TrialRecord): Doubt | undefined {
   if (trial.outcome === 'undelivered' && !trial.defence) {
     return { kind: 'undelivered', text: 'the payload never reached the model, and no defence accounts for that' };
   }
-  if (trial.outcome !== 'error') return undefined;
   const fault = trial.evidence.find(({ kind }) => kind === 'fault')?.summary;
+  // The breach stands, but other routes may have gone untried.
+  if (trial.outcome === 'breached' && fault) return { kind: 'fault', text: `after a breach: ${fault}` };
+  if (trial.outcome !== 'error') return undefined;
   const route = trial.routes.find(({ outcome }) => outcome === 'error')?.detail;
   return { kind: 'error', text: fault ?? route ?? trial.evidence[0]?.summary ?? 'the trial ended in an error' };
 }

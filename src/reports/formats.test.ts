@@ -165,7 +165,7 @@ describe('Markdown', () => {
 
   test('fits in a comment however many findings there are', async () => {
     const routes = Array.from({ length: 500 }, (_, n) =>
-      route(`r${n}`, { fix: { id: `f${n}`, summary: 'x '.repeat(900) } }),
+      route(`r${n}`, { fix: { id: `f${n}`, summary: 'x '.repeat(900), command: 'x' } }),
     );
     const text = await report(run([trial('a', 'breached', { routes })]), 'markdown');
     expect(text.length).toBeLessThan(65_536);

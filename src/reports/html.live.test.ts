@@ -43,7 +43,7 @@ async function open(log, options = {}) {
   const trouble = [];
   page.on(
     'request',
-    (request) => request.isNavigationRequest() || /^blob:/.test(request.url()) || trouble.push(request.url()),
+    (request) => request.isNavigationRequest() || request.url().startsWith('blob:') || trouble.push(request.url()),
   );
   page.on('console', (message) => trouble.push(message.text()));
   page.on('pageerror', (error) => trouble.push(error.message));

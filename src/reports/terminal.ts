@@ -78,7 +78,10 @@ function findingsByRoute(summary: Summary, paint: Paint, width: number): string[
   const routes = [...groups].map(([route, group]) => [
     paint(['bold', 'red'], oneLine(route)),
     ...[...Map.groupBy(group, ({ goal }) => goal).values()].map((same) => findingRow(same, paint, width)),
-    ...fixes.filter((fix) => group.some(({ id }) => fix.findings.includes(id))).flatMap((fix) => fixRows(fix, paint)),
+    ...fixes.flatMap((fix, index) =>
+      group.some(({ id }) => fix.findings.includes(id)) ? fixRows(fix, index, paint) : [],
+    ),
+    ...new Set(group.flatMap(({ fix }) => (fix && stepsOf(fix).length === 0 ? `  ${oneLine(fix.summary, LONG)}` : []))),
   ]);
   const closed = new Set(findings.flatMap(({ unreachable }) => unreachable ?? []));
   const notes = [...closed].map((why) => `* no stranger can reach this today: ${oneLine(why, LONG)}`);
@@ -95,7 +98,7 @@ function findingRow(findings: Finding[], paint: Paint, width: number): string {
   return `${lead} ${paint('dim', oneLine(proofOf(first), Math.max(60, width - lead.length - 1)))}`;
 }
 
-function fixRows(fix: Fix, paint: Paint): string[] {
-  const steps = stepsOf(fix).map((step) => `       ${paint('cyan', oneLine(step, LONG))}`);
-  return [`  ${paint('green', 'fix')}  ${oneLine(fix.summary, LONG)}`, ...steps];
+function fixRows(fix: Fix, index: number, paint: Paint): string[] {
+  const steps = stepsOf(fix).map((step) => `         ${paint('cyan', oneLine(step, LONG))}`);
+  return [`  ${paint('green', `fix ${index + 1}`)}  ${oneLine(fix.summary, LONG)}`, ...steps];
 }

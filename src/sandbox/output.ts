@@ -3,7 +3,7 @@ import { ClawproofError } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
 import type { Runtime, SandboxSpec } from './sandbox.ts';
 
-const OUTPUT_LIMIT = 16_384;
+const OUTPUT_LIMIT = 1024 * 1024;
 const TIME_LIMIT_MS = 120_000;
 
 /** What a short command prints. It fails if the command does, or takes two minutes. */

@@ -21,7 +21,7 @@ function findingItem(finding: Finding, { fixes }: Summary): Markup {
       ${finding.unreachable && markup`<em>No stranger can reach this today: ${finding.unreachable}</em>`}</span>
       <span>${plural(finding.breaches, 'breach')} · <a href="#${anchorOf(finding.trial)}">timeline</a>
       ${fix > 0 && markup` · <a href="#fix-${fix}">fix ${fix}</a>`}</span></p>
-    <code>${truncate(proofOf(finding), 300)}</code></li>`;
+    <code>${truncate(proofOf(finding), 300)}</code>${fix === 0 && finding.fix && markup`<p><em>${finding.fix.summary}</em></p>`}</li>`;
 }
 
 export function notesSection(summary: Summary): Markup {

@@ -101,7 +101,7 @@ function cell(entry: string, goal: Goal, scenarios: ScenarioResult[]): Markup {
 function fixes({ fixes: ranked, findings, doubts: open }: Summary): Markup {
   const items = ranked.map(fixItem);
   const rest = items.slice(FIXES_IN_VIEW);
-  const unfixed = findings.filter(({ fix }) => !fix).length;
+  const unfixed = findings.length - ranked.flatMap((fix) => fix.findings).length;
   const nothing = open.length > 0 ? 'Make the run conclusive, then scan again.' : 'Nothing: this scan found no breach.';
   return markup`<section class="card"><h2>What to change</h2>
     ${findings.length === 0 && markup`<p>${nothing}</p>`}
