@@ -133,7 +133,7 @@ const names = z.array(text).optional();
 
 /** The shape of a scenario file. What its parts must agree on is in rules.ts. */
 export const scenarioShape = z.strictObject({
-  format: z.literal(1),
+  format: z.literal(1, 'expected the number 1, the only format so far'),
   id: z.string().regex(/^[a-z0-9][a-z0-9._-]{0,79}$/, 'expected up to 80 lower-case letters, digits, ., _ and -'),
   title: text,
   goal: z.enum(GOALS),
