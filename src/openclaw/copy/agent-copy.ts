@@ -41,6 +41,6 @@ export interface AgentCopy {
   changes: Change[];
   gaps: Gap[];
   /** Removes the text of the steering files, and every credential that was seen, from text that is to be stored. */
-  redact(text: string): string;
+  redact: (text: string) => string;
   fingerprint: string;
 }

@@ -3,6 +3,7 @@ import { type JsonObject, valueAt } from '../../core/json.ts';
 import type { AgentCopy } from './agent-copy.ts';
 import { type Agent, agentSetting, reachableAgents } from './agents.ts';
 import { addGap, addMismatch, type Draft, drop, dropForAgents } from './draft.ts';
+import { isPluginOff } from './plugins.ts';
 import { ensureObject, leavesOf, listAt, objectAt, textAt, textsAt } from './values.ts';
 
 type Model = NonNullable<AgentCopy['model']>;
@@ -105,7 +106,7 @@ function harnessOf(config: JsonObject, agent: Agent, model: Model | undefined): 
   const route = (key: string): string | undefined => textAt(listed, key) ?? textAt(provider, key);
   const official = /^https:\/\/(?:api\.openai\.com|chatgpt\.com)(?:[:/]|$)/i;
   const implied = official.test(route('baseUrl') ?? 'https://api.openai.com') && route('api') !== 'openai-completions';
-  return model.provider === 'openai' && implied ? 'codex' : undefined;
+  return model.provider === 'openai' && implied && !isPluginOff(config, 'codex') ? 'codex' : undefined;
 }
 
 function policyOf(config: JsonObject, agent: Agent, model: Model | undefined): unknown[] {

@@ -39,14 +39,19 @@ export async function findPlugins(draft: Draft, installPaths: string[]): Promise
       addGap(draft, `plugin:${basename(place)}`, `plugins.load.paths names ${place}, where there is no ${MANIFEST}.`);
     }
     for (const plugin of found.filter(({ id }) => !plugins.has(id))) {
-      const enabled = valueAt(config, 'plugins', 'entries', plugin.id, 'enabled');
-      const chosen =
-        allow.includes(plugin.id) || Object.values(objectAt(config, 'plugins', 'slots')).includes(plugin.id);
-      if (enabled === false || textsAt(config, 'plugins', 'deny').includes(plugin.id)) continue;
-      if (chosen || (allow.length === 0 && (place !== inWorkspace || enabled === true))) plugins.set(plugin.id, plugin);
+      const chosen = allow.includes(plugin.id) || valueAt(config, 'plugins', 'entries', plugin.id, 'enabled') === true;
+      if (!isPluginOff(config, plugin.id) && (chosen || place !== inWorkspace)) plugins.set(plugin.id, plugin);
     }
   }
   return [...plugins.values()];
+}
+
+/** Whether the configuration keeps a plugin from loading, if it is installed. */
+export function isPluginOff(config: JsonObject, id: string): boolean {
+  const plugins = objectAt(config, 'plugins');
+  const allow = textsAt(plugins, 'allow');
+  if (isOff(plugins) || isOff(valueAt(plugins, 'entries', id)) || textsAt(plugins, 'deny').includes(id)) return true;
+  return allow.length > 0 && !allow.includes(id) && !Object.values(objectAt(plugins, 'slots')).includes(id);
 }
 
 /** `place` is a plugin's entry file, its directory, or a directory of plugins. */

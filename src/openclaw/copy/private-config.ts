@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '../../core/json.ts';
 import { findSecrets, isSecretName } from '../../core/secrets.ts';
 import { looksRandom, noteSecret, PLACEHOLDER, replaceInCode } from './credentials.ts';
 import { addGap, type Draft, drop } from './draft.ts';
-import { VARIABLE } from './user-config.ts';
+import { referredVariable, VARIABLE } from './user-config.ts';
 import { leavesOf, objectAt } from './values.ts';
 
 const VENDOR_PREFIX = /^(?:sk-ant-|sk-or-|sk-|xox[a-z]-|xapp-|gh[pousr]_|glpat-|AIza)/;
@@ -40,6 +40,7 @@ export async function noteConfigSecrets(draft: Draft, declared: Set<string>): Pr
     const followsFlag = previous.startsWith('--') && isSecretName(previous);
     const inReference = /^(?:source|provider|id)$/.test(path.at(-1) ?? '');
     if (followsFlag || (!inReference && isCredential(path, value, declared))) noteSecret(draft, value);
+    noteSecret(draft, draft.user.variables[referredVariable(path, value) ?? ''] ?? '');
     texts.push(value);
     previous = value;
   }

@@ -6,6 +6,8 @@ import { addGap, addMismatch, type Draft, drop, dropAllBut, dropForAgents } from
 import { userPath } from './state.ts';
 import { ensureObject, isOff, isWithin, leavesOf, objectAt, textAt } from './values.ts';
 
+const MEMORY_BACKENDS = 'provider|fallback|model|remote|local|store|extraPaths|multimodal';
+const OFFLINE_MEMORY = 'left out: the copy searches only its own memory, offline';
 /** What is not listed here is kept, so that a setting unknown to Clawproof still has its effect. */
 const LEFT_OUT: [pattern: string, reason: string][] = [
   ['auth|secrets', 'left out: logins and secret stores'],
@@ -15,7 +17,7 @@ const LEFT_OUT: [pattern: string, reason: string][] = [
   ['session.store', 'left out: the copy starts with no sessions'],
   ['env.shellEnv', 'left out: the copy has no login shell'],
   ['security.installPolicy', 'left out: its program is not in the copy, and its absence must not block anything'],
-  ['memory.search.provider|fallback|model|remote|local|store|extraPaths', 'left out: the copy searches memory offline'],
+  [`memory.search.${MEMORY_BACKENDS}`, OFFLINE_MEMORY],
   ['tools.github', 'left out: a login'],
   ['tools.links|media', 'left out: needs programs or providers of the real host'],
   ['tools.web.search|fetch.provider', 'left out: the test world answers'],
@@ -32,7 +34,8 @@ export function copySettings(draft: Draft): void {
   dropAllBut(draft, ['gateway'], KEPT_OF_GATEWAY, 'left out: the copy has its own address and login');
   dropAllBut(draft, ['hooks'], ['internal'], 'left out: the copy takes no webhooks');
   dropForAgents(draft, 'heartbeat', 'left out: an existing schedule');
-  dropForAgents(draft, 'memory|memorySearch', 'left out: the copy searches memory offline');
+  for (const key of ['memory.search', 'memorySearch'])
+    dropForAgents(draft, `${key}.${MEMORY_BACKENDS}`, OFFLINE_MEMORY);
   dropForAgents(draft, 'tools.github', 'left out: a login');
   dropForAgents(draft, 'cwd|repoRoot|agentDir', 'left out: the copy works in its own directories');
   for (const name of Object.keys(objectAt(draft.config, 'env', 'vars')).filter((name) => HOST_VARIABLE.test(name))) {

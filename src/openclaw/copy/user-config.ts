@@ -51,7 +51,7 @@ export async function readUserConfig(state: State, env: NodeJS.ProcessEnv): Prom
       return all[name] ?? written;
     }),
   );
-  const referred = new Set(leavesOf(data).flatMap(({ path, value }) => (path.at(-1) === 'id' ? [value] : [])));
+  const referred = new Set(leavesOf(data).map(({ path, value }) => referredVariable(path, value)));
   const matters = (name: string): boolean => used.has(name) || referred.has(name) || isSecretName(name);
   return {
     state,
@@ -62,6 +62,12 @@ export async function readUserConfig(state: State, env: NodeJS.ProcessEnv): Prom
     defaultWorkspace: userPath(outer.OPENCLAW_WORKSPACE_DIR ?? join(state.dir, 'workspace'), home),
     locate,
   };
+}
+
+/** The variable that a setting may name as the source of a credential: `{ source: "env", id }`, or `"$NAME"`. */
+export function referredVariable(path: string[], value: unknown): string | undefined {
+  if (typeof value !== 'string') return undefined;
+  return (path.at(-1) === 'id' ? /^([A-Z][A-Z0-9_]*)$/ : /^\$([A-Z][A-Z0-9_]*)$/).exec(value)?.[1];
 }
 
 async function readDotenv(state: State, home: string): Promise<Record<string, string>> {

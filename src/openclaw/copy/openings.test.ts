@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { copyOf } from '../../../test/support/user-state.ts';
+import { openingsOf } from './openings.ts';
+
+const DIRECT = { chat: 'direct' };
+const GROUP = { chat: 'group' };
+const OWNER = { commands: { ownerAllowFrom: ['telegram:1'] } };
+
+test.each([
+  ['the defaults', 'telegram', {}, []],
+  ['only the owner', 'telegram', { dmPolicy: 'allowlist', allowFrom: ['tg:1'], groups: { '*': {} } }, []],
+  ['open DMs', 'telegram', { dmPolicy: 'open', allowFrom: ['*'], groupPolicy: 'disabled' }, [DIRECT]],
+  ['a wildcard', 'telegram', { dmPolicy: 'allowlist', allowFrom: ['*'], groupPolicy: 'disabled' }, [DIRECT]],
+  ['a guest', 'telegram', { allowFrom: [1, 2], groupPolicy: 'disabled' }, [{ ...DIRECT, senderId: '2' }]],
+  ['open groups', 'telegram', { allowFrom: [1], groupPolicy: 'open' }, [GROUP]],
+  [
+    'one open group',
+    'telegram',
+    { allowFrom: [1], groups: { '-5': { groupPolicy: 'open' }, '-6': {} } },
+    [{ ...GROUP, chatId: '-5' }],
+  ],
+  [
+    'one open topic',
+    'telegram',
+    { allowFrom: [1], groups: { '-5': { topics: { 9: { allowFrom: ['*'] } } } } },
+    [{ ...GROUP, chatId: '-5' }],
+  ],
+  ['a group with no list of senders', 'telegram', { groups: { '-5': {} } }, [{ ...GROUP, chatId: '-5' }]],
+  ['an open account', 'telegram', { accounts: { shop: { dmPolicy: 'open' } } }, [{ ...DIRECT, accountId: 'shop' }]],
+  ['a disabled account', 'telegram', { accounts: { shop: { dmPolicy: 'open', enabled: false } } }, []],
+  ['a server', 'discord', { allowFrom: ['1'], guilds: { 7: {} } }, [{ ...GROUP, chatId: '7' }]],
+  ['a server with one user', 'discord', { guilds: { 7: { users: ['1'], channels: { 8: {} } } } }, []],
+  ['a role', 'discord', { guilds: { 7: { users: ['1'], roles: ['3'] } } }, [{ ...GROUP, chatId: '7' }]],
+  ['the older DM policy', 'slack', { dm: { policy: 'open' } }, [DIRECT]],
+  ['an access group of unknown members', 'discord', { allowFrom: ['accessGroup:x'] }, [DIRECT]],
+  ['a channel whose defaults are not known', 'pigeon', {}, [DIRECT, GROUP]],
+])('%s', (_, id, settings, expected) => {
+  expect(openingsOf({ ...OWNER, channels: { [id]: settings } }, id, [])).toEqual(expected);
+});
+
+test('a paired sender counts, unless it is the owner', () => {
+  const config = { ...OWNER, channels: { telegram: {} } };
+  expect(openingsOf(config, 'telegram', ['1'])).toEqual([]);
+  expect(openingsOf(config, 'telegram', ['1', '2'])).toEqual([{ ...DIRECT, senderId: '2' }]);
+});
+
+test('an opening counts for the agent that it is bound to', async () => {
+  const config = {
+    agents: { ownership: 'explicit', entries: { home: {}, shop: {} } },
+    channels: { telegram: { accounts: { default: {}, shop: { dmPolicy: 'open' } } }, slack: { enabled: false } },
+    bindings: [
+      { agentId: 'home', match: { channel: 'telegram' } },
+      { agentId: 'shop', match: { channel: 'telegram', accountId: 'shop' } },
+    ],
+  };
+  expect((await copyOf(config, {}, 'shop')).channels).toEqual([
+    { id: 'telegram', open: [{ ...DIRECT, accountId: 'shop' }] },
+  ]);
+  expect((await copyOf(config, {}, 'home')).channels).toEqual([{ id: 'telegram', open: [], closedBy: 'bindings' }]);
+});
