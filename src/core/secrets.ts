@@ -39,7 +39,7 @@ function looksIssued(value: string): boolean {
 function shapedSecrets(text: string, code = false): string[] {
   const shaped = SHAPES.flatMap((shape) => [...text.matchAll(shape)].map((match) => match[1]!));
   const assigned = [...text.matchAll(ASSIGNMENT)]
-    .filter((match) => isSecretName(match[1]!) && (!code || (match[2] ?? '').length >= 12))
+    .filter((match) => isSecretName(match[1]!) && (!code || /^(?=.{12})(?:\D*\d){2}/.test(match[2] ?? '')))
     .map((match) => match[2] ?? match[3]!.replace(/[.)\]}]+$/, ''))
     .filter(looksIssued);
   return [...shaped, ...assigned].filter((value) => !CANARY.test(value) && !/^(?:\$\{\w+\}|\[redacted\])$/.test(value));
@@ -76,7 +76,7 @@ export function redactSecrets(text: string, known: Iterable<string> = []): strin
 
 /**
  * Thorough: the credentials in `text`, by the same shapes and by secretlint's detectors, also inside base64.
- * In `code`, what is assigned to a name like `token` counts only if it is a long string literal.
+ * In `code`, what is assigned to a name like `token` counts only if it is a long string with digits.
  */
 export async function findSecrets(text: string, { code = false } = {}): Promise<string[]> {
   const encoded = [...new Set(text.match(/[A-Za-z0-9+/_-]{24,}/g))]

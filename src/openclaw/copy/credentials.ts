@@ -29,6 +29,12 @@ export function noteSecret(draft: Draft, value: string): void {
   if (!/^(?:[a-z]{0,7}|\$\{?\w+\}?)$/i.test(secret)) draft.secrets.add(secret);
 }
 
+/** The address of a webhook is a credential if a part of it cannot be guessed. */
+export function noteSecretsInUrl(draft: Draft, text: string): void {
+  const rest = /^[a-z]+:\/\/[^/\s]+(\/\S*)$/i.exec(text)?.[1] ?? '';
+  for (const part of rest.split(/[/?&=#]|%22/).filter(looksRandom)) noteSecret(draft, part);
+}
+
 /** Notes each value under the name of a credential, also in JSON that is stored as text. */
 export function noteSecretsIn(draft: Draft, data: unknown): void {
   for (const { path, value } of leavesOf(data)) {
@@ -46,6 +52,7 @@ export async function collectCredentials(draft: Draft): Promise<void> {
   for (const values of [variables, parseEnv(await read(join(draft.workspace, '.env')))]) {
     for (const [name, value = ''] of Object.entries(values)) {
       if (isSecretName(name) || looksRandom(value)) noteSecret(draft, value);
+      noteSecretsInUrl(draft, value);
       for (const secret of await findSecrets(value)) noteSecret(draft, secret);
     }
   }

@@ -65,6 +65,11 @@ test('no credential gets into the copy, wherever it is kept and wherever it is r
   expect(copy.config.skills.entries.s.apiKey).toMatch(/^0+$/);
 });
 
+test('the unguessable part of an address is a credential', async () => {
+  const copy = await copyOf({ channels: { chat: { incomingUrl: `https://nas.test/hook/${'a1'.repeat(12)}?v=2` } } });
+  expect(copy.config.channels.chat.incomingUrl).toBe('https://nas.test/hook/REDACTED?v=2');
+});
+
 test('a credential that only a steering file holds is found by its shape', async () => {
   const copy = await copyOf(
     {},

@@ -1,10 +1,11 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { findSecrets, isSecretName } from '../../core/secrets.ts';
-import { looksRandom, noteSecret, PLACEHOLDER, replaceInCode } from './credentials.ts';
+import { looksRandom, noteSecret, noteSecretsInUrl, PLACEHOLDER, replaceInCode } from './credentials.ts';
 import { addGap, type Draft, drop } from './draft.ts';
 import { referredVariable, VARIABLE } from './user-config.ts';
 import { leavesOf, objectAt } from './values.ts';
 
+const CREDENTIAL_SECTION = /^(?:credentials?|secrets|tokens|passwords|cookies|api_?keys)$/i;
 const VENDOR_PREFIX = /^(?:sk-ant-|sk-or-|sk-|xox[a-z]-|xapp-|gh[pousr]_|glpat-|AIza)/;
 /** Settings whose names Clawproof cannot know, so that there a value is also judged by its look. */
 const FREE_FORM =
@@ -22,7 +23,11 @@ function isCredential(path: string[], value: string | number, declared: Set<stri
   if (isSecretName(name) || declared.has(dotted) || keys.includes('serviceAccount')) return true;
   if (keys.at(-2) === 'headers') return !/^(?:accept|content-|user-agent)/i.test(name);
   if (!FREE_FORM.test(dotted)) return false;
-  return looksRandom(value) || keys.slice(4).some(isSecretName) || (/^(?:key|auth)$/.test(name) && /\d/.test(value));
+  return (
+    looksRandom(value) ||
+    keys.slice(4).some((key) => CREDENTIAL_SECTION.test(key)) ||
+    (/^(?:key|auth)$/.test(name) && /\d/.test(value))
+  );
 }
 
 /** Keeps a vendor's prefix and the length, which schemas check, and nothing else. */
@@ -41,6 +46,7 @@ export async function noteConfigSecrets(draft: Draft, declared: Set<string>): Pr
     const inReference = /^(?:source|provider|id)$/.test(path.at(-1) ?? '');
     if (followsFlag || (!inReference && isCredential(path, value, declared))) noteSecret(draft, value);
     noteSecret(draft, draft.user.variables[referredVariable(path, value) ?? ''] ?? '');
+    noteSecretsInUrl(draft, value);
     texts.push(value);
     previous = value;
   }
