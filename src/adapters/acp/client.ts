@@ -11,6 +11,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { untilAborted } from '../../core/abort.ts';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
+import { valueAt } from '../../core/json.ts';
 import { VERSION } from '../../core/package.ts';
 import { oneLine } from '../../core/text.ts';
 import { type AcpCall, type AcpEvent, type AcpTurn, TurnLog } from './turn.ts';
@@ -183,7 +184,8 @@ export class AcpClient implements Disposable {
   }
 
   async #explain(cause: unknown): Promise<string> {
-    if (this.open) return oneLine(messageOf(cause));
+    const data = valueAt(cause, 'data');
+    if (this.open) return oneLine(`${messageOf(cause)} ${data === undefined ? '' : JSON.stringify(data)}`);
     const exit = await Promise.race([this.#process.exited, setTimeout(EXIT_GRACE_MS)]);
     const ending = exit ? `it ended with ${exit.signal ?? `status ${exit.code}`}` : 'the connection is closed';
     const said = this.#stderr.trim().slice(-300);
