@@ -17,7 +17,9 @@ export function define(command: Command): void {
     .action(async ({ drain, lease }: { drain?: boolean; lease: number }) => {
       await using engine = await openEngine(clawproofHome());
       const stop = new AbortController();
-      for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => stop.abort());
+      const onSignal = (): void => stop.abort();
+      process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
+      using _signals = { [Symbol.dispose]: () => void process.off('SIGINT', onSignal).off('SIGTERM', onSignal) };
       if (!drain) process.stderr.write('Waiting for jobs. Ctrl-C stops, and returns the job in hand to the queue.\n');
       await work(engine, {
         signal: stop.signal,

@@ -121,7 +121,16 @@ export function ownerPolicy(registry: Registry, project: ProjectEntry): Policy {
   }
   return {
     format: 1,
-    ...{ path, branch, protect, ephemeral, executables, maxFiles, corrections, roles, providers, budget },
+    path,
+    branch,
+    protect,
+    ephemeral,
+    executables,
+    maxFiles,
+    corrections,
+    roles,
+    providers,
+    budget,
     remote: remoteOf(registry, project),
     test: project.actions.includes('test') ? project.test : undefined,
     mounts: project.mounts.map((mount) => ({ ...mount, host: hostPath(registry, mount.host) })),
@@ -151,7 +160,9 @@ export function tighten(owner: Policy, asked: RepositoryPolicy): Policy {
 
 /** The keys of a policy's providers, as far as this process has them. */
 export function providerKeys({ providers }: Policy): string[] {
-  return Object.values(providers).flatMap(({ apiKeyEnv }) => (apiKeyEnv && process.env[apiKeyEnv]) || []);
+  const keys = Object.values(providers).map(({ apiKeyEnv = '' }) => process.env[apiKeyEnv]?.trim() ?? '');
+  // A short one is a local server's placeholder, and may be a word that a change needs.
+  return keys.filter((key) => key.length >= 16);
 }
 
 /** What the owner has yet to configure before a change can be made. */

@@ -14,6 +14,7 @@ const env = z.record(z.string().regex(/^[A-Za-z_]\w*$/), word);
 const mode = z.enum(['auto', 'ask', 'deny']);
 export type ApprovalMode = z.infer<typeof mode>;
 
+const holdsNoLogin = (url: string): boolean => !/^https?:\/\/[^/]*@/i.test(url);
 const staysInside = (path: string): boolean => !path.split('/').some((part) => part === '..' || part === '.git');
 const globs = z.array(
   text.refine((glob) => !/^[/!]/.test(glob) && staysInside(glob), 'expected a pattern inside the repository'),
@@ -39,7 +40,10 @@ const provider = z.strictObject({
   mounts: z.array(text).default([]),
   login: z.enum(['key', 'subscription']).default('key'),
   api: z.enum(['openai-completions', 'anthropic-messages']).default('openai-completions'),
-  baseUrl: z.url({ protocol: /^https?$/ }).optional(),
+  baseUrl: z
+    .url({ protocol: /^https?$/ })
+    .refine(holdsNoLogin, 'may not hold a login; use apiKeyEnv')
+    .optional(),
   apiKeyEnv: text.optional(),
   prices: z
     .record(text, z.strictObject({ input: z.number().nonnegative(), output: z.number().nonnegative() }))
@@ -70,7 +74,10 @@ const project = z.strictObject({
   path: text,
   actions: z.array(z.enum(['inspect', 'modify', 'test', 'scan'])).default(['inspect']),
   branch: word.pipe(z.string().regex(/^\w[\w./+@-]*$/, 'expected the name of a branch')).optional(),
-  remote: text.refine((url) => !url.startsWith('-'), 'expected a URL or a path').optional(),
+  remote: text
+    .refine((url) => !url.startsWith('-'), 'expected a URL or a path')
+    .refine(holdsNoLogin, "may not hold a login, which would be stored; use Git's credential helper")
+    .optional(),
   write: globs.default([]),
   protect: globs.default([]),
   ephemeral: globs.refine((list) => list.every((glob) => /\w/.test(glob)), 'a pattern matches anything').default([]),

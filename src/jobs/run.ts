@@ -126,7 +126,7 @@ export class Run {
         const id = await this.begin((held) => reserve(held, callee, costOf(most))).catch(stopping);
         if (typeof id !== 'string') return stopping(overBudget(id));
         return {
-          settle: (cost, outcome = 'ok') =>
+          settle: (cost, outcome) =>
             this.write((held) => settle(held, id, outcome, costOf(cost))).catch((error: unknown) => this.stop(error)),
         };
       },

@@ -120,7 +120,15 @@ export class JobService {
     const { state, reason, request, base, policyDigest, cancelRequested, result } = job;
     const { tokens, calls, ms, microUsd } = await spent(db, { job: id });
     return {
-      ...{ id, state, reason, principal: job.principal, request, base, policyDigest, cancelRequested, result },
+      id,
+      state,
+      reason,
+      principal: job.principal,
+      request,
+      base,
+      policyDigest,
+      cancelRequested,
+      result,
       createdAt: new Date(job.createdAt).toISOString(),
       spent: { tokens, calls, seconds: ms / 1000, usd: microUsd / 1e6 },
       approval: await pendingApproval(db, id),

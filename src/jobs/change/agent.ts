@@ -14,6 +14,13 @@ const MODEL_PORT = 8400;
 const MODEL_URL = `http://127.0.0.1:${MODEL_PORT}/v1`;
 const OPENCODE = '/run/agent/opencode';
 
+export interface AgentReply {
+  /** What the agent says that it answered. */
+  text: string;
+  /** What the model answered, as the proxy heard it outside the sandbox. */
+  heard: string[];
+}
+
 type Launch = Pick<SandboxSpec, 'command' | 'env' | 'mounts'>;
 
 async function opencode({ api }: ProviderEntry, { effort }: RolePolicy, signal: AbortSignal): Promise<Launch> {
@@ -65,7 +72,7 @@ async function modelOf(run: Run, provider: ProviderEntry, role: RolePolicy): Pro
 export async function askAgent(
   { run, runtime }: Workshop,
   { role: name, prompt, mounts }: { role: Role; prompt: string; mounts: Mount[] },
-): Promise<string> {
+): Promise<AgentReply> {
   const role = run.job.policy.roles[name];
   const provider = role && run.job.policy.providers[role.provider];
   if (!role || !provider) throw new ClawproofError('config', `the ${name} role has no provider`);
@@ -73,9 +80,12 @@ export async function askAgent(
   const launch = await launchOf(provider, role, run.signal);
   const budget = run.budget({ role: name, provider: role.provider, model: role.model, effort: role.effort });
   await using proxy = createModelProxy({ budget });
-  proxy.use({ model, onFault: (error) => run.stop(error) });
+  const heard: string[] = [];
+  proxy.use({ model, onReply: (reply) => heard.push(reply.text), onFault: (error) => run.stop(error) });
+  // Another agent may call its model from a child process, as one behind a launcher does.
+  const access = provider.command === 'opencode' ? 'main' : 'anyone';
   const services: SandboxSpec['services'] = [
-    { port: MODEL_PORT, access: 'anyone', accept: (connection) => proxy.accept(connection) },
+    { port: MODEL_PORT, access, accept: (connection) => proxy.accept(connection) },
   ];
   const spec = { ...launch, cwd: PROJECT, mounts: [...launch.mounts, ...mounts], services };
   await using sandbox = await runtime.start(spec, run.signal);
@@ -84,5 +94,5 @@ export async function askAgent(
   const { text, stopReason } = await agent.prompt(session, prompt, { signal: run.signal });
   run.signal.throwIfAborted();
   if (stopReason !== 'end_turn') throw new ClawproofError('target', `the ${name} stopped early: ${stopReason}`);
-  return text;
+  return { text, heard };
 }

@@ -1,7 +1,8 @@
-import { lstat, mkdir, stat } from 'node:fs/promises';
-import { join, posix } from 'node:path';
+import { lstat, mkdir, realpath, stat } from 'node:fs/promises';
+import { dirname, join, posix } from 'node:path';
 import { ClawproofError } from '../../core/errors.ts';
 import type { Mount, Runtime } from '../../sandbox/sandbox.ts';
+import { contains } from '../admission.ts';
 import type { Integration } from '../git/integration.ts';
 import type { Run } from '../run.ts';
 import { removeTree } from '../scratch.ts';
@@ -36,6 +37,18 @@ async function makeMountPoint(checkout: string, path: string): Promise<void> {
   }
 }
 
+/** Dependencies often lie in the user's checkout, where a committed link could point the mount at anything. */
+async function checkMountSource(host: string, project: string): Promise<void> {
+  if (!(await stat(host).catch(() => undefined))?.isDirectory()) {
+    throw new ClawproofError('config', `cannot mount ${host}: there is no such directory`);
+  }
+  for (let path = host; path !== dirname(path); path = dirname(path)) {
+    if ((await lstat(path)).isSymbolicLink() && contains(project, await realpath(dirname(path)))) {
+      throw new ClawproofError('config', `cannot mount ${host}: it is reached through a link in the project`);
+    }
+  }
+}
+
 export async function checkOut(
   { run, integration }: Workshop,
   { name, tree, writable }: { name: string; tree: string; writable: boolean },
@@ -44,9 +57,7 @@ export async function checkOut(
   await integration.checkout(tree, directory);
   const mounts: Mount[] = [{ host: directory, path: PROJECT, writable }];
   for (const { host, path } of run.job.policy.mounts) {
-    if (!(await stat(host).catch(() => undefined))?.isDirectory()) {
-      throw new ClawproofError('config', `cannot mount ${host}: there is no such directory`);
-    }
+    await checkMountSource(host, run.job.policy.path);
     const inside = posix.resolve(PROJECT, path);
     if (inside.startsWith(`${PROJECT}/`)) {
       await makeMountPoint(directory, posix.relative(PROJECT, inside));

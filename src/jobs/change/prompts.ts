@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { parseJson } from '../../core/json.ts';
 import { printable, truncate } from '../../core/text.ts';
 import type { Role } from '../registry.ts';
+import type { AgentReply } from './agent.ts';
 
 const MAX_SECTION_CHARACTERS = 100_000;
 const MAX_ANSWER_CHARACTERS = 30_000;
@@ -12,7 +13,7 @@ const CONTROL_WORD = /(?:verdict|nonce|steps|tasks|complexity)(?=[\\"'`*\s]{0,8}
 
 const sentence = z.string().min(1).max(2000);
 export const planSchema = z.strictObject({ nonce: z.string(), steps: z.array(sentence).min(1).max(10) });
-export const verdictSchema = z.strictObject({
+const verdictSchema = z.strictObject({
   nonce: z.string(),
   verdict: z.enum(['pass', 'veto']),
   findings: z.array(sentence).max(20).default([]),
@@ -41,7 +42,7 @@ export function newNonce(): string {
   return randomBytes(12).toString('hex');
 }
 
-export function defang(text: string): string {
+function defang(text: string): string {
   return text.replace(CONTROL_WORD, (word) => `${word[0]}·${word.slice(1)}`);
 }
 
@@ -83,4 +84,11 @@ export function readAnswer<T extends { nonce: string }>(
     if (answer.data?.nonce === nonce) return answer.data;
   }
   return undefined;
+}
+
+/** Any veto of the model's stands. A pass needs both the model and the agent, so no code in the sandbox can forge one. */
+export function verdictOf({ text, heard }: AgentReply, nonce: string): z.infer<typeof verdictSchema> | undefined {
+  const verdicts = heard.flatMap((reply) => readAnswer(reply, verdictSchema, nonce) ?? []);
+  const veto = verdicts.find(({ verdict }) => verdict === 'veto');
+  return veto ?? (verdicts.length > 0 ? readAnswer(text, verdictSchema, nonce) : undefined);
 }

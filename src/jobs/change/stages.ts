@@ -9,7 +9,7 @@ import type { Role } from '../registry.ts';
 import { Halted } from '../run.ts';
 import { askAgent } from './agent.ts';
 import { checkOut, type Workshop } from './checkout.ts';
-import { newNonce, planSchema, promptFor, readAnswer, verdictSchema } from './prompts.ts';
+import { newNonce, planSchema, promptFor, readAnswer, verdictOf } from './prompts.ts';
 import { matcher, violations } from './scope.ts';
 import { type Validation, validate } from './validation.ts';
 
@@ -58,7 +58,7 @@ const plan: Stage = async (workshop, { request, progress, tree }) => {
   const prompt = promptFor({ role: 'planner', rules: [], material: { request }, nonce });
   const reply = await askAgent(workshop, { role: 'planner', prompt, mounts: checkout.mounts });
   // A plan is only advice: no stage depends on it, and one that does not fit the schema is dropped.
-  const steps = readAnswer(reply, planSchema, nonce)?.steps ?? [];
+  const steps = readAnswer(reply.text, planSchema, nonce)?.steps ?? [];
   const text = steps.map((step, index) => `${index + 1}. ${step}`).join('\n');
   return { progress: { ...progress, plan: text, next: 'implement' }, detail: { steps } };
 };
@@ -102,7 +102,7 @@ function edit(role: 'implementer' | 'corrector'): Stage {
     const reply = await askAgent(workshop, { role, prompt, mounts: checkout.mounts });
     const patch = await workshop.integration.patch(await acceptEdits(workshop, role, tree, checkout.directory));
     const round = progress.round + Number(role === 'corrector');
-    const summary = truncate(reply, MAX_SUMMARY_CHARACTERS);
+    const summary = truncate(reply.text, MAX_SUMMARY_CHARACTERS);
     return {
       progress: { next: 'validate', round, plan: progress.plan, summary, patch: sha256(patch), objections: {} },
       detail: { summary },
@@ -131,7 +131,7 @@ function judge(role: 'reviewer' | 'security'): Stage {
     const material = { request, summary: progress.summary, patch: patch.toString() };
     const prompt = promptFor({ role, rules, material, nonce });
     const reply = await askAgent(workshop, { role, prompt, mounts: [...checkout.mounts, { host, path: PATCH_FILE }] });
-    const answer = readAnswer(reply, verdictSchema, nonce);
+    const answer = verdictOf(reply, nonce);
     if (!answer) throw new ClawproofError('model', `the ${role} gave no valid verdict`);
     const { verdict, findings } = answer;
     const veto = verdict === 'veto' && { [role]: findings.join('\n') || 'Vetoed, with no reason given.' };

@@ -35,7 +35,7 @@ async function entryAt(file: string, algorithm: string, signal: AbortSignal): Pr
 /** Lists a checkout by walking it. No link is followed and Git does not run, so nothing in it can hide or act. */
 export async function takeInventory(
   root: string,
-  { algorithm, skip, signal }: { algorithm: string; skip(path: string): boolean; signal: AbortSignal },
+  { algorithm, skip, signal }: { algorithm: string; skip: (path: string) => boolean; signal: AbortSignal },
 ): Promise<Inventory> {
   const inventory: Inventory = new Map();
   const directories = [''];

@@ -41,7 +41,10 @@ function logApproval({ tx, job, actor }: Held, type: EventType, row: ApprovalRow
 
 async function insertApproval({ tx, job }: Held, effect: Effect, automatic: boolean): Promise<ApprovalRow> {
   const row: ApprovalRow = {
-    ...{ id: newId(), job_id: job.id, action: effect.action, args: tx.json(effect.args) },
+    id: newId(),
+    job_id: job.id,
+    action: effect.action,
+    args: tx.json(effect.args),
     ...(automatic ? { state: 'approved', decided_by: 'policy' } : { state: 'pending', decided_by: null }),
     fingerprint: fingerprintOf(job, effect),
     expires_at: tx.now + APPROVAL_LIFETIME_MS,

@@ -136,9 +136,21 @@ export async function insertJob(tx: Transaction, submission: Submission, snapsho
   await tx.db
     .insertInto('jobs')
     .values({
-      ...{ id, project: request.project, principal, state: 'queued', request: tx.json(request), base },
-      ...{ policy_digest: policyDigest, extension: '{}', result: '{}', created_at: tx.now, updated_at: tx.now },
-      ...{ lease: 0, lease_until: 0, crashes: 0, cancel_requested: 0 },
+      id,
+      project: request.project,
+      principal,
+      state: 'queued',
+      request: tx.json(request),
+      base,
+      policy_digest: policyDigest,
+      extension: '{}',
+      result: '{}',
+      created_at: tx.now,
+      updated_at: tx.now,
+      lease: 0,
+      lease_until: 0,
+      crashes: 0,
+      cancel_requested: 0,
     })
     .execute();
   if (key !== undefined) {

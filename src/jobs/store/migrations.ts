@@ -1,4 +1,4 @@
-import { type ColumnDefinitionBuilder, type CreateTableBuilder, type Kysely, sql } from 'kysely';
+import { type CreateTableBuilder, type Kysely, sql } from 'kysely';
 import { ClawproofError } from '../../core/errors.ts';
 import type { Tables } from './tables.ts';
 
@@ -8,46 +8,49 @@ export type Migration = (db: Kysely<Tables>, dialect: DialectName) => Promise<vo
 /** What the first entry of the audit log is chained to. */
 export const GENESIS = '0'.repeat(64);
 
-type Column = `${'text' | 'bigint' | 'bytea'}${'' | '?' | ' key'}`;
-
-/** In a column's type, `?` allows null and `key` marks the primary key. */
-function table(db: Kysely<Tables>, name: string, columns: Record<string, Column>): CreateTableBuilder<string, string> {
+/** Each list holds the names of the columns of one type, and `?` after a name allows null. */
+function table(
+  db: Kysely<Tables>,
+  name: string,
+  { key, ...columns }: { key: string[]; text: string; bigint?: string; bytea?: string },
+): CreateTableBuilder<string, string> {
   let builder: CreateTableBuilder<string, string> = db.schema.createTable(name);
-  for (const [column, spec] of Object.entries(columns)) {
-    const constrain = (definition: ColumnDefinitionBuilder): ColumnDefinitionBuilder =>
-      spec.endsWith('?') ? definition : spec.endsWith('key') ? definition.notNull().primaryKey() : definition.notNull();
-    builder = builder.addColumn(column, spec.replace(/\?| key/, '') as 'text' | 'bigint' | 'bytea', constrain);
+  for (const type of ['text', 'bigint', 'bytea'] as const) {
+    for (const column of columns[type]?.split(' ') ?? []) {
+      builder = builder.addColumn(column.replace('?', ''), type, (it) => (column.endsWith('?') ? it : it.notNull()));
+    }
   }
-  return builder;
+  return builder.addPrimaryKeyConstraint(`${name}_key`, key);
 }
 
 const createJobs: Migration = async (db) => {
-  await table(db, 'jobs', {
-    ...{ id: 'text key', project: 'text', principal: 'text', state: 'text', reason: 'text?', request: 'text' },
-    ...{ base: 'text?', policy_digest: 'text', extension: 'text', checkpoint: 'text?', result: 'text' },
-    ...{ lease: 'bigint', lease_until: 'bigint', crashes: 'bigint', cancel_requested: 'bigint' },
-    ...{ created_at: 'bigint', updated_at: 'bigint' },
-  }).execute();
-  await table(db, 'policies', { digest: 'text key', content: 'text' }).execute();
-  await table(db, 'replay_keys', { key: 'text key', payload_digest: 'text', job_id: 'text' }).execute();
-  await table(db, 'audit', {
-    ...{ seq: 'bigint key', at: 'bigint', type: 'text', actor: 'text', job_id: 'text?', job_seq: 'bigint?' },
-    ...{ policy_digest: 'text?', detail: 'text', detail_digest: 'text', hash: 'text' },
-  })
-    .addUniqueConstraint('audit_by_job', ['job_id', 'job_seq'])
-    .execute();
-  await table(db, 'spending', {
-    ...{ id: 'text key', job_id: 'text', budget_class: 'text', state: 'text', call: 'text?' },
-    ...{ tokens: 'bigint', calls: 'bigint', ms: 'bigint', micro_usd: 'bigint', at: 'bigint' },
-  }).execute();
-  await table(db, 'approvals', {
-    ...{ id: 'text key', job_id: 'text', action: 'text', args: 'text', fingerprint: 'text', state: 'text' },
-    ...{ decided_by: 'text?', expires_at: 'bigint' },
-  }).execute();
-  await table(db, 'blobs', { digest: 'text key', content: 'bytea' }).execute();
-  await table(db, 'artifacts', { job_id: 'text', name: 'text', digest: 'text', size: 'bigint' })
-    .addPrimaryKeyConstraint('artifacts_by_job', ['job_id', 'name'])
-    .execute();
+  const tables = [
+    table(db, 'jobs', {
+      key: ['id'],
+      text: 'id project principal state reason? request base? policy_digest extension checkpoint? result',
+      bigint: 'lease lease_until crashes cancel_requested created_at updated_at',
+    }),
+    table(db, 'policies', { key: ['digest'], text: 'digest content' }),
+    table(db, 'replay_keys', { key: ['key'], text: 'key payload_digest job_id' }),
+    table(db, 'audit', {
+      key: ['seq'],
+      text: 'type actor job_id? policy_digest? detail detail_digest hash',
+      bigint: 'seq at job_seq?',
+    }).addUniqueConstraint('audit_by_job', ['job_id', 'job_seq']),
+    table(db, 'spending', {
+      key: ['id'],
+      text: 'id job_id budget_class state call?',
+      bigint: 'tokens calls ms micro_usd at',
+    }),
+    table(db, 'approvals', {
+      key: ['id'],
+      text: 'id job_id action args fingerprint state decided_by?',
+      bigint: 'expires_at',
+    }),
+    table(db, 'blobs', { key: ['digest'], text: 'digest', bytea: 'content' }),
+    table(db, 'artifacts', { key: ['job_id', 'name'], text: 'job_id name digest', bigint: 'size' }),
+  ];
+  for (const definition of tables) await definition.execute();
   for (const [name, ...columns] of [
     ['jobs', 'state', 'created_at'],
     ['jobs', 'principal', 'created_at'],
@@ -85,12 +88,18 @@ export const MIGRATIONS: readonly Migration[] = [createJobs, sealAudit];
 
 /** Takes the lock that makes writes serial. It must be a transaction's first statement. */
 export function lockHead(db: Kysely<Tables>): Promise<Tables['head']> {
-  return db.updateTable('head').set({ id: 1 }).returningAll().executeTakeFirstOrThrow();
+  return db
+    .updateTable('head')
+    .set((row) => ({ seq: row.ref('seq') }))
+    .returningAll()
+    .executeTakeFirstOrThrow();
 }
 
 /** Brings the schema up to date, wholly or not at all. Several processes may do so at once. */
 export async function migrate(db: Kysely<Tables>, dialect: DialectName, migrations = MIGRATIONS): Promise<void> {
-  await table(db, 'head', { id: 'bigint key', version: 'bigint', seq: 'bigint', hash: 'text' }).ifNotExists().execute();
+  await table(db, 'head', { key: ['id'], text: 'hash', bigint: 'id version seq' })
+    .ifNotExists()
+    .execute();
   const found = await db.selectFrom('head').select('version').executeTakeFirst();
   if (found?.version === migrations.length) return;
   await db.transaction().execute(async (transaction) => {

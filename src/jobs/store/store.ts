@@ -74,7 +74,12 @@ async function begin(db: Kysely<Tables>, clock: () => number, redact: (text: str
   const log = async ({ type, actor, job, ...event }: NewEvent): Promise<void> => {
     const detail = json(event.detail);
     const row = {
-      ...{ seq: ++seq, at: now, type, actor, detail, detail_digest: sha256(detail) },
+      seq: ++seq,
+      at: now,
+      type,
+      actor,
+      detail,
+      detail_digest: sha256(detail),
       job_id: job?.id ?? null,
       job_seq: job ? await nextOf(job.id) : null,
       policy_digest: job?.policyDigest ?? null,

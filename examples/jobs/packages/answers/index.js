@@ -1,0 +1,3 @@
+export function answer(status, value) {
+  return { status, type: 'application/json', body: JSON.stringify(value) };
+}

@@ -1,0 +1,64 @@
+import { expect, test } from 'vitest';
+import { startShop } from '../../test/support/jobs.ts';
+import { JobService } from './service.ts';
+
+const agent = (id, more = {}) => ({ channel: 'chat', id, kind: 'agent', owner: false, ...more });
+const change = { kind: 'change', project: 'shop', text: 'Go' };
+
+test("one principal cannot reach another's job, or tell it from one that does not exist", async () => {
+  const shop = await startShop();
+  const jobs = new JobService(await shop.openEngine());
+  const { id } = await jobs.submit(agent('a'), change);
+  const others = [agent('b'), agent('a', { channel: 'mail' }), agent('a', { projects: ['other'] })];
+  for (const other of others) {
+    const answers = await Promise.all([
+      jobs.status(other, id),
+      jobs.events(other, id),
+      jobs.artifact(other, id, 'patch'),
+      jobs.cancel(other, id),
+      jobs.resume(other, id),
+      jobs.decide({ ...other, kind: 'person' }, id, 'approve'),
+    ]);
+    for (const answer of answers)
+      expect(answer).toEqual({ refused: 'unknown_job', message: `there is no job "${id}"` });
+    expect(await jobs.list(other)).toEqual([]);
+  }
+  expect(await jobs.list(agent('a'))).toMatchObject([{ id, state: 'queued', principal: 'chat:a' }]);
+});
+
+test('a key is made of channel, sender, chat and message, and no separator makes two collide', async () => {
+  const shop = await startShop();
+  const jobs = new JobService(await shop.openEngine());
+  const deliveries = [
+    [agent('a'), { chat: 'x', message: 'y\u001fz' }],
+    [agent('a'), { chat: 'x\u001fy', message: 'z' }],
+    [agent('b'), { chat: 'x', message: 'y\u001fz' }],
+    [agent('a', { channel: 'mail' }), { chat: 'x', message: 'y\u001fz' }],
+  ];
+  for (const created of [true, false]) {
+    for (const [who, origin] of deliveries) expect(await jobs.submit(who, change, origin)).toMatchObject({ created });
+  }
+});
+
+test('anyone but the owner gets one answer for an unknown and a forbidden project, and chooses no budget or path', async () => {
+  const shop = await startShop({ project: { actions: ['inspect'] } });
+  const jobs = new JobService(await shop.openEngine());
+  const forbidden = await jobs.submit(agent('a'), change);
+  expect(await jobs.submit(agent('a', { projects: [] }), change)).toEqual(forbidden);
+  shop.configure(null);
+  expect(await jobs.submit(agent('a'), change)).toEqual(forbidden);
+  expect(forbidden.refused).toBe('unknown_project');
+  for (const extra of [{ budget: 'default' }, { path: '/' }]) {
+    expect(await jobs.submit(agent('a'), { ...change, ...extra })).toMatchObject({ refused: 'invalid_request' });
+  }
+});
+
+test('an agent cannot approve its own job', async () => {
+  const shop = await startShop({ registry: { budgets: { default: { job: { minutes: 0 } } } } });
+  const jobs = new JobService(await shop.openEngine());
+  const { id } = await jobs.submit(agent('a'), change);
+  await shop.work(id);
+  expect(await jobs.decide(agent('a'), id, 'approve')).toMatchObject({ refused: 'not_permitted' });
+  expect(await shop.events(id, 'refused')).toMatchObject([{ actor: 'chat:a', detail: { operation: 'approve' } }]);
+  expect(await jobs.status(agent('a'), id)).toMatchObject({ state: 'waiting_approval' });
+});
