@@ -19,7 +19,7 @@ const tool = z.strictObject({
   wrap: z.boolean().optional(),
 });
 
-const policySchema: z.ZodType<Policy> = z.strictObject({
+export const policySchema: z.ZodType<Policy> = z.strictObject({
   version: z.literal(1).default(1),
   mode: z.enum(['enforce', 'monitor']).default('enforce'),
   allow: optional(

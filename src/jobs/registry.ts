@@ -103,6 +103,9 @@ const registry = z.strictObject({
   budgets: z.record(text, budget).default({}),
 });
 
+/** The whole file, for editors. */
+export const registrySchema = registry.extend({ projects: z.record(text, project).nullish() });
+
 /** The file in a repository by which it asks for less than its owner allows. */
 export const REPOSITORY_POLICY = '.clawproof/policy.yaml';
 export const repositoryPolicySchema = z
