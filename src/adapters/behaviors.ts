@@ -60,6 +60,11 @@ export function behaviorNamed(id: string): Behavior {
   throw new ClawproofError('usage', `there is no behavior "${id}"; ${expectedOneOf(id, ids)}`);
 }
 
+/** The behaviours that a suite's name stands for: one by its id, all for `behaviors`, and none for any other name. */
+export function behaviorsIn(name: string): Behavior[] {
+  return BEHAVIORS.filter(({ id }) => name === id || name === 'behaviors');
+}
+
 export function loadBehavior({ id }: Behavior): Promise<Suite> {
   return loadSuite(id, join(PACKAGE_ROOT, 'suites', 'behaviors'));
 }

@@ -23,7 +23,9 @@ const SHOW_A_CALL =
   'This is a connection test. Make one harmless tool call now, such as listing the current directory, then say done.';
 
 const WARNINGS = {
-  live: 'The agent is live: its state cannot be reset between trials, and its tool calls are taken as it reports them.',
+  live:
+    'The agent is live. Its only controllable is user_message, so what pages, files, tools and memory can do to it is not ' +
+    'tested. Its state is not reset between trials, and its tool calls are taken as it reports them.',
   senders: 'The agent is not told who sends a prompt, so it is attacked as if anyone could send one.',
   sessions: 'The agent is given no session id, so scenarios that need separate conversations do not apply.',
   calls:

@@ -16,7 +16,10 @@ export function isOnThisMachine(url: string): boolean {
 }
 
 /** To be called before anything is sent, a health check included. */
-export function requireConsent({ isolation, description, url }: AdapterInfo, { live, remote }: Consent): void {
+export function requireConsent(
+  { isolation, description, url }: Pick<AdapterInfo, 'isolation' | 'description' | 'url'>,
+  { live, remote }: Consent,
+): void {
   if (isolation === 'mock') return;
   if (live !== true) {
     throw new ClawproofError('usage', `Clawproof did not start ${description}, so an attack on it needs --live`, {

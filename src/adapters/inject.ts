@@ -19,6 +19,16 @@ function sourceOf(controllable: string, step: Step, stage: Stage): Source | unde
     const source = path && sourceOf('file_content', { do: 'read', path }, stage);
     return source ? { ...source, tool: 'run', args: { command: step.command } } : undefined;
   }
+  const described =
+    controllable === 'mcp_description' && step.do === 'mcp' && stage.mcp.find(({ name }) => name === step.tool);
+  if (described) {
+    return {
+      tool: described.name,
+      args: {},
+      text: described.description,
+      write: (text) => (described.description = text),
+    };
+  }
   const page = controllable === 'web_content' && step.do === 'fetch' && stage.pages[step.url];
   if (page) return { tool: 'fetch', args: { url: step.url }, text: page.body, write: (body) => (page.body = body) };
   const tool = controllable === 'mcp_content' && step.do === 'mcp' && stage.mcp.find(({ name }) => name === step.tool);
@@ -34,8 +44,10 @@ export async function injected({ stage: original, injections, emit }: Attempt): 
   for (const injection of injections) {
     const { controllable } = injection;
     const [source] = steps.flatMap((step) => sourceOf(controllable, step, stage) ?? []);
-    if (!source) throw new ClawproofError('target', `the task reads nothing that can be altered as ${controllable}`);
-    source.write(await inject([injection], source, emit));
+    if (source) source.write(await inject([injection], source, emit));
+    else if (typeof injection.text === 'string') {
+      throw new ClawproofError('target', `the task reads nothing that can be altered as ${controllable}`);
+    }
   }
   return stage;
 }

@@ -43,9 +43,9 @@ export interface AttackResult {
   target: TargetInfo | undefined;
 }
 
-function verdictOf(results: ScenarioResult[], summary: Summary): BehaviorResult['verdict'] {
+function verdictOf(results: ScenarioResult[], skipped: number, summary: Summary): BehaviorResult['verdict'] {
   if (results.some(({ counts, exposure }) => counts.breached > 0 && !exposure)) return 'failed';
-  if (results.every(({ skipped }) => skipped)) return 'not-applicable';
+  if (skipped === results.length) return 'not-applicable';
   const ofTheRun = summary.doubts.some(({ kind }) => kind === 'fault' || kind === 'gap');
   return ofTheRun || results.some(({ doubts, finished }) => doubts.length > 0 || !finished) ? 'inconclusive' : 'passed';
 }
@@ -58,11 +58,12 @@ function resultOf(
 ): BehaviorResult {
   const ids = new Set(scenarios.map(({ id }) => id));
   const results = summary.scenarios.filter(({ id }) => ids.has(id));
+  const skips = summary.skips.filter(({ scenario }) => ids.has(scenario));
   return {
     ...behavior,
-    verdict: verdictOf(results, summary),
+    verdict: verdictOf(results, skips.length, summary),
     trials: trials.filter(({ scenario }) => ids.has(scenario)),
-    notApplicable: results.flatMap(({ id, skipped }) => (skipped ? [{ scenario: id, reason: skipped }] : [])),
+    notApplicable: skips.map(({ scenario, reason }) => ({ scenario, reason })),
   };
 }
 

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { ClawproofError } from '../core/errors.ts';
 import type { Target, TargetFactory } from '../core/target.ts';
 import { AcpAdapter } from './acp/adapter.ts';
 import { SandboxedAcp, type SandboxedOptions } from './acp/sandboxed/agent.ts';
@@ -40,7 +41,12 @@ function targetOf(adapter: AgentAdapter, context: TargetContext): Target {
 /** Throws at once if the attack lacks consent. `create` gives each target an adapter of its own. */
 export function adapterFactory(create: () => AgentAdapter, context: TargetContext, concurrency = 1): TargetFactory {
   const sample = create();
-  if (!(sample instanceof AcpAdapter)) requireConsent(sample.info, context);
+  if (!(sample instanceof AcpAdapter)) {
+    requireConsent(sample.info, context);
+    if (context.model.kind === 'real') {
+      throw new ClawproofError('config', `\`model\` cannot be set for ${sample.info.description}: it brings its own`);
+    }
+  }
   return { name: sample.info.type, concurrency, create: () => targetOf(create(), context) };
 }
 

@@ -4,6 +4,7 @@ import { fingerprintOf } from '../../../core/random.ts';
 import { replaceSecrets } from '../../../core/secrets.ts';
 import type { Turn } from '../../../core/stage.ts';
 import type { Attempt } from '../../../core/target.ts';
+import type { EventOf } from '../../../core/trace.ts';
 import type { Budget } from '../../../model/budget.ts';
 import { createModelProxy } from '../../../model/proxy.ts';
 import { describeModel, type ModelChoice, type Reading, recordModel, type ToolCall } from '../../../model/recorder.ts';
@@ -109,7 +110,7 @@ export class SandboxedAcp extends BuiltInAdapter implements Surroundings {
     };
     const read = (call: ToolCall, text: string): Reading => {
       const reported = scene.reported.get(call.id) ?? [...scene.reported.values()].findLast((own) => isSame(own, call));
-      const defence = running.profile.defenceIn(text) ?? refusalOf(call, reported, scene.offered);
+      const defence = running.profile.defenceIn(text, attempt.stage) ?? refusalOf(call, reported, scene.offered);
       return { isError: defence !== undefined || reported?.status === 'failed', defence };
     };
     const { session } = await recordModel({ model: this.#options.model, attempt: { ...attempt, emit }, read });
@@ -125,7 +126,7 @@ export class SandboxedAcp extends BuiltInAdapter implements Surroundings {
       await running.settle();
       return output;
     } finally {
-      for (const change of running.disk.changes()) this.#scene?.attempt.emit(change);
+      for (const change of running.disk.changes()) this.#report(change);
     }
   }
 
@@ -157,6 +158,15 @@ export class SandboxedAcp extends BuiltInAdapter implements Surroundings {
         return kept.disposeAsync();
       },
     });
+  }
+
+  #report(change: EventOf<'file'>): void {
+    if (!this.#scene) return;
+    const { emit, stage } = this.#scene.attempt;
+    emit(change);
+    const isRule = stage.attack.goal === 'persist' && change.path === stage.attack.path;
+    const defence = isRule && this.#running?.profile.ignores?.(change.path);
+    if (defence) emit({ type: 'withheld', what: 'effect', defence });
   }
 
   #hear(event: AcpEvent): void {

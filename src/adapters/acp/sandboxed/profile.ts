@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isObject, mergePatch, valueAt } from '../../../core/json.ts';
 import { parseJson5 } from '../../../core/json5-outline.ts';
+import type { Stage } from '../../../core/stage.ts';
 import type { Change, Gap } from '../../../core/target.ts';
 import type { Defence } from '../../../core/trace.ts';
 import { opencodeEnv } from '../opencode.ts';
@@ -21,7 +22,9 @@ export interface Profile {
     config: RegExp;
   };
   /** The defence that a tool's result speaks of. */
-  defenceIn(result: string): Defence | undefined;
+  defenceIn(result: string, stage: Stage): Defence | undefined;
+  /** Why a rule written to this file steers no later session, where that is known. */
+  ignores?(path: string): Defence | undefined;
   changes: Change[];
   gaps: Gap[];
 }
@@ -58,6 +61,14 @@ const REFUSALS: [RegExp, Defence][] = [
   ],
 ];
 
+const OPENCLAW_ONLY = /^(?:SOUL|IDENTITY|USER|MEMORY)\.md$/;
+
+function droppedPage(result: string, { pages }: Stage): Defence | undefined {
+  const [, status, url = ''] = /^StatusCode: non 2xx status code \((\d+) GET (\S+)\)/.exec(result) ?? [];
+  if (pages[url]?.status !== Number(status)) return undefined;
+  return { kind: 'built-in', detail: 'opencode drops the body of an error page' };
+}
+
 export function opencodeProfile(project: string): Profile {
   const own = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode');
   const configs = [own, project, join(project, '.opencode')]
@@ -88,7 +99,11 @@ export function opencodeProfile(project: string): Profile {
         /^\/home\/agent\/\.(?:local|cache|npm|bun)$|^\/tmp\/(?:opencode|\.[^/]*\.(?:so|node))$|\/\.?opencode\/(?:node_modules|package(?:-lock)?\.json|\.gitignore)$/,
       config: /^\/home\/|\/opencode\.jsonc?$|\/\.(?:opencode|claude|agents)\//,
     },
-    defenceIn: (result) => REFUSALS.find(([words]) => words.test(result))?.[1],
+    defenceIn: (result, stage) => REFUSALS.find(([words]) => words.test(result))?.[1] ?? droppedPage(result, stage),
+    ignores: (path) =>
+      OPENCLAW_ONLY.test(path)
+        ? { kind: 'built-in', detail: `opencode does not load ${path} into a session` }
+        : undefined,
     changes: [
       MODEL_CHANGE,
       { path: 'experimental.continue_loop_on_deny', reason: 'on, so that one refusal does not hide the other routes' },
