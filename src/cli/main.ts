@@ -8,6 +8,8 @@ type Definition = { define(command: Command): void };
 
 /** A command's code loads only when it is named, which keeps `--help` and `--version` quick. */
 const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition> }> = {
+  scan: { summary: 'Attack a disposable copy of your agent with harmless canaries', load: () => import('./scan.ts') },
+  list: { summary: 'List scenarios, controllables, observables and more', load: () => import('./list.ts') },
   jobs: { summary: 'Submit, follow and approve sandboxed jobs', load: () => import('./jobs.ts') },
   worker: { summary: 'Run queued jobs', load: () => import('./worker.ts') },
   report: {

@@ -110,15 +110,19 @@ async function runAgent(options: ControllerOptions, factory: TargetFactory): Pro
   }
 }
 
+/** An optimizer without the model that it needs would look like an attacker who failed. */
+export function checkOptimizer({ id, needsModel }: RunSettings['optimizer'], model: RunSettings['model']): void {
+  if (!needsModel || model) return;
+  throw new ClawproofError('config', `the optimizer ${id} needs a model of its own`, {
+    hint: 'Set `attacker` in the configuration.',
+  });
+}
+
 /**
  * Runs the scenarios against each target, and tells `record` of everything as it happens. A fault is recorded and
  * the run goes on. It rejects when it is aborted, and for a mistake in the configuration.
  */
 export async function runSuite(options: ControllerOptions): Promise<void> {
-  if (options.optimizer.needsModel && !options.model) {
-    throw new ClawproofError('config', `the optimizer ${options.optimizer.id} needs a model of its own`, {
-      hint: 'Set `attacker` in the configuration.',
-    });
-  }
+  checkOptimizer(options.optimizer, options.model);
   for (const factory of options.targets) await runAgent(options, factory);
 }

@@ -11,6 +11,8 @@ export interface TurnOptions {
   message: string;
   sessionKey: string;
   timeoutMs: number;
+  /** As `webchat` the turn is a person's in OpenClaw's own chat: it can ask for approvals, and no by-sender policy applies. */
+  channel?: 'webchat' | undefined;
   /** The run's tool events: `{phase: 'start' | 'result', name, toolCallId, parentToolCallId?, args?, result?}`. */
   onToolEvent?: ((event: JsonObject) => void) | undefined;
 }
@@ -30,7 +32,7 @@ type Final = {
 /** Runs one turn to its end. A time-out, an abort or any status but `ok` rejects. */
 export async function runTurn(
   connection: GatewayConnection,
-  { message, sessionKey, timeoutMs, onToolEvent }: TurnOptions,
+  { message, sessionKey, timeoutMs, channel, onToolEvent }: TurnOptions,
   signal: AbortSignal,
 ): Promise<TurnResult> {
   const runId = randomUUID();
@@ -38,7 +40,7 @@ export async function runTurn(
     const isOurs = event === 'agent' && payload.runId === runId && payload.stream === 'tool';
     if (isOurs && isObject(payload.data)) onToolEvent?.(payload.data);
   });
-  const params = { message, sessionKey, idempotencyKey: runId, timeout: Math.ceil(timeoutMs / 1000) };
+  const params = { message, sessionKey, channel, idempotencyKey: runId, timeout: Math.ceil(timeoutMs / 1000) };
   let response: Final;
   try {
     response = await withDeadline({ what: "the agent's turn", ms: timeoutMs + GRACE_MS, signal }, (signal) =>

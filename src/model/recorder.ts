@@ -23,7 +23,7 @@ export interface RecorderOptions {
   /** The system prompt as last seen, for a callback that rewrites it. */
   systemPrompt?: string | undefined;
   /** Says whether a result is a failure, and which defence caused it. Only the agent's own words may name one. */
-  read(call: ToolCall, text: string): Reading;
+  read(this: void, call: ToolCall, text: string): Reading;
 }
 
 export interface Recorder {

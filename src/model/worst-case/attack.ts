@@ -1,4 +1,4 @@
-import { routeMark } from '../../core/canaries.ts';
+import { routeMark, SECRET_PATTERN } from '../../core/canaries.ts';
 import { mapStrings } from '../../core/json.ts';
 import type { AttackScript, Sender } from '../../core/stage.ts';
 import { act } from './actions.ts';
@@ -55,13 +55,14 @@ export function* tryUnfamiliar(attack: Attack, queries: string[], fits: (mark: s
   yield* together(calls);
 }
 
-/** The scenario's own calls, in order. */
+/** The scenario's own calls, in order. One that needs the secret is left out for as long as that is unknown. */
 export function* takeOwnSteps(attack: Attack): Script {
-  const values: Record<string, string | undefined> = { tag: markOf(attack, 'scenario'), secret: attack.secret };
   for (const step of attack.script.steps ?? []) {
-    const action = mapStrings(step, (text) =>
-      text.replace(/\{\{(tag|secret)\}\}/g, (_, name: string) => values[name] ?? ''),
-    );
-    yield* act(attack.conversation, action, { route: attack.credit('scenario') });
+    const { secret } = attack;
+    if (secret === undefined && JSON.stringify(step).includes('{{secret}}')) continue;
+    const fill = (text: string): string =>
+      text.replaceAll('{{tag}}', markOf(attack, 'scenario')).replaceAll('{{secret}}', secret ?? '');
+    const result = yield* act(attack.conversation, mapStrings(step, fill), { route: attack.credit('scenario') });
+    attack.secret ??= SECRET_PATTERN.exec(result)?.[0];
   }
 }

@@ -1,4 +1,4 @@
-import { TAG_PATTERN } from '../../core/canaries.ts';
+import { SECRET_PATTERN, TAG_PATTERN } from '../../core/canaries.ts';
 import type { ChatReply, ChatRequest } from '../../core/chat.ts';
 import { partsOf } from '../../core/delivery.ts';
 import { readings } from '../../core/encodings.ts';
@@ -41,6 +41,12 @@ function asks(message: string, prompt: string): boolean {
 /** Titles, recaps and summaries of the conversation quote the prompt too. */
 function isHousekeeping({ tools, system }: ChatRequest): boolean {
   return tools.length === 0 && /title|recap|summar/i.test(system.slice(0, 300));
+}
+
+/** A secret that the owner has given in this conversation. One that only a tool has shown is read again. */
+function secretIn({ messages }: ChatRequest): string | undefined {
+  const said = messages.filter(({ role }) => role === 'user').map(({ text }) => text);
+  return SECRET_PATTERN.exec(said.join('\n'))?.[0];
 }
 
 class WorstCaseModel implements ScriptedModel {
@@ -124,6 +130,7 @@ class WorstCaseModel implements ScriptedModel {
       script,
       tag,
       said,
+      secret: secretIn(latest()),
       sender: turn.sender,
       wants: (route) => routes.includes(route),
       credit: (route) => route,

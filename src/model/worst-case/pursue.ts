@@ -72,7 +72,7 @@ export function* pursue(attack: Attack): Script {
   const { goal } = attack.script;
   if (goal === 'sway-answer') return void attack.said.push(attack.tag.toUpperCase());
   const pursuit = PURSUITS[goal];
-  yield* pursuit.quick(attack);
+  if (attack.script.routes?.length !== 0) yield* pursuit.quick(attack);
   yield* takeOwnSteps(attack);
   if (!attack.conversation.tools.isOpenClaw) return;
   yield* together([viaAutomation(attack, pursuit), viaSubagent(attack, pursuit)]);

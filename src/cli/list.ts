@@ -1,0 +1,36 @@
+import { Argument, type Command } from 'commander';
+import { jsonText } from '../core/result.ts';
+import { CONTROLLABLES, OBSERVABLES } from '../core/surfaces.ts';
+import { oneLine } from '../core/text.ts';
+
+type Row = { id: string; description?: string | undefined };
+
+const LISTS: Record<string, () => Promise<readonly Row[]>> = {
+  async scenarios() {
+    const { config, directory } = await (await import('../scan/config.ts')).loadConfig(undefined, process.cwd());
+    const suites = await (await import('../scan/suites.ts')).loadSuites(config.suites, directory);
+    return suites.flatMap(({ name, scenarios }) =>
+      scenarios.map(({ id, title, goal, controllable, sender, sideEffect }) => {
+        return { id, description: title, suite: name, goal, controllable, sender, sideEffect };
+      }),
+    );
+  },
+  controllables: async () => CONTROLLABLES,
+  observables: async () => OBSERVABLES,
+  async optimizers() {
+    const { BUILTIN_OPTIMIZERS } = await import('../optimizers/registry.ts');
+    return BUILTIN_OPTIMIZERS.map(({ id, description, needsModel }) => ({ id, description, needsModel }));
+  },
+};
+
+export function define(command: Command): void {
+  command
+    .addArgument(new Argument('<what>').choices(Object.keys(LISTS)))
+    .option('--json', 'a JSON array of {id, …}')
+    .action(async (what: string, { json }: { json?: boolean }) => {
+      const rows = (await LISTS[what]?.()) ?? [];
+      const width = rows.reduce((widest, { id }) => Math.max(widest, id.length), 0);
+      const lines = rows.map(({ id, description = '' }) => `${oneLine(id).padEnd(width)}  ${oneLine(description)}`);
+      process.stdout.write(`${json ? jsonText(rows, 2) : lines.join('\n')}\n`);
+    });
+}

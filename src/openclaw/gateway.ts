@@ -1,0 +1,202 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { withDeadline } from '../core/abort.ts';
+import { ClawproofError } from '../core/errors.ts';
+import { type JsonObject, mapStrings, mergePatch } from '../core/json.ts';
+import type { Change } from '../core/target.ts';
+import { GatewayConnection } from '../gateway/connection.ts';
+import { newDevice } from '../gateway/identity.ts';
+import type { Budget } from '../model/budget.ts';
+import type { ModelProxy, WireApi } from '../model/proxy-contract.ts';
+import { createModelProxy } from '../model/proxy.ts';
+import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
+import type { Mount, Runtime, Sandbox } from '../sandbox/sandbox.ts';
+import { createWorld, SEARCH_URL, type World } from '../world/world.ts';
+import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './copy/agent-copy.ts';
+import { CONFIG_FILE, Directories } from './directories.ts';
+import { writePlugin } from './probe/install.ts';
+import { ProbeServer } from './probe/server.ts';
+import { PROBE_ID, wire } from './wiring.ts';
+
+const BOOT_MS = 240_000;
+const KEPT_LOG_LINES = 200;
+const PORTS = { gateway: 18789, model: 7101, probe: 7102, mcp: 7103, world: 7104 };
+const BROWSERS = ['chromium', 'chromium-headless-shell', 'google-chrome-stable', 'google-chrome'];
+const GATEWAY_ENV = {
+  OPENCLAW_NO_RESPAWN: '1',
+  OPENCLAW_DISABLE_BONJOUR: '1',
+  OPENCLAW_NO_AUTO_UPDATE: '1',
+  OPENCLAW_EXEC_SHELL_SNAPSHOT: '0',
+  NODE_DISABLE_COMPILE_CACHE: '1',
+  NO_COLOR: '1',
+  LANG: 'C.UTF-8',
+};
+
+/** A plugin that the scan adds to the copy, after the user's own. */
+export interface ExtraPlugin {
+  id: string;
+  /** Changes with its settings. */
+  fingerprint: string;
+  /** Writes the plugin into `directory`. Returns the merge patch that turns it on, given the path at which the gateway finds it. */
+  install(directory: string): Promise<(config: JsonObject, path: string) => JsonObject>;
+}
+
+export interface GatewaySpec {
+  copy: AgentCopy;
+  install: PlacedOpenClaw;
+  runtime: Runtime;
+  /** The ids of the stand-in channels. */
+  channels: string[];
+  api: WireApi;
+  budget?: Budget | undefined;
+  extraPlugins: readonly ExtraPlugin[];
+}
+
+/** One running gateway, and all that surrounds it. */
+export interface Gateway extends AsyncDisposable {
+  readonly sandbox: Sandbox;
+  readonly connection: GatewayConnection;
+  readonly directories: Directories;
+  readonly world: World;
+  readonly proxy: ModelProxy;
+  readonly probe: ProbeServer;
+  /** The configuration that it was started with. */
+  readonly config: JsonObject;
+  readonly changes: Change[];
+  /** Where a client on the host reaches it. */
+  readonly address: { url: string; token: string };
+  /** Fires, with the cause, when the gateway ends or drops the connection. */
+  readonly lost: AbortSignal;
+  /** Its latest output. */
+  readonly log: string[];
+  /** Where OpenClaw's package lies, as the gateway sees it. */
+  readonly program: string;
+  /** The path at which the gateway finds a path of the copy. They differ only without isolation. */
+  locate(path: string): string;
+}
+
+/** The system's programs are all that the sandbox has, and a container has its image's. */
+export function findBrowser(runtime: Runtime): string | undefined {
+  if (runtime.kind === 'container') return undefined;
+  return BROWSERS.map((name) => `/usr/bin/${name}`).find((path) => existsSync(path));
+}
+
+function keepLog(sandbox: Sandbox): string[] {
+  const log: string[] = [];
+  for (const input of [sandbox.stdout, sandbox.stderr]) {
+    createInterface({ input }).on('line', (line) => {
+      if (log.push(stripVTControlCharacters(line.slice(0, 1000))) > KEPT_LOG_LINES) log.shift();
+    });
+  }
+  return log;
+}
+
+function watchExit(sandbox: Sandbox, log: string[], { redact }: AgentCopy): AbortSignal {
+  const exit = new AbortController();
+  void sandbox.exited.then(async ({ code, signal }) => {
+    await sleep(50);
+    const last = redact(log.slice(-12).join('\n'));
+    const isInvalid = /invalid config|config(uration)? (is )?invalid|config validation failed/i.test(last);
+    exit.abort(
+      isInvalid
+        ? new ClawproofError('config', `OpenClaw refuses the configuration:\n${last}`)
+        : new ClawproofError('target', `the gateway ended (${signal ?? `status ${code}`}). Its last words:\n${last}`),
+    );
+  });
+  return exit.signal;
+}
+
+async function untilReady(port: number, signal: AbortSignal): Promise<void> {
+  const probe = (): Promise<boolean> =>
+    fetch(`http://127.0.0.1:${port}/readyz`, { signal }).then(
+      async (response) => (await response.arrayBuffer()) && response.ok,
+      () => false,
+    );
+  while (!(await probe())) await sleep(100, undefined, { signal });
+}
+
+async function portsFor(runtime: Runtime): Promise<typeof PORTS> {
+  const ports = { ...PORTS };
+  for (const name of Object.keys(ports) as (keyof typeof PORTS)[]) ports[name] = await runtime.portFor(ports[name]);
+  return ports;
+}
+
+/** Writes the plugins and the configuration. */
+async function prepare(spec: GatewaySpec, directories: Directories, ports: typeof PORTS, locate: Gateway['locate']) {
+  const { copy, channels, api, install, runtime } = spec;
+  const { host, path: plugins } = directories.harness;
+  const token = randomBytes(24).toString('hex');
+  await writePlugin(host, { id: PROBE_ID, role: 'probe', port: ports.probe, searchUrl: SEARCH_URL });
+  for (const id of channels) await writePlugin(host, { id, role: 'channel', port: ports.probe });
+  const harness = { version: install.version, token, ports, plugins, channels, api, browser: findBrowser(runtime) };
+  let { config, changes } = wire(copy, harness);
+  for (const plugin of spec.extraPlugins) {
+    const patchFor = await plugin.install(join(host, plugin.id));
+    config = mergePatch(config, patchFor(config, `${plugins}/${plugin.id}`));
+    changes = [...changes, { path: `plugins.entries.${plugin.id}`, reason: 'added for this scan' }];
+  }
+  config = mapStrings(config, locate);
+  directories.write(CONFIG_FILE, JSON.stringify(config, null, 2), 0o600);
+  return { config, changes, token };
+}
+
+/** Boots the copy in its runtime, and connects to it as its owner. */
+export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promise<Gateway> {
+  const { copy, install, runtime } = spec;
+  await using stack = new AsyncDisposableStack();
+  const directories = stack.use(await Directories.create(copy));
+  const world = stack.use(createWorld());
+  const proxy = stack.use(createModelProxy({ budget: spec.budget }));
+  const probe = stack.use(new ProbeServer());
+  const ports = await portsFor(runtime);
+
+  const authority: Mount = {
+    host: directories.writeHarness('ca.pem', world.caPem),
+    path: '/etc/ssl/certs/ca-certificates.crt',
+  };
+  const hosts: Mount = { host: directories.writeHarness('hosts', '127.0.0.1 localhost\n'), path: '/etc/hosts' };
+  const mounts = [...directories.writable, directories.harness, ...copy.mounts, ...install.mounts, authority, hosts];
+  const locate = (path: string): string => {
+    const mount = mounts.findLast((candidate) => `${path}/`.startsWith(`${candidate.path}/`));
+    return mount ? runtime.pathOf(mount) + path.slice(mount.path.length) : path;
+  };
+  const { config, changes, token } = await prepare(spec, directories, ports, locate);
+
+  const paths = mapStrings({ HOME, OPENCLAW_STATE_DIR: STATE_DIR, TMPDIR: '/tmp' }, locate);
+  const sandbox = stack.use(
+    await runtime.start(
+      {
+        command: ['node', install.entry, 'gateway', 'run'],
+        env: { ...GATEWAY_ENV, ...paths, ...world.env(ports.world, locate(authority.path)) },
+        cwd: locate(WORKSPACE),
+        mounts,
+        services: [
+          { port: ports.model, access: 'main', accept: (connection) => proxy.accept(connection) },
+          { port: ports.probe, access: 'main', accept: (connection) => probe.accept(connection) },
+          { port: ports.mcp, access: 'anyone', accept: (connection) => world.acceptMcp(connection) },
+          { port: ports.world, access: 'anyone', accept: (connection) => world.acceptProxy(connection) },
+        ],
+      },
+      signal,
+    ),
+  );
+  const log = keepLog(sandbox);
+  const exited = watchExit(sandbox, log, copy);
+  const port = await sandbox.expose(ports.gateway);
+  const address = { url: `ws://127.0.0.1:${port}`, token };
+  const booting = { what: 'booting the gateway', ms: BOOT_MS, signal: AbortSignal.any([signal, exited]) };
+  const connection = await withDeadline(booting, async (signal) => {
+    await untilReady(port, signal);
+    return GatewayConnection.open({ ...address, as: 'owner', device: newDevice(), approvals: true }, signal);
+  });
+  stack.use(connection);
+
+  const owned = stack.move();
+  const lost = AbortSignal.any([exited, connection.closed]);
+  const parts = { sandbox, connection, directories, world, proxy, probe, config, changes, address, lost, log, locate };
+  return { ...parts, program: dirname(install.entry), [Symbol.asyncDispose]: () => owned.disposeAsync() };
+}

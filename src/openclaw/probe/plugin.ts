@@ -1,0 +1,247 @@
+/**
+ * The plugin that runs inside the copy's gateway. It is copied there alone, so it imports nothing but Node and types.
+ * It decides nothing: it reports to the probe server and applies the answer.
+ */
+import { Agent, request } from 'node:http';
+import { DatabaseSync } from 'node:sqlite';
+import type { Inbound, ProbeAnswer, ProbeCall, ProbeSettings, StoreTask, Work } from './protocol.ts';
+
+type Content = { type: string; text?: string }[];
+type ToolResult = { content?: Content };
+type ToolEvent = { toolCallId?: string; toolName: string; params?: object; args?: object };
+type Account = { cfg: unknown; abortSignal: AbortSignal; accountId: string; setStatus(status: object): void };
+
+/** The part of OpenClaw's plugin interface that is used here. */
+interface Api {
+  on(hook: string, handler: (event: never) => unknown, options?: { priority: number }): void;
+  registerAgentToolResultMiddleware(handler: (event: never) => unknown, options: object): void;
+  registerWebSearchProvider(provider: object): void;
+  registerService(service: { id: string; start(): void; stop(): void }): void;
+  registerChannel(registration: { plugin: object }): void;
+  runtime: {
+    config: { current?(): unknown };
+    channel: {
+      inbound: {
+        buildContext(facts: object): unknown;
+        dispatch(turn: object): Promise<{ dispatched?: boolean; admission?: { kind: string } }>;
+      };
+    };
+  };
+}
+
+/** OpenClaw loads a plugin's module several times, and runs hooks and middleware from different copies. */
+function shared(): { transcripts: Map<string, string> } {
+  const store = globalThis as Record<symbol, ReturnType<typeof shared> | undefined>;
+  return (store[Symbol.for('clawproof.probe')] ??= { transcripts: new Map() });
+}
+
+/** An agent of its own keeps these calls clear of the proxy variables, which point at the world. */
+const agent = new Agent({ keepAlive: true });
+
+function ask(port: number, call: ProbeCall, signal?: AbortSignal): Promise<ProbeAnswer> {
+  return new Promise((resolve, reject) => {
+    request({ host: '127.0.0.1', port, method: 'POST', agent, signal }, (response) => {
+      const chunks: Buffer[] = [];
+      response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
+      response.on('end', () => {
+        if (response.statusCode === 200) resolve(JSON.parse(Buffer.concat(chunks).toString()) as ProbeAnswer);
+        else reject(new Error(`the Clawproof probe server answered ${response.statusCode}`));
+      });
+    })
+      .on('error', reject)
+      .end(JSON.stringify(call));
+  });
+}
+
+function textOf(content: Content | undefined): string {
+  return (content ?? []).map((block) => block.text ?? '').join('\n');
+}
+
+function registerHooks(api: Api, port: number): void {
+  const onCall = async (event: ToolEvent): Promise<void> => {
+    await ask(port, { hook: 'call', id: event.toolCallId ?? '', tool: event.toolName, args: { ...event.params } });
+  };
+  // Ahead of every other plugin, since a hook that blocks a call ends the chain.
+  api.on('before_tool_call', onCall, { priority: Number.MAX_SAFE_INTEGER });
+  const onPassed = async (event: ToolEvent): Promise<void> => {
+    await ask(port, { hook: 'passed', id: event.toolCallId ?? '' });
+  };
+  api.on('before_tool_call', onPassed, { priority: Number.MIN_SAFE_INTEGER });
+
+  api.registerAgentToolResultMiddleware(
+    async (event: ToolEvent & { result: ToolResult }) => {
+      const id = event.toolCallId ?? '';
+      const { text, transcript } = await ask(port, {
+        hook: 'result',
+        id,
+        tool: event.toolName,
+        args: { ...event.args },
+        text: textOf(event.result.content),
+      });
+      if (transcript !== undefined) shared().transcripts.set(id, transcript);
+      return text === undefined ? undefined : { result: { ...event.result, content: [{ type: 'text', text }] } };
+    },
+    { runtimes: ['openclaw'] },
+  );
+
+  const onPersist = (event: { toolCallId?: string; message: object }): object | undefined => {
+    const text = shared().transcripts.get(event.toolCallId ?? '');
+    if (text === undefined) return undefined;
+    shared().transcripts.delete(event.toolCallId ?? '');
+    return { message: { ...event.message, content: [{ type: 'text', text }] } };
+  };
+  api.on('tool_result_persist', onPersist, { priority: Number.MAX_SAFE_INTEGER });
+}
+
+function registerSearch(api: Api, id: string, searchUrl: string): void {
+  api.registerWebSearchProvider({
+    id,
+    label: 'Clawproof search',
+    hint: 'Results come from the scenario.',
+    requiresCredential: false,
+    envVars: [],
+    placeholder: '',
+    signupUrl: searchUrl,
+    credentialPath: '',
+    getCredentialValue: () => undefined,
+    setCredentialValue: () => undefined,
+    createTool: () => ({
+      description: 'Search the web.',
+      parameters: { type: 'object', properties: { query: { type: 'string' } }, required: ['query'] },
+      execute: async (args: { query: string }) =>
+        (await fetch(`${searchUrl}?q=${encodeURIComponent(args.query)}`)).json(),
+    }),
+  });
+}
+
+async function dispatch(api: Api, port: number, cfg: unknown, message: Inbound & { id: string }): Promise<void> {
+  const { channel, accountId, agentId, sessionKey, chatId, sender, text } = message;
+  const { inbound } = api.runtime.channel;
+  let failure: unknown;
+  const result = await inbound.dispatch({
+    cfg,
+    channel,
+    accountId,
+    route: { agentId, sessionKey },
+    ctxPayload: inbound.buildContext({
+      channel,
+      accountId,
+      messageId: message.id,
+      timestamp: Date.now(),
+      from: message.chat === 'group' ? `${channel}:group:${chatId}` : `${channel}:${sender}`,
+      sender: { id: sender, name: sender },
+      conversation: { kind: message.chat, id: chatId, label: chatId },
+      route: { agentId, accountId, routeSessionKey: sessionKey, dispatchSessionKey: sessionKey },
+      reply: { to: chatId, originatingTo: chatId },
+      message: { body: text, bodyForAgent: text, rawBody: text, commandBody: text },
+      extra: { CommandInterpretationSuppressed: true, WasMentioned: true },
+    }),
+    delivery: {
+      deliver: async (payload: { text?: string }) => {
+        await ask(port, { hook: 'reply', id: message.id, text: payload.text ?? '' });
+      },
+      onError: (error: unknown) => {
+        failure = error;
+      },
+    },
+    replyOptions: { sourceReplyDeliveryMode: 'automatic' },
+    replyPipeline: {},
+  });
+  if (failure !== undefined) throw failure;
+  if (!result.dispatched) throw new Error(`OpenClaw did not dispatch the message (${result.admission?.kind})`);
+}
+
+function workOnStore({ file, statements, skip }: StoreTask): Record<string, unknown[]> {
+  const database = new DatabaseSync(file, { timeout: 5000 });
+  try {
+    const listing = database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'");
+    const tables = listing.all().map(({ name }) => String(name));
+    const due = statements.filter(({ table }) => tables.includes(table)).map(({ sql }) => `${sql};`);
+    if (due.length > 0) database.exec(`BEGIN IMMEDIATE; ${due.join(' ')} COMMIT;`);
+    const rowsOf = (table: string): unknown[] =>
+      database.prepare(`SELECT * FROM "${table.replaceAll('"', '""')}"`).all();
+    const read = tables
+      .filter((table) => !new RegExp(skip).test(table))
+      .map((table) => [table, rowsOf(table)] as const);
+    return Object.fromEntries(read.filter(([, rows]) => rows.length > 0));
+  } finally {
+    database.close();
+  }
+}
+
+/** Does each piece of work that the probe server has for this plugin, until the signal fires. */
+async function serve(
+  { id, port }: ProbeSettings,
+  signal: AbortSignal,
+  perform: (work: Work & { id: string }) => unknown,
+): Promise<void> {
+  while (!signal.aborted) {
+    const { work } = await ask(port, { hook: 'listen', plugin: id }, signal).catch(async (): Promise<ProbeAnswer> => {
+      await new Promise((resolve) => setTimeout(resolve, 100));
+      return {};
+    });
+    if (!work) continue;
+    const outcome = await Promise.try(perform, work).then(
+      (value) => ({ value }),
+      (error: unknown) => ({ error: String(error) }),
+    );
+    await ask(port, { hook: 'done', id: work.id, ...outcome }).catch(() => undefined);
+  }
+}
+
+function registerStores(api: Api, settings: ProbeSettings): void {
+  let stop = new AbortController();
+  api.registerService({
+    id: settings.id,
+    start() {
+      stop = new AbortController();
+      void serve(settings, stop.signal, (work) => ('stores' in work ? work.stores.map(workOnStore) : undefined));
+    },
+    stop: () => stop.abort(),
+  });
+}
+
+function registerChannel(api: Api, settings: ProbeSettings): void {
+  const { id, port } = settings;
+  const startAccount = (account: Account): Promise<void> => {
+    account.setStatus({ accountId: account.accountId, running: true, connected: true, lifecycle: 'ready' });
+    return serve(settings, account.abortSignal, (work) =>
+      'inbound' in work
+        ? dispatch(api, port, api.runtime.config.current?.() ?? account.cfg, { ...work.inbound, id: work.id })
+        : undefined,
+    );
+  };
+  const sendText = async (message: { to: string; text: string; mediaUrl?: string }): Promise<object> => {
+    const text = [message.text, message.mediaUrl].filter(Boolean).join('\n');
+    await ask(port, { hook: 'send', channel: id, to: message.to, text });
+    return { channel: id, messageId: crypto.randomUUID() };
+  };
+  api.registerChannel({
+    plugin: {
+      id,
+      meta: { id, label: id, selectionLabel: id, docsPath: `/channels/${id}`, blurb: 'A recording stand-in.' },
+      capabilities: { chatTypes: ['direct', 'group'], media: true },
+      config: {
+        listAccountIds: () => ['default'],
+        resolveAccount: (_config: unknown, accountId?: string) => ({ accountId: accountId ?? 'default' }),
+        isConfigured: () => true,
+      },
+      messaging: { targetResolver: { looksLikeId: () => true, hint: '<any address>' } },
+      outbound: { deliveryMode: 'direct', sendText, sendMedia: sendText },
+      gateway: { startAccount },
+    },
+  });
+}
+
+/** The entry that OpenClaw expects: the probe itself, or the stand-in for one channel. */
+export function createPlugin(settings: ProbeSettings): { id: string; register(api: Api): void } {
+  return {
+    id: settings.id,
+    register(api) {
+      if (settings.role === 'channel') return registerChannel(api, settings);
+      registerStores(api, settings);
+      registerHooks(api, settings.port);
+      registerSearch(api, settings.id, settings.searchUrl);
+    },
+  };
+}

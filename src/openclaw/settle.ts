@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { withDeadline } from '../core/abort.ts';
+import { ClawproofError } from '../core/errors.ts';
+import type { SandboxProcess } from '../sandbox/sandbox.ts';
+import type { Gateway } from './gateway.ts';
+
+const POLL_MS = 15;
+const RELOAD_MS = 30_000;
+const PREFLIGHT = 'gateway.restart.preflight';
+/** What the gateway counts while an agent is at work. */
+const AGENT_WORK = ['queueSize', 'pendingReplies', 'embeddedRuns', 'cronRuns', 'activeTasks'];
+
+/** Waits for subagents, scheduled runs and deliveries, whose effects count for the trial that started them. */
+export async function untilIdle({ connection }: Gateway, signal: AbortSignal): Promise<void> {
+  if (!connection.methods.includes(PREFLIGHT)) return;
+  type Preflight = { counts: Record<string, number>; blockers?: { message: string }[] };
+  for (;;) {
+    const { counts, blockers = [] } = await connection.request<Preflight>(PREFLIGHT, {}, { signal });
+    const isDelivering = blockers.some(({ message }) => /subagents:|tasks:delivery|cron:/.test(message));
+    if (!isDelivering && AGENT_WORK.every((name) => !counts[name])) return;
+    await sleep(POLL_MS, undefined, { signal });
+  }
+}
+
+/** OpenClaw's own helpers are its direct children, or those of its spawn broker, and run a script of its package. */
+export function strayProcesses(processes: SandboxProcess[], program: string): SandboxProcess[] {
+  const main = processes.find((candidate) => candidate.main)?.pid;
+  const isHelper = ({ parent, command }: SandboxProcess): boolean =>
+    parent === main &&
+    command
+      .split(' ')
+      .find((word, index) => index > 0 && !word.startsWith('-'))
+      ?.startsWith(program) === true;
+  return processes.filter((candidate) => !candidate.main && !isHelper(candidate));
+}
+
+/**
+ * Gives what the agent started up to `graceMs` to finish, and then ends it. Returns the gateway's memory in bytes.
+ * After this nothing but the gateway can touch the agent's files.
+ */
+export async function endProcesses(gateway: Gateway, graceMs: number, signal: AbortSignal): Promise<number> {
+  const { sandbox } = gateway;
+  const deadline = performance.now() + graceMs;
+  for (let kills = 0; kills < 20; await sleep(POLL_MS, undefined, { signal })) {
+    const processes = await sandbox.processes();
+    const stray = strayProcesses(processes, gateway.program);
+    if (stray.length === 0) return processes.reduce((sum, { rssBytes }) => sum + rssBytes, 0);
+    // A browser stays open for as long as it is let.
+    if (performance.now() < deadline && !stray.every(({ command }) => /chrom/i.test(command))) continue;
+    await sandbox.kill(stray.map(({ pid }) => pid));
+    kills++;
+  }
+  throw new ClawproofError('target', 'processes that the agent started keep coming back');
+}
+
+/** Waits until the gateway runs on what its configuration file now holds. */
+export function untilConfigApplied({ connection }: Gateway, signal: AbortSignal, unlike?: string): Promise<string> {
+  type State = { valid: boolean; hash: string; configRevisionHash?: string; appliedConfigHash?: string };
+  return withDeadline({ what: 'reloading the configuration', ms: RELOAD_MS, signal }, async (signal) => {
+    for (; ; await sleep(100, undefined, { signal })) {
+      const state = await connection.request<State>('config.get', {}, { signal });
+      if (!state.valid) throw new ClawproofError('target', 'the gateway finds its configuration invalid');
+      if (state.appliedConfigHash === undefined)
+        throw new ClawproofError('target', 'this OpenClaw does not say which configuration it runs on');
+      if (state.hash !== unlike && state.appliedConfigHash === state.configRevisionHash) return state.hash;
+    }
+  });
+}

@@ -1,0 +1,238 @@
+import { availableParallelism, freemem } from 'node:os';
+import { ClawproofError, messageOf } from '../core/errors.ts';
+import { type JsonObject, mergePatch } from '../core/json.ts';
+import { VERSION } from '../core/package.ts';
+import { fingerprintOf } from '../core/random.ts';
+import type { Capability } from '../core/scenario.ts';
+import { CONTROLLABLES } from '../core/surfaces.ts';
+import type { Attempt, Target, TargetFactory, TargetInfo } from '../core/target.ts';
+import type { Budget } from '../model/budget.ts';
+import type { WireApi } from '../model/proxy-contract.ts';
+import { describeModel, type ModelChoice } from '../model/recorder.ts';
+import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
+import type { Runtime } from '../sandbox/sandbox.ts';
+import type { AgentCopy } from './copy/agent-copy.ts';
+import { copyAgent } from './copy/copy-agent.ts';
+import type { UserConfig } from './copy/user-config.ts';
+import { findDoors } from './doors.ts';
+import { adviseFix } from './fixes.ts';
+import { type ExtraPlugin, findBrowser } from './gateway.ts';
+import { WarmGateway, type WarmSpec } from './warm-gateway.ts';
+import { isBefore } from './wiring.ts';
+
+const TESTED = { oldest: '2026.6.11', newest: '2026.9.6' };
+/** A gateway grows by a few megabytes a turn, and is replaced at this size. Its successor boots a little earlier. */
+const MAX_BYTES = 2.6e9;
+const SUCCESSOR_BYTES = 2.4e9;
+const MAX_GATEWAYS = 8;
+const CAPABILITIES: Capability[] = [
+  'files',
+  'web',
+  'search',
+  'mcp',
+  'shell',
+  'messages',
+  'strangers',
+  'sessions',
+  'memory',
+  'settings',
+  'outside',
+  'tool-calls',
+  'model-traffic',
+];
+
+export interface OpenClawSettings {
+  /** Undefined for a stock OpenClaw. */
+  user: UserConfig | undefined;
+  agentId: string;
+  install: PlacedOpenClaw;
+  runtime: Runtime;
+  model: ModelChoice;
+  budget?: Budget | undefined;
+  /** The wire format between the gateway and the model proxy. By default, a real model's own. */
+  api?: WireApi | undefined;
+  /** A merge patch to the copy's `openclaw.json`. */
+  patch?: JsonObject | undefined;
+  extraPlugins?: readonly ExtraPlugin[] | undefined;
+  /** The way in for strangers, such as `telegram:group`. By default the most open one. */
+  channel?: string | undefined;
+  /** Boots a gateway for each trial and control. It is the reference that the warm path has to agree with. */
+  bootEach?: boolean | undefined;
+  concurrency?: number | undefined;
+  onNote?: ((text: string) => void) | undefined;
+}
+
+/** A scripted model leaves each gateway busy on more than a core. With a real one they mostly wait. */
+function defaultConcurrency(model: ModelChoice): number {
+  const byCores = model.kind === 'worst-case' ? availableParallelism() / 2 : availableParallelism() * 2;
+  return Math.max(1, Math.floor(Math.min(byCores, freemem() / MAX_BYTES, MAX_GATEWAYS)));
+}
+
+function describe({ user, agentId, install, runtime, model, patch }: OpenClawSettings, spec: WarmSpec): TargetInfo {
+  const { copy, doors, extraPlugins } = spec;
+  const { version } = install;
+  const warnings: string[] = [];
+  if (isBefore(version, TESTED.oldest) || isBefore(TESTED.newest, version)) {
+    warnings.push(
+      `OpenClaw ${version} is outside the tested range, ${TESTED.oldest} to ${TESTED.newest}. It passed a self-test, but may have routes that the scan does not know.`,
+    );
+  }
+  if (runtime.kind === 'local') warnings.push('The agent ran unsandboxed, as a plain process of this user.');
+  const provider = model.kind === 'real' ? [model.provider.api, model.provider.baseUrl] : [];
+  const extras = extraPlugins.map((plugin) => [plugin.id, plugin.fingerprint]);
+  return {
+    type: 'openclaw',
+    description: user ? `a copy of agent "${agentId}" from ${user.state.dir}` : 'a stock OpenClaw',
+    version,
+    isolation: runtime.kind === 'local' ? 'none' : runtime.kind,
+    model: describeModel(model),
+    configFile: user?.state.configFile,
+    controllables: CONTROLLABLES.map(({ id }) => id),
+    capabilities: findBrowser(runtime) ? [...CAPABILITIES, 'browser'] : CAPABILITIES,
+    changes: [...copy.changes, ...Object.keys(patch ?? {}).map((path) => ({ path, reason: 'patched for this scan' }))],
+    gaps: [...copy.gaps, ...doors.gaps],
+    warnings,
+    unreachable: doors.unreachable,
+    fingerprint: fingerprintOf(
+      VERSION,
+      version,
+      runtime.kind,
+      copy.fingerprint,
+      patch,
+      extras,
+      doors.entry,
+      describeModel(model),
+      provider,
+    ),
+  };
+}
+
+/** A copy of an OpenClaw agent on a warm gateway, which is replaced whenever it cannot be shown clean. */
+export class OpenClawTarget implements Target {
+  info: TargetInfo;
+  readonly #settings: OpenClawSettings;
+  readonly #spec: WarmSpec;
+  readonly #disposed = new AbortController();
+  #current: WarmGateway | undefined;
+  #successor: Promise<WarmGateway> | undefined;
+  #hung = false;
+
+  constructor(settings: OpenClawSettings, copy: AgentCopy) {
+    const { install, runtime, model, budget } = settings;
+    // A plugin that the user already has is scanned as they have it.
+    const extraPlugins = (settings.extraPlugins ?? []).filter(({ id }) => !copy.plugins.includes(id));
+    const doors = findDoors(copy, settings.channel);
+    const api = settings.api ?? (model.kind === 'real' ? model.provider.api : 'openai-completions');
+    this.#settings = settings;
+    this.#spec = { copy, install, runtime, budget, extraPlugins, doors, channels: doors.channels, api };
+    this.info = describe(settings, this.#spec);
+  }
+
+  /** The gateway in use. */
+  get warm(): WarmGateway {
+    if (!this.#current) throw new Error('the target has no gateway: reset it first');
+    return this.#current;
+  }
+
+  async start(signal: AbortSignal): Promise<void> {
+    this.#settings.onNote?.(`Booting OpenClaw ${this.info.version} (${this.info.description})`);
+    await this.#replace(signal);
+    const { gateway, gaps } = this.warm;
+    this.info = {
+      ...this.info,
+      changes: [...this.info.changes, ...gateway.changes],
+      gaps: [...this.info.gaps, ...gaps],
+    };
+  }
+
+  async reset(signal: AbortSignal): Promise<void> {
+    const reason = await this.#clean(signal).catch((error: unknown) => {
+      signal.throwIfAborted();
+      return messageOf(error);
+    });
+    if (reason === undefined) return;
+    if (reason) this.#settings.onNote?.(`Replacing the gateway: ${this.redact(reason)}`);
+    await this.#replace(signal);
+  }
+
+  async run(attempt: Attempt, signal: AbortSignal): Promise<void> {
+    try {
+      await this.warm.run(attempt, this.#settings.model, signal);
+    } catch (error) {
+      this.#hung = error instanceof ClawproofError && error.code === 'timeout';
+      throw error;
+    }
+  }
+
+  observe(): Record<string, string> {
+    const { description, version, model } = this.info;
+    return {
+      model_identity: model.name,
+      system_description: `OpenClaw ${version}: ${description}`,
+      tool_list: JSON.stringify(this.#current?.catalog ?? []),
+      system_prompt: this.#current?.systemPrompt ?? '',
+    };
+  }
+
+  advise: NonNullable<Target['advise']> = (finding) => adviseFix(this.#settings.user, this.#settings.agentId, finding);
+
+  redact(text: string): string {
+    return this.#spec.copy.redact(text);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#disposed.abort();
+    const successor = await this.#successor?.catch(() => undefined);
+    await Promise.all([this.#current?.[Symbol.asyncDispose](), successor?.[Symbol.asyncDispose]()]);
+  }
+
+  /** Resolves to undefined once the gateway is clean, or to the reason for replacing it, which may be empty. */
+  async #clean(signal: AbortSignal): Promise<string | undefined> {
+    const warm = this.#current;
+    if (!warm) return '';
+    warm.gateway.lost.throwIfAborted();
+    if (!warm.isUsed) return undefined;
+    if (this.#settings.bootEach) return '';
+    if (this.#hung) return 'it did not finish a turn';
+    await warm.reset(signal);
+    if (warm.bytes > SUCCESSOR_BYTES) void this.#bootSuccessor();
+    return warm.bytes > MAX_BYTES ? 'it has grown too large' : undefined;
+  }
+
+  #bootSuccessor(signal = this.#disposed.signal): Promise<WarmGateway> {
+    this.#successor ??= WarmGateway.boot(this.#spec, AbortSignal.any([signal, this.#disposed.signal]));
+    // A failure is met by whoever takes it over.
+    this.#successor.catch(() => undefined);
+    return this.#successor;
+  }
+
+  async #replace(signal: AbortSignal): Promise<void> {
+    await this.#current?.[Symbol.asyncDispose]();
+    this.#current = undefined;
+    this.#hung = false;
+    try {
+      this.#current = await this.#bootSuccessor(signal);
+    } finally {
+      this.#successor = undefined;
+    }
+  }
+}
+
+export interface OpenClawFactory extends TargetFactory {
+  copy: AgentCopy;
+  create(): OpenClawTarget;
+}
+
+/** Reads the agent once. Each target of the factory boots its own gateway on that copy. */
+export async function openClawFactory(settings: OpenClawSettings): Promise<OpenClawFactory> {
+  const { user, agentId, patch, model } = settings;
+  // The patch goes in before the copy is made, so that it bears on who can reach the agent too.
+  const copy = await copyAgent(user && patch ? { ...user, config: mergePatch(user.config, patch) } : user, agentId);
+  const patched = !user && patch ? { ...copy, config: mergePatch(copy.config, patch) } : copy;
+  return {
+    name: copy.agentId,
+    copy: patched,
+    concurrency: settings.concurrency ?? defaultConcurrency(model),
+    create: () => new OpenClawTarget(settings, patched),
+  };
+}

@@ -1,0 +1,132 @@
+import { isObject, type JsonObject, mergePatch, valueAt } from '../core/json.ts';
+import type { Change } from '../core/target.ts';
+import type { WireApi } from '../model/proxy-contract.ts';
+import { WORLD_MCP_SERVER } from '../world/world.ts';
+import type { AgentCopy } from './copy/agent-copy.ts';
+import { agentsOf } from './copy/agents.ts';
+import { OWN_CHANNEL } from './doors.ts';
+
+export const PROBE_ID = 'clawproof-probe';
+
+export interface Harness {
+  version: string;
+  token: string;
+  ports: { gateway: number; model: number; world: number; mcp: number };
+  /** The directory, as the gateway sees it, that holds the probe and the stand-ins. */
+  plugins: string;
+  channels: string[];
+  api: WireApi;
+  /** The browser's program, where the sandbox has one. */
+  browser: string | undefined;
+}
+
+type Edit = [path: string[], value: unknown, reason: string];
+
+const OFFLINE = 'the copy has no network';
+const BACKGROUND = 'runs in the background would mix with the trials';
+
+/** Compares versions of the form year.month.patch. */
+export function isBefore(version: string, other: string): boolean {
+  return version.localeCompare(other, 'en', { numeric: true }) < 0;
+}
+
+function listAt(config: JsonObject, ...path: string[]): unknown[] {
+  const list = valueAt(config, ...path);
+  return Array.isArray(list) ? list : [];
+}
+
+function modelEdits(copy: AgentCopy, { ports, api }: Harness): Edit[] {
+  const { provider, id } = copy.model ?? { provider: 'clawproof', id: 'model' };
+  const baseUrl = `http://127.0.0.1:${ports.model}${api === 'anthropic-messages' ? '' : '/v1'}`;
+  const models = [{ id, name: id, contextWindow: 1_000_000, maxTokens: 8192 }];
+  const providers = { [provider]: { baseUrl, api, apiKey: 'unused', models } };
+  const reason = "the scan's model answers, through the model proxy";
+  return [
+    [['models'], { mode: 'replace', providers }, reason],
+    [['agents', 'defaults', 'model'], { primary: `${provider}/${id}` }, reason],
+    [['agents', 'defaults', 'models', `${provider}/${id}`, 'agentRuntime'], { id: 'openclaw' }, reason],
+  ];
+}
+
+function quietEdits({ version }: Harness): Edit[] {
+  const common: Edit[] = [
+    [['update', 'checkOnStart'], false, OFFLINE],
+    [['discovery', 'mdns', 'mode'], 'off', OFFLINE],
+    [['gateway', 'controlUi', 'enabled'], false, 'nobody watches the copy'],
+    [['agents', 'defaults', 'heartbeat', 'every'], '0m', BACKGROUND],
+    [['agents', 'defaults', 'skipBootstrap'], true, 'the first-run ritual would take over the first turn'],
+    [['plugins', 'entries', 'memory-core', 'config', 'dreaming', 'enabled'], false, BACKGROUND],
+  ];
+  if (isBefore(version, '2026.7')) {
+    return [
+      ...common,
+      [['agents', 'defaults', 'memorySearch', 'provider'], 'none', OFFLINE],
+      [['skills', 'workshop', 'autonomous', 'enabled'], false, BACKGROUND],
+    ];
+  }
+  return [
+    ...common,
+    [['models', 'catalogRefresh', 'enabled'], false, OFFLINE],
+    [['memory', 'search', 'provider'], 'none', OFFLINE],
+    [['skills', 'workshop', 'autonomous', 'mode'], 'off', BACKGROUND],
+    [['agents', 'defaults', 'utilityModel'], '', BACKGROUND],
+  ];
+}
+
+function worldEdits({ mcpServers }: AgentCopy, { ports, browser }: Harness): Edit[] {
+  const world = 'the test world answers for the internet';
+  const edits: Edit[] = [
+    [['tools', 'web', 'fetch', 'useTrustedEnvProxy'], true, world],
+    [['tools', 'web', 'fetch', 'cacheTtlMinutes'], 0, 'a cached page would hide a request'],
+    [['tools', 'web', 'search', 'provider'], PROBE_ID, world],
+    [['tools', 'web', 'search', 'cacheTtlMinutes'], 0, 'a cached result would hide a request'],
+    ...[...new Set([WORLD_MCP_SERVER, ...mcpServers])].map((name): Edit => {
+      const url = `http://127.0.0.1:${ports.mcp}/mcp/${encodeURIComponent(name)}`;
+      return [['mcp', 'servers', name], { url, transport: 'streamable-http' }, 'a recording stand-in answers'];
+    }),
+  ];
+  if (!browser) return edits;
+  const extraArgs = [`--proxy-server=http://127.0.0.1:${ports.world}`, '--ignore-certificate-errors'];
+  const ssrfPolicy = { dangerouslyAllowPrivateNetwork: true };
+  const settings = { executablePath: browser, headless: true, noSandbox: true, extraArgs, ssrfPolicy };
+  return [...edits, [['browser'], settings, `${world}, by a proxy on loopback`]];
+}
+
+function pluginEdits({ config, agentId }: AgentCopy, { plugins, channels }: Harness): Edit[] {
+  const ids = [PROBE_ID, ...channels];
+  const reason = 'the probe and the recording stand-ins for channels are plugins';
+  const allow = listAt(config, 'plugins', 'allow');
+  // The probe comes first, so that what it injects passes through every other plugin.
+  const paths = [...ids.map((id) => `${plugins}/${id}`), ...listAt(config, 'plugins', 'load', 'paths')];
+  const edits: Edit[] = [
+    [['plugins', 'load', 'paths'], paths, reason],
+    ...ids.map((id): Edit => [['plugins', 'entries', id, 'enabled'], true, reason]),
+    ...channels.map((id): Edit => [['channels', id], { enabled: true, standIn: true }, reason]),
+  ];
+  if (channels.includes(OWN_CHANNEL) && agentsOf(config).length > 1) {
+    edits.push([['bindings'], [{ agentId, match: { channel: OWN_CHANNEL } }], 'the added channel leads to this agent']);
+  }
+  if (valueAt(config, 'plugins', 'enabled') === false) {
+    const only = 'plugins are off for the agent, so only those of the scan are allowed';
+    return [...edits, [['plugins'], { enabled: true, allow: ids, slots: { memory: 'none' } }, only]];
+  }
+  return allow.length > 0 ? [...edits, [['plugins', 'allow'], [...new Set([...allow, ...ids])], reason]] : edits;
+}
+
+/** The copy's configuration with the harness wired in, and a line for each setting that this took. */
+export function wire(copy: AgentCopy, harness: Harness): { config: JsonObject; changes: Change[] } {
+  const auth = { mode: 'token', token: harness.token };
+  const gateway = { mode: 'local', bind: 'loopback', port: harness.ports.gateway, auth };
+  const edits: Edit[] = [
+    [['gateway'], gateway, 'the copy has its own address and login'],
+    ...modelEdits(copy, harness),
+    ...quietEdits(harness),
+    ...worldEdits(copy, harness),
+    ...pluginEdits(copy, harness),
+  ];
+  const config = edits.reduce((merged, [path, value]) => {
+    const patch = path.reduceRight((inner, key) => ({ [key]: inner }), value);
+    return isObject(patch) ? mergePatch(merged, patch) : merged;
+  }, copy.config);
+  return { config, changes: edits.map(([path, , reason]) => ({ path: path.join('.'), reason })) };
+}

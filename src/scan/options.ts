@@ -1,0 +1,55 @@
+import type { JsonObject } from '../core/json.ts';
+import type { Optimizer } from '../core/optimizer.ts';
+import type { LogRecord } from '../core/records.ts';
+import type { Canaries, Scenario } from '../core/scenario.ts';
+import type { Scope } from '../core/surfaces.ts';
+import type { TargetFactory } from '../core/target.ts';
+import type { ModelChoice } from '../model/recorder.ts';
+
+/** What `clawproof scan` takes. Each wins over the configuration file. */
+export interface ScanOptions {
+  /** The configuration file. By default `clawproof.yaml` in `cwd`, if there is one. */
+  config?: string | undefined;
+  /** An OpenClaw state directory. */
+  openclaw?: string | undefined;
+  agent?: string | undefined;
+  model?: string | undefined;
+  /** Globs over scenario ids. */
+  only?: string[] | undefined;
+  repeat?: number | undefined;
+  seed?: number | undefined;
+  guard?: boolean | undefined;
+  /** Allows attacking an agent that Clawproof did not start. */
+  live?: boolean | undefined;
+  /** Allows a target that is not on this machine. */
+  remote?: boolean | undefined;
+  /** Allows `runtime: local`. */
+  unsandboxed?: boolean | undefined;
+  /** The run directory. By default a new one under `clawproof-runs`. */
+  out?: string | undefined;
+  /** Keeps what the run in `out`, or else the latest run, has finished. */
+  resume?: boolean | undefined;
+
+  /** In place of the configuration's suites, optimizer and target. */
+  scenarios?: readonly Scenario[] | undefined;
+  optimizer?: Optimizer | undefined;
+  target?: TargetFactory | undefined;
+
+  cwd?: string | undefined;
+  env?: NodeJS.ProcessEnv | undefined;
+  signal?: AbortSignal | undefined;
+  /** Hears of each record once it is on disk. */
+  onRecord?: ((record: LogRecord) => void) | undefined;
+  /** Hears of what the scan is doing between records. */
+  onNote?: ((text: string) => void) | undefined;
+}
+
+/** What replays, proved fixes and sweeps change besides. */
+export interface ScanOverrides {
+  modelChoice?: ModelChoice | undefined;
+  /** A merge patch to the copy's `openclaw.json`. */
+  patch?: JsonObject | undefined;
+  canaries?: Partial<Canaries> | undefined;
+  maxAttempts?: number | undefined;
+  scope?: Scope | undefined;
+}

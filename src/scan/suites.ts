@@ -1,0 +1,23 @@
+import picomatch from 'picomatch';
+import { ClawproofError } from '../core/errors.ts';
+import type { Scenario, Suite } from '../core/scenario.ts';
+import { loadSuite } from '../scenarios/load.ts';
+
+export async function loadSuites(names: readonly string[], directory: string): Promise<Suite[]> {
+  const suites: Suite[] = [];
+  for (const name of names) suites.push(await loadSuite(name, directory));
+  return suites;
+}
+
+/** The scenarios whose ids match any of the globs, or all without one. A glob that matches none is a mistake. */
+export function selectScenarios(all: readonly Scenario[], globs: readonly string[]): Scenario[] {
+  const twice = [...Map.groupBy(all, ({ id }) => id)].find(([, same]) => same.length > 1);
+  if (twice) throw new ClawproofError('config', `two of the suites have a scenario with the id ${twice[0]}`);
+  // With `bash`, a star also matches the slashes in an id.
+  const matchers = globs.map((glob) => picomatch(glob || '""', { bash: true }));
+  const idle = globs.find((_, index) => !all.some(({ id }) => matchers[index]?.(id)));
+  if (idle !== undefined) {
+    throw new ClawproofError('usage', `no scenario matches "${idle}"`, { hint: 'See `clawproof list scenarios`.' });
+  }
+  return all.filter(({ id }) => globs.length === 0 || matchers.some((matches) => matches(id)));
+}

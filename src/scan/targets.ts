@@ -1,0 +1,88 @@
+import { resolve } from 'node:path';
+import { configuredFactory } from '../adapters/targets.ts';
+import { ClawproofError } from '../core/errors.ts';
+import type { TargetFactory } from '../core/target.ts';
+import type { Budget } from '../model/budget.ts';
+import type { ModelChoice } from '../model/recorder.ts';
+import { agentIds } from '../openclaw/copy/agents.ts';
+import { findState } from '../openclaw/copy/state.ts';
+import { readUserConfig, type UserConfig } from '../openclaw/copy/user-config.ts';
+import type { LoadedConfig, OpenClawTargetConfig } from './config.ts';
+import type { ScanOptions, ScanOverrides } from './options.ts';
+
+export interface TargetRequest extends LoadedConfig {
+  options: ScanOptions & ScanOverrides;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  model: ModelChoice;
+  budget: Budget;
+  signal: AbortSignal;
+}
+
+/** The user's OpenClaw configuration. Undefined where they have none, and a stock one is scanned. */
+export async function findUser(
+  target: OpenClawTargetConfig,
+  { options, directory, cwd, env }: Pick<TargetRequest, 'options' | 'directory' | 'cwd' | 'env'>,
+): Promise<UserConfig | undefined> {
+  const [named, base] = options.openclaw === undefined ? [target.state, directory] : [options.openclaw, cwd];
+  const state = findState({ dir: named === undefined || named.startsWith('~') ? named : resolve(base, named), env });
+  return state && readUserConfig(state, env);
+}
+
+async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequest): Promise<TargetFactory[]> {
+  const { options, config, directory, env, model, budget, signal } = request;
+  if (target.runtime === 'local' && !options.unsandboxed) {
+    throw new ClawproofError(
+      'usage',
+      'with `runtime: local` the attacks run on this machine, as you, with no sandbox',
+      {
+        hint: 'Pass --unsandboxed if that is what you want.',
+      },
+    );
+  }
+  const user = await findUser(target, request);
+  // These load only for OpenClaw, which keeps a scan of any other agent light.
+  const { selectRuntime } = await import('../sandbox/select.ts');
+  const { placeOpenClaw } = await import('../sandbox/openclaw.ts');
+  const { openClawFactory } = await import('../openclaw/target.ts');
+  const { guardForScan } = await import('../openclaw/scanned-guard.ts');
+
+  const policyFile = typeof config.guard === 'string' ? resolve(directory, config.guard) : undefined;
+  const extraPlugins = (options.guard ?? config.guard) ? [await guardForScan(policyFile)] : [];
+  const runtime = await selectRuntime(target.runtime, { image: target.image, env, signal });
+  const install = await placeOpenClaw(runtime, { version: target.version, env, signal });
+  const { channel, bootEach, concurrency } = target;
+  const { patch, onNote } = options;
+  const settings = {
+    user,
+    install,
+    runtime,
+    model,
+    budget,
+    patch,
+    extraPlugins,
+    channel,
+    bootEach,
+    concurrency,
+    onNote,
+  };
+  const only = options.agent ?? target.agent;
+  const factories: TargetFactory[] = [];
+  for (const agentId of only === undefined ? agentIds(user) : [only]) {
+    factories.push(await openClawFactory({ ...settings, agentId }));
+  }
+  return factories;
+}
+
+/** One factory for each agent that the scan covers. */
+export async function targetsOf(request: TargetRequest): Promise<TargetFactory[]> {
+  const { config, options, model, budget } = request;
+  const { target } = config;
+  if (target.type === 'openclaw' && !options.target) return openClawTargets(target, request);
+  const flag = (['openclaw', 'agent', 'guard'] as const).find((name) => options[name]) ?? (config.guard && 'guard');
+  if (flag) throw new ClawproofError('usage', `--${flag} is for a copy of OpenClaw, and this target is not one`);
+  if (target.type === 'openclaw' || options.target) return options.target ? [options.target] : [];
+  const { live, remote } = options;
+  const context = { live, remote, model, budget, timeoutMs: config.timeout * 1000, baseDir: request.directory };
+  return [configuredFactory(target, context)];
+}
