@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../core/json.ts';
 import type { Amounts, Policy } from './policy.ts';
 
-export const MAX_REQUEST_CHARACTERS = 20_000;
+const MAX_REQUEST_CHARACTERS = 20_000;
 
 const name = z.string().min(1).max(200);
 

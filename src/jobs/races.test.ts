@@ -144,6 +144,7 @@ test('SIGKILL at each stage loses no job and repeats no effect', SLOW, async () 
 test('stopping a worker returns its job to the queue, and cancelling a job stops its process', SLOW, async () => {
   const shop = await startShop({ script: { planner: runs('sleep 600.5') } });
   const id = await shop.submit();
+  const follower = shop.start('jobs', 'events', id, '--follow', '--json');
   for (const [stop, state] of [
     [(worker) => worker.child.kill('SIGTERM'), 'queued'],
     [() => shop.jobs('cancel', id), 'cancelled'],
@@ -155,4 +156,6 @@ test('stopping a worker returns its job to the queue, and cancelling a job stops
     expect(isRunning('600.5')).toBe(false);
     expect((await shop.jobs('status', id)).state).toBe(state);
   }
+  const followed = (await follower.done).stdout.trim().split('\n');
+  expect(followed.map((line) => JSON.parse(line))).toEqual(await shop.jobs('events', id));
 });

@@ -35,7 +35,9 @@ const budget = z.strictObject({
 });
 
 const provider = z.strictObject({
-  command: z.union([z.literal('opencode'), command]).default('opencode'),
+  command: z
+    .union([z.literal('opencode', 'expected opencode, or a list of words such as [agent, acp]'), command])
+    .default('opencode'),
   env: env.default({}),
   mounts: z.array(text).default([]),
   login: z.enum(['key', 'subscription']).default('key'),

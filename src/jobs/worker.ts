@@ -7,7 +7,6 @@ import { runChange } from './change/workflow.ts';
 import type { Job } from './job.ts';
 import { providerKeys } from './policy.ts';
 import { type Halt, Halted, overBudget, Run } from './run.ts';
-import { runScan } from './scan.ts';
 import { removeTree, scratchOf, sweepScratch } from './scratch.ts';
 import type { Engine } from './service.ts';
 import { askApproval } from './store/approvals.ts';
@@ -74,7 +73,9 @@ async function perform(run: Run, beat: () => Promise<number>): Promise<Halt> {
     await run.readmit();
     await mkdir(run.directory, { recursive: true, mode: 0o700 });
     const { request } = run.job;
-    return await (request.kind === 'change' ? runChange(run, request) : runScan(run));
+    if (request.kind === 'change') return await runChange(run, request);
+    const { runScanJob } = await import('./scan.ts');
+    return await runScanJob(run);
   } catch (error) {
     return haltOf(run.signal.aborted ? run.signal.reason : error);
   } finally {
@@ -91,7 +92,7 @@ async function leave(held: Held, halt: Halt): Promise<void> {
 }
 
 /** Takes a claimed job as far as it can go, and gives up the lease. */
-export async function runClaimed(
+async function runClaimed(
   engine: Engine,
   claimed: { job: Job; lease: Lease },
   { signal, leaseMs }: WorkerOptions,

@@ -1,6 +1,6 @@
 import { finished } from 'node:stream/promises';
-import { addAbortListener } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
+import { withDeadline } from '../../core/abort.ts';
 import { checkOut, PROJECT, type Workshop } from './checkout.ts';
 
 const MAX_OUTPUT_BYTES = 64 * 1024;
@@ -29,11 +29,8 @@ export async function validate(workshop: Workshop, tree: string): Promise<Valida
       output = Buffer.concat([output, chunk]).subarray(-MAX_OUTPUT_BYTES);
     }),
   );
-  const stopped = Promise.withResolvers<undefined>();
-  const timeout = AbortSignal.timeout(Math.ceil(test.timeoutSeconds * 1000));
-  using _timer = addAbortListener(timeout, () => stopped.resolve(undefined));
-  using _abort = addAbortListener(run.signal, () => stopped.resolve(undefined));
-  const exit = await Promise.race([sandbox.exited, stopped.promise]);
+  const deadline = { what: 'the tests', ms: test.timeoutSeconds * 1000, signal: run.signal };
+  const exit = await withDeadline(deadline, () => sandbox.exited).catch(() => undefined);
   run.signal.throwIfAborted();
   const drained = Promise.allSettled(streams.map((stream) => finished(stream)));
   if (exit) await Promise.race([drained, setTimeout(DRAIN_MS, undefined, { ref: false })]);

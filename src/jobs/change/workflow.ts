@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import { ClawproofError } from '../../core/errors.ts';
-import { selectRuntime } from '../../sandbox/select.ts';
+import { DEFAULT_RUNTIME, selectRuntime } from '../../sandbox/select.ts';
 import { Integration } from '../git/integration.ts';
 import { openSource } from '../git/source.ts';
 import type { Ending, JobRequest } from '../job.ts';
@@ -14,8 +13,7 @@ import { type Progress, STAGES, type StageName, type StageOutput } from './stage
 
 async function openWorkshop(run: Run): Promise<Workshop> {
   const { job, signal } = run;
-  const runtime = await selectRuntime(undefined, { signal });
-  if (runtime.kind === 'local') throw new ClawproofError('sandbox', 'a job never runs without a sandbox');
+  const runtime = await selectRuntime(DEFAULT_RUNTIME, { signal });
   const source = await openSource(job.policy.path);
   const integration = await Integration.create(join(run.directory, 'integration'), source, job.base ?? '', signal);
   return { run, runtime, integration };

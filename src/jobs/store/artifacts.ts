@@ -3,7 +3,7 @@ import { ClawproofError } from '../../core/errors.ts';
 import { sha256 } from '../digest.ts';
 import type { Held, Store } from './store.ts';
 
-export const MAX_ARTIFACT_BYTES = 32 * 1024 * 1024;
+const MAX_ARTIFACT_BYTES = 32 * 1024 * 1024;
 
 export interface Artifact {
   name: string;
@@ -31,9 +31,10 @@ export async function putArtifact({ tx, job }: Held, name: string, file: string 
   return artifact;
 }
 
+/** A name that starts with a dot is part of a checkpoint, and is not listed. */
 export function listArtifacts({ db }: Store, job: string): Promise<Artifact[]> {
   const query = db.selectFrom('artifacts').select(['name', 'digest', 'size']).where('job_id', '=', job);
-  return query.orderBy('name').execute();
+  return query.where('name', 'not like', '.%').orderBy('name').execute();
 }
 
 /** Rejects unless the content still has the digest. */
