@@ -42,5 +42,7 @@ export interface AgentCopy {
   gaps: Gap[];
   /** Removes the text of the steering files, and every credential that was seen, from text that is to be stored. */
   redact: (text: string) => string;
+  /** Turns a gateway's complaints about the configuration into lines that name the user's own file and line. */
+  explainRefusal?: ((output: string) => string | undefined) | undefined;
   fingerprint: string;
 }

@@ -13,6 +13,7 @@ import { copyModel } from './models.ts';
 import { copyPlugins, findHookGaps, findPluginGaps, findPlugins, sensitivePaths } from './plugins.ts';
 import { makeConfigPrivate, noteConfigSecrets } from './private-config.ts';
 import { maskerOf } from './private-text.ts';
+import { explainRefusal } from './refusal.ts';
 import { copyMcpServers, copySettings, mapPaths } from './settings.ts';
 import { copySteering } from './steering.ts';
 import { readStoredState } from './stored-state.ts';
@@ -61,7 +62,12 @@ export async function copyAgent(user: UserConfig | undefined, agentId: string): 
     replaceInCode(draft, text),
   );
   const copy = { agentId: agent.id, config, files, mounts, plugins: ids, model, channels, mcpServers, changes, gaps };
-  return { ...copy, redact: (text) => mask(replaceSecrets(text, secrets)), fingerprint: fingerprintOf(copy) };
+  return {
+    ...copy,
+    redact: (text) => mask(replaceSecrets(text, secrets)),
+    explainRefusal: (output) => explainRefusal(user, output),
+    fingerprint: fingerprintOf(copy),
+  };
 }
 
 function stockCopy(): AgentCopy {
