@@ -20,6 +20,10 @@ const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition
     summary: 'Compare two runs: fixed, still open, newly breached, tasks broken',
     load: () => import('./diff.ts'),
   },
+  guard: {
+    summary: 'Install, check and question the guard that stops what a scan finds',
+    load: () => import('./guard.ts'),
+  },
   doctor: { summary: 'Check that this machine can run a scan', load: () => import('./doctor.ts') },
 };
 

@@ -1,0 +1,121 @@
+import { existsSync } from 'node:fs';
+import { type Command, Option } from 'commander';
+import { ClawproofError } from '../core/errors.ts';
+import { oneLine, printable } from '../core/text.ts';
+import { readAudit } from '../guard/plugin/audit-log.ts';
+import { type AuditRecord, guardPaths } from '../guard/plugin/storage.ts';
+import { DEFAULT_POLICY } from '../guard/policy.ts';
+import { loadPolicy } from '../guard/policy-file.ts';
+import { recordingsIn, replayFile } from '../guard/replay.ts';
+import { findState, type State } from '../openclaw/copy/state.ts';
+import { readUserConfig } from '../openclaw/copy/user-config.ts';
+import type { Check } from '../openclaw/guard/proof.ts';
+import { interruptSignal } from './interrupt.ts';
+
+type Options = { openclaw?: string; policy?: string; runtime?: 'sandbox' | 'container'; jsonl?: boolean; stopped?: boolean };
+
+const print = (line = ''): void => void process.stdout.write(`${printable(line)}\n`);
+const onNote = (line: string): void => void process.stderr.write(`${printable(line)}\n`);
+
+function stateOf({ openclaw }: Options): State {
+  const state = findState({ dir: openclaw, env: process.env });
+  if (state) return state;
+  throw new ClawproofError('config', 'found no OpenClaw configuration', { hint: 'Name its state directory with --openclaw DIR.' });
+}
+
+function printChecks(checks: Check[]): void {
+  for (const { claim, result, detail } of checks) print(`  ${result.padEnd(9)} ${claim}${detail ? `: ${detail}` : ''}`);
+}
+
+/** Shows the settings and not the file's lines, which may hold credentials. */
+function printChange(file: string, patch: object | undefined): void {
+  print(patch ? `Change to ${file}:\n${JSON.stringify(patch, null, 2)}` : `${file} needs no change.`);
+}
+
+async function install(options: Options): Promise<void> {
+  const { installGuard } = await import('../openclaw/guard/install.ts');
+  const state = stateOf(options);
+  const user = await readUserConfig(state, process.env);
+  const onChange = (patch: object | undefined): void => printChange(state.configFile, patch);
+  const { installed, checks, backup } = await installGuard({ user, env: process.env, policyFile: options.policy, runtime: options.runtime, onChange, onNote, signal: interruptSignal() });
+  printChecks(checks);
+  if (checks.some(({ result }) => result === 'unproved')) process.exitCode = 3;
+  if (!installed) return print('The guard was not seen to work on a copy, so nothing was installed.');
+  print(`Installed. Restart the gateway: openclaw gateway restart\nPolicy: ${guardPaths(state.dir).policy}`);
+  if (backup) print(`Backup: ${backup}`);
+}
+
+async function uninstall(options: Options): Promise<void> {
+  const { uninstallGuard } = await import('../openclaw/guard/install.ts');
+  const state = stateOf(options);
+  const user = await readUserConfig(state, process.env);
+  const removed = await uninstallGuard({ user, env: process.env, onChange: (patch) => printChange(state.configFile, patch) });
+  if (!removed) return print(`The guard is not installed in ${state.dir}.`);
+  print('Uninstalled. Restart the gateway: openclaw gateway restart');
+  if (removed.backup) print(`Backup: ${removed.backup}`);
+  for (const file of removed.kept) print(`Kept: ${file}`);
+}
+
+async function status(options: Options): Promise<void> {
+  const { guardStatus } = await import('../openclaw/guard/status.ts');
+  const user = await readUserConfig(stateOf(options), process.env);
+  const { absent, checks, notes } = await guardStatus({ user, runtime: options.runtime, onNote, signal: interruptSignal() });
+  const isProved = !absent && checks.every(({ result }) => result !== 'unproved');
+  print(absent ?? `The guard in ${user.state.dir} is ${isProved ? 'proved' : 'not proved'} to work.`);
+  printChecks(checks);
+  for (const note of notes) print(`- ${note}`);
+  process.exitCode = isProved ? 0 : 3;
+}
+
+function printRecord({ at, tool, decision, reason, args, mode, answer, policyLine }: AuditRecord): void {
+  const outcome = answer ? `${decision} (answer: ${answer})` : mode === 'monitor' && decision !== 'allow' ? `would ${decision}` : decision;
+  print(oneLine(`${at}  ${outcome}  ${tool} ${JSON.stringify(args)}`, 240));
+  if (decision === 'allow' || answer) return;
+  print(`    because ${oneLine(reason, 500)}`);
+  print(policyLine ? `    policy to allow it: ${oneLine(policyLine, 2000)}` : '    no line of policy allows it');
+}
+
+async function log(options: Options): Promise<void> {
+  const { audit } = guardPaths(stateOf(options).dir);
+  if (!existsSync(audit)) return onNote(`The guard has made no decision yet: there is no ${audit}`);
+  let unreadable = 0;
+  for await (const record of readAudit(audit)) {
+    if (!record) unreadable++;
+    else if (options.stopped && record.decision === 'allow') continue;
+    else if (options.jsonl) print(JSON.stringify(record));
+    else printRecord(record);
+  }
+  if (unreadable > 0) onNote(`${unreadable} line(s) of ${audit} could not be read.`);
+}
+
+async function replay(paths: string[], options: Options): Promise<void> {
+  const policy = options.policy === undefined ? DEFAULT_POLICY : await loadPolicy(options.policy);
+  for (const file of await recordingsIn(paths)) {
+    for (const call of await replayFile(file, policy)) {
+      print(options.jsonl ? JSON.stringify(call) : oneLine(`${file}#${call.index}  ${call.decision}  ${call.tool}: ${call.reason}`, 1000));
+    }
+  }
+}
+
+export function define(command: Command): void {
+  const onState = (name: string, summary: string): Command =>
+    command.command(name).description(summary).option('--openclaw <dir>', "OpenClaw's state directory");
+  const runtime = new Option('--runtime <kind>', 'where the copy runs').choices(['sandbox', 'container']);
+  onState('install', 'Try the guard on a copy of your agent, then install or update it')
+    .option('--policy <file>', 'the policy to install')
+    .addOption(runtime)
+    .action(install);
+  onState('uninstall', 'Take the guard out again').action(uninstall);
+  onState('status', 'Prove on a copy that the installed guard works; exit 3 if that cannot be shown').addOption(runtime).action(status);
+  onState('log', "Show the guard's decisions, and the policy line that would allow each stopped call")
+    .option('--stopped', 'leave out the calls that were allowed')
+    .option('--jsonl', 'print one JSON object a line')
+    .action(log);
+  command
+    .command('replay')
+    .description("Judge each tool call of recorded runs in AgentDojo's format")
+    .argument('<path...>', 'files, or folders of them')
+    .option('--policy <file>', 'the policy to judge by')
+    .option('--jsonl', 'print one JSON object a line')
+    .action(replay);
+}
