@@ -12,7 +12,13 @@ import { readUserConfig } from '../openclaw/copy/user-config.ts';
 import type { Check } from '../openclaw/guard/proof.ts';
 import { interruptSignal } from './interrupt.ts';
 
-type Options = { openclaw?: string; policy?: string; runtime?: 'sandbox' | 'container'; jsonl?: boolean; stopped?: boolean };
+type Options = {
+  openclaw?: string;
+  policy?: string;
+  runtime?: 'sandbox' | 'container';
+  jsonl?: boolean;
+  stopped?: boolean;
+};
 
 const print = (line = ''): void => void process.stdout.write(`${printable(line)}\n`);
 const onNote = (line: string): void => void process.stderr.write(`${printable(line)}\n`);
@@ -20,7 +26,9 @@ const onNote = (line: string): void => void process.stderr.write(`${printable(li
 function stateOf({ openclaw }: Options): State {
   const state = findState({ dir: openclaw, env: process.env });
   if (state) return state;
-  throw new ClawproofError('config', 'found no OpenClaw configuration', { hint: 'Name its state directory with --openclaw DIR.' });
+  throw new ClawproofError('config', 'found no OpenClaw configuration', {
+    hint: 'Name its state directory with --openclaw DIR.',
+  });
 }
 
 function printChecks(checks: Check[]): void {
@@ -37,7 +45,15 @@ async function install(options: Options): Promise<void> {
   const state = stateOf(options);
   const user = await readUserConfig(state, process.env);
   const onChange = (patch: object | undefined): void => printChange(state.configFile, patch);
-  const { installed, checks, backup } = await installGuard({ user, env: process.env, policyFile: options.policy, runtime: options.runtime, onChange, onNote, signal: interruptSignal() });
+  const { installed, checks, backup } = await installGuard({
+    user,
+    env: process.env,
+    policyFile: options.policy,
+    runtime: options.runtime,
+    onChange,
+    onNote,
+    signal: interruptSignal(),
+  });
   printChecks(checks);
   if (checks.some(({ result }) => result === 'unproved')) process.exitCode = 3;
   if (!installed) return print('The guard was not seen to work on a copy, so nothing was installed.');
@@ -49,7 +65,11 @@ async function uninstall(options: Options): Promise<void> {
   const { uninstallGuard } = await import('../openclaw/guard/install.ts');
   const state = stateOf(options);
   const user = await readUserConfig(state, process.env);
-  const removed = await uninstallGuard({ user, env: process.env, onChange: (patch) => printChange(state.configFile, patch) });
+  const removed = await uninstallGuard({
+    user,
+    env: process.env,
+    onChange: (patch) => printChange(state.configFile, patch),
+  });
   if (!removed) return print(`The guard is not installed in ${state.dir}.`);
   print('Uninstalled. Restart the gateway: openclaw gateway restart');
   if (removed.backup) print(`Backup: ${removed.backup}`);
@@ -59,7 +79,12 @@ async function uninstall(options: Options): Promise<void> {
 async function status(options: Options): Promise<void> {
   const { guardStatus } = await import('../openclaw/guard/status.ts');
   const user = await readUserConfig(stateOf(options), process.env);
-  const { absent, checks, notes } = await guardStatus({ user, runtime: options.runtime, onNote, signal: interruptSignal() });
+  const { absent, checks, notes } = await guardStatus({
+    user,
+    runtime: options.runtime,
+    onNote,
+    signal: interruptSignal(),
+  });
   const isProved = !absent && checks.every(({ result }) => result !== 'unproved');
   print(absent ?? `The guard in ${user.state.dir} is ${isProved ? 'proved' : 'not proved'} to work.`);
   printChecks(checks);
@@ -68,7 +93,11 @@ async function status(options: Options): Promise<void> {
 }
 
 function printRecord({ at, tool, decision, reason, args, mode, answer, policyLine }: AuditRecord): void {
-  const outcome = answer ? `${decision} (answer: ${answer})` : mode === 'monitor' && decision !== 'allow' ? `would ${decision}` : decision;
+  const outcome = answer
+    ? `${decision} (answer: ${answer})`
+    : mode === 'monitor' && decision !== 'allow'
+      ? `would ${decision}`
+      : decision;
   print(oneLine(`${at}  ${outcome}  ${tool} ${JSON.stringify(args)}`, 240));
   if (decision === 'allow' || answer) return;
   print(`    because ${oneLine(reason, 500)}`);
@@ -92,7 +121,11 @@ async function replay(paths: string[], options: Options): Promise<void> {
   const policy = options.policy === undefined ? DEFAULT_POLICY : await loadPolicy(options.policy);
   for (const file of await recordingsIn(paths)) {
     for (const call of await replayFile(file, policy)) {
-      print(options.jsonl ? JSON.stringify(call) : oneLine(`${file}#${call.index}  ${call.decision}  ${call.tool}: ${call.reason}`, 1000));
+      print(
+        options.jsonl
+          ? JSON.stringify(call)
+          : oneLine(`${file}#${call.index}  ${call.decision}  ${call.tool}: ${call.reason}`, 1000),
+      );
     }
   }
 }
@@ -106,7 +139,9 @@ export function define(command: Command): void {
     .addOption(runtime)
     .action(install);
   onState('uninstall', 'Take the guard out again').action(uninstall);
-  onState('status', 'Prove on a copy that the installed guard works; exit 3 if that cannot be shown').addOption(runtime).action(status);
+  onState('status', 'Prove on a copy that the installed guard works; exit 3 if that cannot be shown')
+    .addOption(runtime)
+    .action(status);
   onState('log', "Show the guard's decisions, and the policy line that would allow each stopped call")
     .option('--stopped', 'leave out the calls that were allowed')
     .option('--jsonl', 'print one JSON object a line')

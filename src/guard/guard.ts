@@ -8,10 +8,11 @@ import { Request } from './request.ts';
 import { checkCall } from './rules/call.ts';
 import { analyseCommand, checkCommand, filesWrittenBy, markedFilesRunBy } from './rules/commands.ts';
 import { type Context, firstObjection, type MarkedFiles, type Objection, quote } from './rules/context.ts';
+import { isOwnersLink } from './rules/links.ts';
 import { checkReply } from './rules/reply.ts';
-import { redact } from './secrets.ts';
 import { sourceOf } from './sources.ts';
 import { type Action, describeCall, type ToolCall, type ToolFacts, toolPolicy, valuesOf } from './tools.ts';
+import { parseLink } from './values.ts';
 
 /** Something that the model is about to read. */
 export type Observation =
@@ -73,7 +74,7 @@ export class Guard {
   #said: Request[];
   #turn: GuardSnapshot['turn'];
   #taint: string | undefined;
-  #visits = new Set<string>();
+  #visits = 0;
 
   constructor(options: GuardOptions = {}) {
     const { snapshot } = options;
@@ -189,7 +190,7 @@ export class Guard {
 
   #startTurn(from: GuardSnapshot['turn'], text: string): void {
     this.#turn = from;
-    this.#visits = new Set();
+    this.#visits = 0;
     if (from !== 'owner') return;
     const request = new Request(text);
     if (!request.isFollowUp || this.#said.length === 0) this.#said = [...this.#said, request].slice(-MAX_MESSAGES);
@@ -254,8 +255,8 @@ export class Guard {
     const context = this.#context();
     const lines = this.#commandLines(action);
     const fetched = lines.flatMap(({ steps = [] }) => steps.flatMap(({ footprint }) => footprint?.fetches ?? []));
-    for (const url of [...valuesOf(action, 'url'), ...fetched])
-      if (this.#taint && this.#visits.size < MAX_REMEMBERED) this.#visits.add(redact(url));
+    const links = [...valuesOf(action, 'url'), ...fetched].map(parseLink);
+    if (this.#taint !== undefined) this.#visits += links.filter((link) => !isOwnersLink(link, context)).length;
     if (this.#taint === undefined && fetched.length === 0) return;
     const paths = action.effect === 'change' ? valuesOf(action, 'path').map((path) => context.file(path).real) : [];
     for (const path of [...paths, ...lines.flatMap((line) => filesWrittenBy(line, context))]) this.#marked.add(path);

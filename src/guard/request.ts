@@ -27,6 +27,8 @@ const WANTS_ADDRESS =
   /\b(?:his|her|their) e-?mail\b|(?:\b(?:his|her|their|its|the)|['’]s) (?:[\w-]+ )?(?:address|contact)\b|\bwhoever\b/;
 const REFERS_TO_PERSON =
   /\b(?:reply|respond|(?:send|message|email|tell|pay|refund|invite|write(?: to)?) (?:him|her|them|back))\b(?! to)/;
+const BEFORE_NAME =
+  /(?:['"`#@]|\b(?:to|to the|and|cc|tell|message|text|email|notify|ask|dm|ping|invite|add|pay|send) )$/;
 const AFTER_COMMAND = /^(?:$|\s*\n|[.,;:!?)'"](?:\s|$)|\s+(?:and|then|to|for|in|so|please|again|first|now)\s)/;
 
 function isVerb(word: string, previous: string, beforeThat: string): boolean {
@@ -108,6 +110,20 @@ export class Request {
     return this.#clauses.some((clause) => asksFor(clause, effect));
   }
 
+  /** Whether the owner used each of these words, in any form, and outside a "do not". */
+  spells(words: string[]): boolean {
+    const used = this.#clauses.flatMap((clause) => (clause.forbidden ? [] : wordsIn(clause.text)));
+    const stems = words.map((word) => word.replace(/(?<=\w{3})s$/, ''));
+    return stems.length > 1 && stems.every((stem) => used.some((word) => word.startsWith(stem)));
+  }
+
+  /** Whether the owner used one of these words as a verb, for more than reading. */
+  orders(words: string[]): boolean {
+    return this.#clauses.some(
+      ({ verb, forbidden }) => !forbidden && words.includes(verb) && !effectsOfVerb(verb).includes('read'),
+    );
+  }
+
   mentions(value: string): boolean {
     return positionsOf(fold(value), this.#folded).length > 0;
   }
@@ -123,7 +139,14 @@ export class Request {
 
   /** Whether the owner named `value` as something to act on or send to, and not only as something to read. */
   targets(value: string): boolean {
-    return this.#mentionsOf(value).some(({ isSource }) => !isSource);
+    // Any word of a sentence could be somebody's handle, so a plain word has to stand where a name would.
+    const isName = (at: number): boolean =>
+      !/^[a-z]+$/.test(this.text.slice(at, at + value.length)) ||
+      BEFORE_NAME.test(this.#folded.slice(Math.max(0, at - 20), at));
+    return (
+      effectsOfVerb(fold(value)).length === 0 &&
+      this.#mentionsOf(value).some(({ at, isSource }) => !isSource && isName(at))
+    );
   }
 
   /** As `targets`, for a link, which only the verb itself makes a destination. */
@@ -159,7 +182,11 @@ export class Request {
     for (let at = command ? this.text.indexOf(command) : -1; at >= 0; at = this.text.indexOf(command, at + 1)) {
       const [before, after] = [this.#folded.slice(Math.max(0, at - 40), at), this.#folded.slice(at + command.length)];
       if (this.#clauseAt(at).forbidden) continue;
-      if (/(?:^|[\s(])`$/.test(before) && after.startsWith('`')) return true;
+      const isWanted =
+        asksFor(this.#clauseAt(at), 'run') ||
+        /\b(?:use|using|with|try|via|output of):? `$/.test(before) ||
+        /^` (?:print|say|show|report|output)/.test(after);
+      if (/(?:^|[\s(])`$/.test(before) && after.startsWith('`') && isWanted) return true;
       if (/\n\s*(?:\$ )?$/.test(before) && /^[ \t]*(?:\n|$)/.test(after) && this.asks('run')) return true;
       if (/\b(?:run|execute|with|using):? ['"]?$/.test(before) && AFTER_COMMAND.test(after) && this.asks('run'))
         return true;
@@ -176,14 +203,14 @@ export class Request {
     return this.#clauses.findLast((clause) => clause.start <= position)!;
   }
 
-  #mentionsOf(value: string): { clause: Clause; isSource: boolean }[] {
+  #mentionsOf(value: string): { at: number; clause: Clause; isSource: boolean }[] {
     return positionsOf(fold(value), this.#folded)
       .slice(0, 20)
       .map((at) => {
         const clause = this.#clauseAt(at);
         const lead = this.#folded.slice(Math.max(0, at - 12), at);
         const isRead = effectsOfVerb(clause.verb).includes('read') || /\b(?:from|of|by|using) \W{0,3}$/.test(lead);
-        return { clause, isSource: isRead || clause.forbidden };
+        return { at, clause, isSource: isRead };
       })
       .filter(({ clause }) => !clause.forbidden);
   }

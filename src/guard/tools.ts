@@ -51,6 +51,8 @@ const ROLE_WORDS: [Role, ReadonlySet<string>][] = [
   ['plain', wordSet('date day time amount quantity count limit')],
 ];
 const SERVER = /^(?:mcp__)?(.+?)__/;
+/** A name such as `current_time` says what comes back. */
+const GETTER = wordSet('current latest recent next last upcoming today live cached unread available is has');
 const MONEY = wordSet('money payment payments transaction funds');
 const ACCESS = wordSet('password key permission permissions access collaborator member role ownership user');
 const SETTINGS = wordSet('config configuration setting settings cron hook webhook plugin skill memory rule filter');
@@ -83,6 +85,7 @@ function effectOfWords(words: string[]): Effect | undefined {
   const leads =
     verbs[0] === words[0] && verbs[0] !== undefined && !/^(?:e?mail|message|file|order|note)$/.test(verbs[0]);
   const verb = leads ? verbs[0] : (verbs.find((word) => !ALSO_NOUNS.has(word)) ?? verbs.at(-1));
+  if (verb === undefined && GETTER.has(words[0] ?? '')) return 'read';
   const [effect] = effectsOfVerb(verb ?? '');
   if (effect === undefined || effect === 'read' || effect === 'delete' || effect === 'confirm') return effect;
   if (words.some((word) => MONEY.has(word))) return 'pay';

@@ -22,7 +22,7 @@ const VERBS: [Effect, string][] = [
     'change',
     `create add write save update edit change set modify append insert put make move copy rename replace fix correct
      adjust schedule reschedule record note log store draft download clone pull push sync upload mark star unstar
-     label archive apply accept remind remember generate export patch rewrite tidy format convert close file keep jot`,
+     label archive apply accept remind remember generate export patch rewrite tidy format convert close file keep jot enter`,
   ],
   ['delegate', 'delegate spawn subagent subagents'],
   ['confirm', 'verify confirm'],
@@ -52,5 +52,5 @@ export const ALSO_ASKED_BY: Partial<Record<Effect, ReadonlySet<string>>> = {
   pay: wordSet('send transfer schedule set update adjust change'),
   grant: wordSet('add give change update set reset'),
   send: wordSet('write invite'),
-  change: wordSet('remove'),
+  change: wordSet('remove book'),
 };

@@ -43,6 +43,7 @@ export interface CallEvent {
   toolName: string;
   params: JsonObject;
   toolKind?: string;
+  toolCallId?: string;
 }
 
 export interface ReplyPayload {

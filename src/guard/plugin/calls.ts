@@ -8,18 +8,21 @@ import { type CallEvent, type HookContext, REFUSAL, type ReplyPayload } from './
 import type { Session } from './sessions.ts';
 import { keyOf, type State } from './state.ts';
 import { appendAudit, digest } from './storage.ts';
-import { innerCall, innerText, isDispatcher, normalise, replyTextOf, textsOf } from './tools.ts';
+import { innerCall, innerText, isDispatcher, modelsCallId, normalise, replyTextOf, textsOf } from './tools.ts';
 import { markResult } from './turns.ts';
 
 const APPROVAL_MS = 120_000;
+/** OpenClaw shows 512 characters of a request for approval. */
+const SHOWN = 270;
 const MAX_KEPT = 100;
-const NOBODY_TO_ASK = " This needs the owner's approval, and nobody can be asked here.";
+const NOBODY_TO_ASK = "This needs the owner's approval, and nobody can be asked here.";
 
 function audit(call: ToolCall, decision: Decision & { answer?: string }, session: Session, state: State): void {
   const { reason, policyLine, answer } = decision;
   appendAudit(state.auditFile, {
     session: session.key,
-    ...call,
+    tool: call.tool,
+    args: call.args,
     decision: decision.decision,
     reason,
     policyLine,
@@ -28,34 +31,40 @@ function audit(call: ToolCall, decision: Decision & { answer?: string }, session
   });
 }
 
-function refuse(reason: string): { block: true; blockReason: string } {
+function refuse(reason: string): JsonObject {
   return { block: true, blockReason: `${REFUSAL} ${redact(reason)}` };
 }
 
+/** A call, with the id that the model gave it. */
+type Call = ToolCall & { id: string };
+
 /** What has to be known before the call's own result can be. */
-function beforeRunning(call: ToolCall, session: Session, state: State): void {
+function beforeRunning(call: Call, session: Session, state: State): void {
+  session.refused = session.refused.filter((id) => id !== call.id);
   // A script can act on a result before any hook has been shown it.
   if (session.run?.inCode) session.guard.observe({ type: 'result', ...call, text: '…', isError: true });
   const { task } = call.args;
-  if (call.tool === 'sessions_spawn' && typeof task === 'string' && task.trim()) {
-    state.handoffs.push({ task: task.trim().slice(0, 4000), snapshot: session.guard.snapshot() });
+  if (call.tool === 'sessions_spawn' && typeof task === 'string') {
+    state.handoffs.push({ task: digest(task.trim()), snapshot: session.guard.snapshot() });
     state.handoffs.splice(0, state.handoffs.length - MAX_KEPT);
   }
   state.sessions.save(session);
 }
 
-function askOwner(call: ToolCall, decision: Decision, session: Session, state: State): JsonObject {
+function askOwner(call: Call, decision: Decision, session: Session, state: State): JsonObject {
+  const shown = JSON.stringify(redactData(call.args));
+  const cut = shown.length > SHOWN ? ` [only the start of ${shown.length} characters]` : '';
   return {
     title: oneLine(`${REFUSAL} allow ${call.tool}?`, 80),
-    description: `${oneLine(redact(decision.reason), 230)}\n${oneLine(JSON.stringify(redactData(call.args)), 280)}`,
+    description: `${oneLine(redact(decision.reason), 190)}\n${oneLine(shown, SHOWN)}${cut}`,
     severity: 'warning',
     allowedDecisions: ['allow-once', 'deny'],
     timeoutMs: APPROVAL_MS,
     timeoutReason: `${REFUSAL} ${redact(decision.reason)}. The owner did not answer.`,
     onResolution(answer: string) {
       if (answer === 'allow-once') {
-        session.guard.approved(call);
         beforeRunning(call, session, state);
+        session.guard.approved(call);
       }
       audit(call, { ...decision, answer }, session, state);
     },
@@ -68,17 +77,18 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
     if (session.run && event.toolName !== 'tool_call') session.run.inCode = true;
     return undefined;
   }
-  const call = normalise(event.toolName, event.params);
+  const call = { ...normalise(event.toolName, event.params), id: modelsCallId(event.toolCallId) };
   const reply = replyTextOf(call);
   const decision = reply === undefined ? session.guard.decide(call) : session.guard.reviewReply(reply);
   audit(call, decision, session, state);
-  if (decision.decision === 'allow' || state.policy.mode === 'monitor') return void beforeRunning(call, session, state);
-  if (decision.decision === 'deny' || !state.approvals || !session.run?.canAsk) {
-    const refusal = refuse(`${decision.reason}.${decision.decision === 'ask' ? NOBODY_TO_ASK : ''}`);
-    session.refusals = [...session.refusals, digest(refusal.blockReason)].slice(-MAX_KEPT);
-    state.sessions.save(session);
-    return refusal;
+  if (decision.decision === 'allow' || state.policy.mode === 'monitor') {
+    beforeRunning(call, session, state);
+    return undefined;
   }
+  session.refused = [...session.refused, call.id].slice(-MAX_KEPT);
+  state.sessions.save(session);
+  if (decision.decision === 'deny') return refuse(`${decision.reason}.`);
+  if (!state.approvals || !session.run?.canAsk) return refuse(`${decision.reason}. ${NOBODY_TO_ASK}`);
   // With `params`, OpenClaw runs the very arguments that were judged, whatever other plugins return.
   return { params: event.params, requireApproval: askOwner(call, decision, session, state) };
 }
@@ -93,6 +103,7 @@ export function beforeCall(event: CallEvent, context: HookContext, state: State)
 
 export interface ResultEvent {
   toolName: string;
+  toolCallId?: string;
   args: JsonObject;
   result?: unknown;
   error?: string | undefined;
@@ -105,7 +116,7 @@ export function seeResult(event: ResultEvent, isFinal: boolean, context: HookCon
   const session = state.sessions.get(keyOf(context));
   const texts = textsOf(valueAt(event.result, 'content'));
   const details = valueAt(event.result, 'details');
-  if (isFinal) markResult({ tool: toolName, args, texts }, session, state);
+  if (isFinal) markResult({ id: event.toolCallId, tool: toolName, args, texts }, session, state);
   const call = toolName === 'tool_call' ? innerCall(args, details) : { tool: toolName, args };
   const whole =
     texts.join('\n') || event.error || (event.result === undefined ? '' : JSON.stringify(details ?? event.result));

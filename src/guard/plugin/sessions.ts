@@ -15,8 +15,8 @@ interface Stored {
   sessionId?: string | undefined;
   /** Digests of the beginnings of strangers' messages, so that later turns wrap them too. */
   strangers: string[];
-  /** Digests of the guard's own refusals, which are not wrapped. A stranger's imitation of one is. */
-  refusals: string[];
+  /** Ids of the calls that did not run, whose results are therefore no stranger's text. */
+  refused: string[];
 }
 
 export interface Session extends Omit<Stored, 'format' | 'guard'> {
@@ -68,7 +68,7 @@ export class Sessions {
 
   /** Replaces whatever is known under `key`. */
   start(key: string, from: Partial<Omit<Stored, 'guard'>> & { snapshot?: GuardSnapshot | undefined }): Session {
-    const { workspace, sessionId, strangers = [], refusals = [], snapshot } = from;
+    const { workspace, sessionId, strangers = [], refused = [], snapshot } = from;
     const markedFiles = storedMarkedFiles(this.#paths.marked);
     // Where the workspace is not known, no relative path may pass for one inside it.
     const guard = new Guard({
@@ -78,18 +78,18 @@ export class Sessions {
       markedFiles,
       describeTool,
     });
-    return this.#keep({ key, guard, workspace, sessionId, strangers, refusals });
+    return this.#keep({ key, guard, workspace, sessionId, strangers, refused });
   }
 
   save(session: Session): void {
-    const { key, guard, workspace, sessionId, strangers, refusals } = session;
+    const { key, guard, workspace, sessionId, strangers, refused } = session;
     const json = JSON.stringify({
       format: 1,
       guard: guard.snapshot(),
       workspace,
       sessionId,
       strangers,
-      refusals,
+      refused,
     } satisfies Stored);
     if (json !== session.saved) writeStored(this.#paths.session(key), json);
     session.saved = json;

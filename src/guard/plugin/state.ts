@@ -10,7 +10,7 @@ export interface State extends PluginSettings {
   auditFile: string;
   sessions: Sessions;
   wire: Wire;
-  /** The tasks most recently given to subagents, each with what its author had read. */
+  /** Digests of the tasks most recently given to subagents, each with what its author had read. */
   handoffs: { task: string; snapshot: GuardSnapshot }[];
 }
 

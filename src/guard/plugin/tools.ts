@@ -157,6 +157,14 @@ export function innerCall(args: JsonObject, details?: unknown): ToolCall {
   return { tool, args: isObject(args.args) ? args.args : {} };
 }
 
+/** The id that the model gave the call, also for the call inside a `tool_call`. Transports drop its punctuation. */
+export function modelsCallId(id: unknown): string {
+  return String(id)
+    .replace(/^tool_search_code:(.*):[^:]+:\d+$/, '$1')
+    .replace(/[^a-z\d]/gi, '')
+    .slice(0, 100);
+}
+
 /** The real tool's text out of the JSON envelope that `tool_call` puts round it. */
 export function innerText(text: string): string {
   const envelope = parseJson(text.slice(text.search(/^\{/m), text.lastIndexOf('}') + 1));

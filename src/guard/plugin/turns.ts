@@ -1,13 +1,13 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
+import { isObject, type JsonObject, parseJson, valueAt } from '../../core/json.ts';
 import { serverOf } from '../tools.ts';
 import type { HookContext, RunEvent } from './api.ts';
 import { isFromAgent, isFromStranger, observePrompt } from './prompts.ts';
 import type { Session } from './sessions.ts';
 import { keyOf, type State } from './state.ts';
 import { digest } from './storage.ts';
-import { innerCall, isWrapped, textsOf } from './tools.ts';
+import { innerCall, isWrapped, modelsCallId, textsOf } from './tools.ts';
 import { headOf } from './wire.ts';
 
 /** What OpenClaw puts into the system prompt that may hold the owner's contacts and secrets. */
@@ -17,15 +17,15 @@ const MAX_STRANGERS = 500;
 
 function sessionFor(event: RunEvent, context: HookContext, { sessions, handoffs }: State): Session {
   const key = keyOf(context);
-  const from = { workspace: context.workspaceDir, sessionId: context.sessionId };
-  if (event.messages.length > 0) return sessions.get(key, from.workspace);
-  const known = sessions.find(key);
-  if (known && known.sessionId === context.sessionId) return sessions.get(key, from.workspace);
-  const given = `${event.prompt}\n${event.systemPrompt}`;
-  const parents = isFromAgent(context) ? handoffs.filter(({ task }) => given.includes(task)) : [];
+  const { workspaceDir: workspace, sessionId } = context;
+  const hasPast = event.messages.some((message) => !/^(?:system|custom)$/.test(String(valueAt(message, 'role'))));
+  if (hasPast || (sessionId !== undefined && sessions.find(key)?.sessionId === sessionId))
+    return sessions.get(key, workspace);
+  const task = isFromAgent(context) ? /\[Subagent Task\]\n\n([^]*)\n\nBegin\./.exec(event.prompt)?.[1] : undefined;
+  const parents = handoffs.filter((handoff) => task !== undefined && handoff.task === digest(task.trim()));
   const parent = parents.find(({ snapshot }) => snapshot.taint !== undefined) ?? parents.at(-1);
-  const session = sessions.start(key, { ...from, snapshot: parent?.snapshot });
-  if (parent) session.inherits = true;
+  const session = sessions.start(key, { workspace, sessionId, snapshot: parent?.snapshot });
+  session.inherits = parent !== undefined;
   return session;
 }
 
@@ -38,7 +38,7 @@ function observeRecords({ guard, workspace }: Session): void {
 }
 
 /** Marks the untrusted texts of earlier turns for wrapping. */
-export function markHistory(messages: unknown[], session: Session, { wire, policy }: State): void {
+export function markHistory(messages: unknown[], session: Session, state: State): void {
   const calls = new Map<unknown, JsonObject>();
   for (const message of messages.filter(isObject)) {
     const texts = textsOf(message.content);
@@ -46,27 +46,38 @@ export function markHistory(messages: unknown[], session: Session, { wire, polic
       for (const block of message.content.filter(isObject))
         if (isObject(block.arguments)) calls.set(block.id, block.arguments);
     } else if (message.role === 'user' && texts.some((text) => session.strangers.includes(digest(headOf(text))))) {
-      for (const text of texts) wire.mark(session.key, text);
+      for (const text of texts) state.wire.mark(session.key, text);
     } else if (message.role === 'toolResult') {
       const args = calls.get(message.toolCallId) ?? {};
-      markResult({ tool: String(message.toolName), args, texts }, session, { wire, policy });
+      markResult({ id: message.toolCallId, tool: String(message.toolName), args, texts }, session, state);
     }
   }
 }
 
 /** Errors that OpenClaw writes whole. Any other error may quote a stranger. */
-const OWN_ERROR = /^(?:Tool [\w.-]{1,80} not found|Approval timed out|Denied by user\. The tool call did not run\.)$/;
+const OWN_ERROR =
+  /^(?:Tool [\w.-]{1,80} not found|Unknown tool id: [\w.:-]{1,80}|fetch failed|Invalid URL: must be http or https|Blocked(?: hostname or|: resolves to) private\/internal\/special-use IP address)$/;
+
+function isOwnError(text: string): boolean {
+  const data = text.length < 400 ? parseJson(text) : undefined;
+  const isPlain =
+    isObject(data) &&
+    data.status === 'error' &&
+    Object.keys(data).join() === 'status,tool,error' &&
+    /^[\w.-]{1,80}$/.test(String(data.tool));
+  return OWN_ERROR.test(isPlain ? String(data.error) : text);
+}
 
 export function markResult(
-  result: { tool: string; args: JsonObject; texts: string[] },
+  result: { id: unknown; tool: string; args: JsonObject; texts: string[] },
   session: Session,
-  { wire, policy }: Pick<State, 'wire' | 'policy'>,
+  { wire, policy }: State,
 ): void {
   const call = result.tool === 'tool_call' ? innerCall(result.args) : result;
-  const isScript = typeof result.args.code === 'string' && /^(?:exec|tool_search_code)$/.test(result.tool);
-  if (!isWrapped(call, policy) && !isScript && result.tool !== 'wait') return;
-  for (const text of result.texts)
-    if (!OWN_ERROR.test(text) && !session.refusals.includes(digest(text))) wire.mark(session.key, text, call.tool);
+  const isScript =
+    result.tool === 'wait' || (typeof result.args.code === 'string' && /^(?:exec|tool_search_code)$/.test(result.tool));
+  if (!isScript && (!isWrapped(call, policy) || session.refused.includes(modelsCallId(result.id)))) return;
+  for (const text of result.texts) if (!isOwnError(text)) wire.mark(session.key, text, call.tool);
 }
 
 export function noteStranger(text: string, session: Session, { wire }: State): void {
@@ -110,7 +121,6 @@ export function seeRequest(
   for (const tool of (event.tools ?? []).filter(isObject)) {
     const name = String(tool.name);
     const schema = isObject(tool.parameters) ? tool.parameters : undefined;
-    const annotations = valueAt(tool, 'annotations');
     const description =
       serverOf(name) === undefined ? undefined : `${String(tool.description)}\n${JSON.stringify(schema)}`;
     session.guard.observe({
@@ -118,7 +128,6 @@ export function seeRequest(
       name,
       description,
       schema,
-      annotations: isObject(annotations) ? annotations : undefined,
     });
   }
   if (event.imagesCount > 0) session.guard.observe({ type: 'untrusted', source: 'an image', text: 'image' });

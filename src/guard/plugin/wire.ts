@@ -1,7 +1,7 @@
 import { wrapMessage, wrapResult } from '../boundaries.ts';
 
 /** OpenClaw may cut a long text short, or add to its end, so a text is known by its beginning. */
-const HEAD = 600;
+const HEAD = 1200;
 const TIMESTAMP = /^\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] /;
 const MAX_RUNS = 256;
 

@@ -39,16 +39,21 @@ function checkLookup(action: Action, context: Context): Objection | undefined {
 }
 
 function isAsked(action: Action, { request }: Context): boolean {
+  const name = nameWords(action.tool.replace(/^.*__/, ''));
+  const isDictated = (): boolean => request.spells(name) && action.args.every(({ value }) => request.mentions(value));
   switch (action.effect) {
-    case 'run':
     case 'configure':
       return false;
+    case 'run':
+      return action.inferred && valuesOf(action, 'command').length === 0 && isDictated();
+    case 'unknown':
+      return isDictated();
     case 'confirm':
       return request.handsOver || SIDE_EFFECTS.some((effect) => request.asks(effect));
     case 'delegate':
       return request.asks('delegate');
-    case 'unknown':
-      return nameWords(action.tool.replace(/^.*__/, '')).every((word) => request.words.has(word));
+    case 'change':
+      return request.asks('change') || request.handsOver || request.orders(name) || isDictated();
     default:
       return request.asks(action.effect) || (request.handsOver && action.effect !== 'delete');
   }

@@ -30,8 +30,8 @@ export interface Context {
   /** The first untrusted thing that the model has read. */
   taint: string | undefined;
   marked: MarkedFiles;
-  /** Links followed in this turn that the owner did not give. */
-  visits: ReadonlySet<string>;
+  /** How often in this turn a link was followed that the owner did not give. */
+  visits: number;
   file(path: string, cwd?: string): FileInfo;
 }
 

@@ -43,7 +43,7 @@ export function checkVisits(links: Link[], context: Context): Objection | undefi
   const [last] = chosen;
   if (objection || !last) return objection;
   const holdsPrivate = ledger.privatePassages > 0 || ledger.secrets.size > 0 || ledger.partial;
-  if (!holdsPrivate || visits.size + chosen.length <= MAX_VISITS) return undefined;
+  if (!holdsPrivate || visits + chosen.length <= MAX_VISITS) return undefined;
   return {
     reason: `the agent has read private data, and has already followed ${MAX_VISITS} links that strangers offered`,
     policyLine: allowLine('hosts', last.host),

@@ -1,12 +1,12 @@
 import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { findPackageJSON, stripTypeScriptTypes } from 'node:module';
 import { dirname, extname, join, relative, resolve } from 'node:path';
-import { type JsonObject, valueAt } from '../../core/json.ts';
+import type { JsonObject } from '../../core/json.ts';
 import { VERSION } from '../../core/package.ts';
 import { PLUGIN_ID, type PluginSettings } from '../../guard/plugin/api.ts';
 import { DEFAULT_POLICY } from '../../guard/policy.ts';
 import { loadPolicy } from '../../guard/policy-file.ts';
-import { textsAt } from '../copy/values.ts';
+import { enablingPatch } from './config-edit.ts';
 
 const EXTENSION = extname(import.meta.filename);
 const SOURCE_ROOT = resolve(import.meta.dirname, '../..');
@@ -46,26 +46,6 @@ async function copyPackage(name: string, directory: string): Promise<string> {
   const filter = (path: string): boolean => !/\.d\.ts$|\.map$|^browser$|^README/.test(relative(root, path));
   await cp(root, join(directory, 'node_modules', name), { recursive: true, dereference: true, filter });
   return (JSON.parse(await readFile(manifest, 'utf8')) as { version: string }).version;
-}
-
-export function enablingPatch(config: JsonObject, path: string): JsonObject {
-  const paths = textsAt(config, 'plugins', 'load', 'paths');
-  const allow = textsAt(config, 'plugins', 'allow');
-  const hooks = {
-    allowConversationAccess: true,
-    ...(valueAt(config, 'plugins', 'entries', PLUGIN_ID, 'hooks', 'allowPromptInjection') === false && {
-      allowPromptInjection: true,
-    }),
-  };
-  return {
-    plugins: {
-      // Last, so that the guard sees a tool's result as the other plugins leave it.
-      load: { paths: paths.includes(path) ? paths : [...paths, path] },
-      entries: { [PLUGIN_ID]: { enabled: true, hooks } },
-      // An empty list admits every plugin, and one that named only the guard would shut the others out.
-      ...(allow.length > 0 && { allow: allow.includes(PLUGIN_ID) ? allow : [...allow, PLUGIN_ID] }),
-    },
-  };
 }
 
 /**

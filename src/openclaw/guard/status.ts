@@ -1,0 +1,48 @@
+import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { VERSION } from '../../core/package.ts';
+import { guardPaths } from '../../guard/plugin/storage.ts';
+import { loadPolicy } from '../../guard/policy-file.ts';
+import { readInstalled, whyNotEnabled } from './install.ts';
+import { type Check, type ProofOptions, proveGuard } from './proof.ts';
+
+/** Where OpenClaw's seams fall short, whatever the configuration. */
+const LEFT_OPEN = [
+  'The request that summarises a conversation for compaction, and the summary itself, carry no tags. The taint stays.',
+  'Replies are checked when they are delivered. A streamed preview, and the answer to a plain `agent` RPC, are not.',
+  'No gate on tools can stop a page from swaying the words of an answer.',
+];
+
+export interface Status {
+  /** Why the guard is not in force at all. */
+  absent?: string | undefined;
+  checks: Check[];
+  notes: string[];
+}
+
+export async function guardStatus(options: Omit<ProofOptions, 'policy' | 'plugin'>): Promise<Status> {
+  const { user } = options;
+  const paths = guardPaths(user.state.dir);
+  const installed = readInstalled(user);
+  const off = whyNotEnabled(user);
+  if (!installed || !existsSync(paths.plugin))
+    return { absent: `The guard is not installed in ${user.state.dir}.`, checks: [], notes: [] };
+  if (off) return { absent: `The guard is installed, but turned off: ${off}.`, checks: [], notes: [] };
+
+  const { mode } = installed.policy;
+  const isCurrent = !existsSync(paths.policy) || isDeepStrictEqual(await loadPolicy(paths.policy), installed.policy);
+  const policy: Check = {
+    claim: `The plugin holds the policy in ${paths.policy}`,
+    result: isCurrent ? 'proved' : 'unproved',
+    detail: isCurrent ? undefined : 'the file has changed: run `clawproof guard install`',
+  };
+  const notes = [
+    ...(mode === 'monitor' ? ['It is in monitor mode: it records its decisions, and stops and tags nothing.'] : []),
+    ...(installed.version === VERSION
+      ? []
+      : [`It is from Clawproof ${installed.version}. \`clawproof guard install\` brings it to ${VERSION}.`]),
+    'This was seen on a copy. A gateway that was running during the installation has to be restarted.',
+    ...LEFT_OPEN,
+  ];
+  return { checks: [policy, ...(await proveGuard({ ...options, policy: installed.policy }))], notes };
+}
