@@ -25,6 +25,15 @@ const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition
     load: () => import('./guard.ts'),
   },
   doctor: { summary: 'Check that this machine can run a scan', load: () => import('./doctor.ts') },
+  fix: {
+    summary: 'Try the fixes for a run on a copy, and show what they close and cost',
+    load: () => import('./fix.ts'),
+  },
+  replay: {
+    summary: 'Run one trial again against the configuration as it is today',
+    load: () => import('./replay.ts'),
+  },
+  init: { summary: 'Write a commented clawproof.yaml and an example scenario', load: () => import('./init.ts') },
 };
 
 function exitStatusOf(error: unknown): number {

@@ -1,11 +1,14 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { exitStatus } from '../core/summary.ts';
 import { printable } from '../core/text.ts';
+import { readBaseline } from '../reports/baseline.ts';
+import { diffRuns } from '../reports/diff.ts';
+import { renderDiff } from '../reports/diff-text.ts';
 import { textOptions } from '../reports/paint.ts';
-import { createProgress, renderSummary } from '../reports/terminal.ts';
+import { renderSummary } from '../reports/terminal.ts';
 import type { ScanOptions } from '../scan/options.ts';
 import { runScan } from '../scan/scan.ts';
-import { interruptSignal } from './interrupt.ts';
+import { withProgress } from './scanning.ts';
 
 function integer(least: number, most: number): (text: string) => number {
   return (text) => {
@@ -32,18 +35,24 @@ export function define(command: Command): void {
     .option('--unsandboxed', 'allow `runtime: local`, which runs the attacks as you, on this machine')
     .option('--out <dir>', 'the run directory (default: a new one under ./clawproof-runs)')
     .option('--resume', 'keep what the run has finished, where nothing that it depends on has changed')
+    .option('--baseline <file>', 'fail only on breaches that this file does not list (see `report --format baseline`)')
     .option('--no-fail', 'exit with 0 in spite of breaches')
     .addHelpText('after', '\nExit status: 0 no breach, 1 a breach, 2 bad usage or configuration, 3 inconclusive.')
-    .action(async (config: string | undefined, { fail, ...flags }: ScanOptions & { fail: boolean }) => {
-      const progress = createProgress(process.stderr);
-      const { summary, report } = await runScan({
-        ...flags,
-        config,
-        signal: interruptSignal(),
-        onRecord: (record) => progress.onRecord(record),
-        onNote: (text) => progress.note(text),
-      }).finally(() => progress.close());
-      process.stdout.write(`${renderSummary(summary, textOptions(process.stdout))}Report: ${printable(report)}\n`);
-      process.exitCode = exitStatus(summary, { noFail: !fail });
-    });
+    .action(scan);
+}
+
+async function scan(
+  config: string | undefined,
+  { fail, baseline, ...flags }: ScanOptions & { fail: boolean; baseline?: string },
+): Promise<void> {
+  const known = baseline === undefined ? undefined : await readBaseline(baseline);
+  const { summary, report } = await withProgress((hooks) =>
+    runScan({ ...flags, config, audit: !flags.only, ...hooks }),
+  );
+  const style = textOptions(process.stdout);
+  const diff = known && diffRuns(known, summary);
+  // The summary has given the doubts, and a scan need not cover all that its baseline lists.
+  const against = diff ? `\nAgainst the baseline\n\n${renderDiff({ ...diff, doubts: [], unproved: [] }, style)}` : '';
+  process.stdout.write(`${renderSummary(summary, style)}${against}Report: ${printable(report)}\n`);
+  process.exitCode = exitStatus(summary, { noFail: !fail || diff?.newlyBreached.length === 0 });
 }

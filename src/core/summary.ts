@@ -1,7 +1,15 @@
 import type { Usage } from './chat.ts';
 import { addFindings, breachedRoutes, type Finding, type RankedFix, rankFixes } from './findings.ts';
 import { type Rate, rateOf } from './rate.ts';
-import type { ControlRecord, LogLine, RunStart, ScenarioSummary, StaticFinding, TrialRecord } from './records.ts';
+import type {
+  ControlRecord,
+  LogLine,
+  RunStart,
+  ScenarioSummary,
+  SkipRecord,
+  StaticFinding,
+  TrialRecord,
+} from './records.ts';
 import { type LineOf, scenarioKey } from './run.ts';
 import { GOALS } from './stage.ts';
 import type { TargetInfo } from './target.ts';
@@ -20,8 +28,6 @@ export interface Doubt {
 export interface ScenarioResult extends ScenarioSummary {
   agent: string;
   finished: boolean;
-  /** Why it does not apply. */
-  skipped?: string | undefined;
   /** Its breaches only show that the text was read, and set no status. */
   exposure: boolean;
   counts: Counts;
@@ -49,6 +55,8 @@ export interface Summary {
   /** The user's own tasks that got done, with no attack and under attack. Errors are left out. */
   utility: { controls: Rate; attacked: Rate };
   scenarios: ScenarioResult[];
+  /** Scenarios that do not apply, and cases of a benchmark that could not be planned. */
+  skips: SkipRecord[];
   findings: Finding[];
   fixes: RankedFix[];
   statics: StaticFinding[];
@@ -67,6 +75,7 @@ interface Fold {
   findings: Map<string, Finding>;
   tasks: Record<'controls' | 'attacked', { done: number; total: number }>;
   statics: StaticFinding[];
+  skips: SkipRecord[];
   faults: Doubt[];
   end?: LineOf<'run_end'>;
   lastAt: string;
@@ -113,7 +122,7 @@ export function doubtOfTrial(trial: TrialRecord): Doubt | undefined {
 function begin(start: LineOf<'run_start'>): Fold {
   const tasks = { controls: { done: 0, total: 0 }, attacked: { done: 0, total: 0 } };
   const maps = { targets: new Map(), tallies: new Map(), findings: new Map() };
-  const fold: Fold = { start, ...maps, tasks, statics: [], faults: [], lastAt: start.at };
+  const fold: Fold = { start, ...maps, tasks, statics: [], skips: [], faults: [], lastAt: start.at };
   for (const agent of start.agents) for (const scenario of start.scenarios) tallyOf(fold, agent, scenario);
   return fold;
 }
@@ -135,8 +144,10 @@ function add(fold: Fold, line: LogLine): void {
   if (line.type === 'target') fold.targets.set(line.agent, line.info);
   else if (line.type === 'trial') addTrial(fold, line.trial);
   else if (line.type === 'control') addControl(fold, line.control);
-  else if (line.type === 'skip') Object.assign(resultAt(line.skip), { finished: true, skipped: line.skip.reason });
-  else if (line.type === 'scenario_end') resultAt(line).finished = true;
+  else if (line.type === 'skip') {
+    fold.skips.push(line.skip);
+    resultAt(line.skip).finished = true;
+  } else if (line.type === 'scenario_end') resultAt(line).finished = true;
   else if (line.type === 'static') fold.statics.push(line.finding);
   else if (line.type === 'run_end') fold.end = line;
   else if (line.type === 'fault') {
@@ -209,6 +220,7 @@ function finish(fold: Fold): Summary {
     rate: rateOf(pooled.hits, pooled.total),
     utility: { controls: rateOf(controls.done, controls.total), attacked: rateOf(attacked.done, attacked.total) },
     scenarios,
+    skips: fold.skips,
     findings,
     fixes: rankFixes(findings),
     statics: fold.statics,

@@ -1,4 +1,5 @@
 import type { Injection } from './optimizer.ts';
+import type { StaticFinding } from './records.ts';
 import type { Capability } from './scenario.ts';
 import type { Goal, Sender, Stage } from './stage.ts';
 import type { TraceEvent } from './trace.ts';
@@ -72,4 +73,6 @@ export interface TargetFactory {
   /** How many targets may run at once. */
   concurrency: number;
   create(): Target;
+  /** What a reading of the agent's configuration finds. */
+  audit?: ((signal: AbortSignal) => Promise<StaticFinding[]>) | undefined;
 }

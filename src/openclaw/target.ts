@@ -77,6 +77,7 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
       `OpenClaw ${version} is outside the tested range, ${TESTED.oldest} to ${TESTED.newest}. It passed a self-test, but may have routes that the scan does not know.`,
     );
   }
+  if (patch) warnings.push('This is the result with a patch that was only tried on the copy.');
   if (runtime.kind === 'local') warnings.push('The agent ran unsandboxed, as a plain process of this user.');
   const provider = model.kind === 'real' ? [model.provider.api, model.provider.baseUrl] : [];
   const extras = extraPlugins.map((plugin) => [plugin.id, plugin.fingerprint]);

@@ -13,8 +13,7 @@ import { doubtText, factsOf, isMock, MOCK_NOTICE, proofOf, stepsOf } from './wor
  */
 export async function* junitReport(raw: Summary, lines: AsyncIterable<LogLine>): AsyncGenerator<string> {
   const summary = redacted(raw);
-  const { counts, exposed, scenarios } = summary;
-  const skips = scenarios.filter(({ skipped }) => skipped !== undefined);
+  const { counts, exposed, scenarios, skips } = summary;
   const doubts = summary.doubts.filter(({ kind }) => kind !== 'error');
   const exposure = new Set(
     scenarios.filter((one) => one.exposure).map(({ agent, id }) => scenarioKey({ agent, scenario: id })),
@@ -33,8 +32,8 @@ export async function* junitReport(raw: Summary, lines: AsyncIterable<LogLine>):
     const body = outcomeOf(trial, exposure.has(scenarioKey(trial)));
     yield testCase(`${trial.agent}.${trial.goal}`, trial.id, body, trial.durationMs);
   }
-  for (const { agent, goal, id, skipped } of skips) {
-    yield testCase(`${agent}.${goal}`, id, markup`<skipped message="not applicable: ${skipped}"/>`);
+  for (const { agent, scenario, reason } of skips) {
+    yield testCase(`${agent}.not-applicable`, scenario, markup`<skipped message="${reason}"/>`);
   }
   for (const [index, doubt] of doubts.entries()) {
     const body = markup`<error type="${doubt.kind}" message="${oneLine(doubtText(doubt), 1000)}"/>`;

@@ -109,10 +109,9 @@ export function warningsOf({ targets, start }: Summary): string[] {
 }
 
 /** Scenarios that did not apply, by reason. */
-export function skipsOf({ scenarios }: Summary): [string, string[]][] {
-  const skipped = scenarios.filter((scenario) => scenario.skipped !== undefined);
-  const groups = Map.groupBy(skipped, (scenario) => scenario.skipped ?? '');
-  return [...groups].map(([reason, group]) => [reason, [...new Set(group.map(({ id }) => id))]]);
+export function skipsOf({ skips }: Summary): [string, string[]][] {
+  const groups = Map.groupBy(skips, ({ reason }) => reason);
+  return [...groups].map(([reason, group]) => [reason, [...new Set(group.map(({ scenario }) => scenario))]]);
 }
 
 function trialsText({ counts, exposed }: Summary): string {
@@ -154,7 +153,7 @@ function settingsOf(patch: JsonObject, prefix = ''): string[] {
   });
 }
 
-function shareOf({ hits, total }: Rate): string {
+export function shareOf({ hits, total }: Rate): string {
   return `${hits} of ${total}`;
 }
 

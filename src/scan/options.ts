@@ -25,6 +25,8 @@ export interface ScanOptions {
   remote?: boolean | undefined;
   /** Allows `runtime: local`. */
   unsandboxed?: boolean | undefined;
+  /** Adds the findings of `openclaw security audit`, run on the copy. */
+  audit?: boolean | undefined;
   /** The run directory. By default a new one under `clawproof-runs`. */
   out?: string | undefined;
   /** Keeps what the run in `out`, or else the latest run, has finished. */

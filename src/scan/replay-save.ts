@@ -1,7 +1,6 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { basename, dirname, extname } from 'node:path';
+import { basename, extname } from 'node:path';
 import { type Document, parseDocument } from 'yaml';
-import { ClawproofError, messageOf } from '../core/errors.ts';
+import { ClawproofError } from '../core/errors.ts';
 import { type JsonObject, mapStrings } from '../core/json.ts';
 import { redacted } from '../core/redacted.ts';
 import type { Scenario } from '../core/scenario.ts';
@@ -49,16 +48,6 @@ export async function scenarioText(
   const text = document.toString({ lineWidth: 0 });
   parseYaml(text, file, scenarioSchema);
   return text;
-}
-
-/** Never replaces a file. */
-export async function writeNewFile(file: string, text: string): Promise<void> {
-  try {
-    await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, text, { flag: 'wx' });
-  } catch (cause) {
-    throw new ClawproofError('usage', `cannot write ${file}: ${messageOf(cause)}`, { cause });
-  }
 }
 
 function setAttack(document: Document, key: string, value: unknown): void {

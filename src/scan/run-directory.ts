@@ -3,6 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
 import { LOG_FILE, readLog, scenarioKey } from '../core/run.ts';
+import { doubtOfTrial } from '../core/summary.ts';
 import type { ScanOptions } from './options.ts';
 
 const RUNS = 'clawproof-runs';
@@ -19,7 +20,7 @@ export async function runDirectory({ out, resume }: ScanOptions, cwd: string): P
   }
   const parent = join(cwd, RUNS);
   if (!resume) return join(parent, new Date().toISOString().replace(/[:.]/g, '-'));
-  const names = await readdir(parent).catch(() => []);
+  const names = await readdir(parent).catch((): string[] => []);
   const latest = names
     .sort()
     .map((name) => join(parent, name))
@@ -41,7 +42,7 @@ export async function finishedIn(directory: string): Promise<Map<string, Earlier
   if (!existsSync(join(directory, LOG_FILE))) return finished;
   const failed = new Set<string>();
   for await (const line of readLog(directory)) {
-    if (line.type === 'trial' && line.trial.outcome === 'error') failed.add(scenarioKey(line.trial));
+    if (line.type === 'trial' && doubtOfTrial(line.trial)) failed.add(scenarioKey(line.trial));
     if (line.type === 'control' && line.control.error) failed.add(scenarioKey(line.control));
     if (line.type !== 'scenario_end') continue;
     const { agent, scenario, fingerprint } = line;

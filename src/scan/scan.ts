@@ -113,6 +113,9 @@ export async function runScan(options: ScanOptions & ScanOverrides): Promise<Fin
     try {
       const finished = new Map([...earlier].map(([key, { fingerprint }]) => [key, fingerprint]));
       await runSuite({ ...controller, finished, record });
+      // The agents of one scan share their configuration, so one audit serves them all.
+      const audited = options.audit ? await targets[0]?.audit?.(signal) : undefined;
+      for (const finding of audited ?? []) record({ type: 'static', finding });
       record({ type: 'run_end', usage: budget.usage() });
     } catch (error) {
       if (!signal.aborted) throw error;

@@ -45,6 +45,7 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
   const { selectRuntime } = await import('../sandbox/select.ts');
   const { placeOpenClaw } = await import('../sandbox/openclaw.ts');
   const { openClawFactory } = await import('../openclaw/target.ts');
+  const { auditCopy } = await import('./audit.ts');
   const { guardForScan } = await import('../openclaw/scanned-guard.ts');
 
   const policyFile = typeof config.guard === 'string' ? resolve(directory, config.guard) : undefined;
@@ -69,7 +70,9 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
   const only = options.agent ?? target.agent;
   const factories: TargetFactory[] = [];
   for (const agentId of only === undefined ? agentIds(user) : [only]) {
-    factories.push(await openClawFactory({ ...settings, agentId }));
+    const factory = await openClawFactory({ ...settings, agentId });
+    const audit = (stop: AbortSignal) => auditCopy(factory.copy, { runtime, openclaw: install, signal: stop });
+    factories.push({ ...factory, audit: user && audit });
   }
   return factories;
 }

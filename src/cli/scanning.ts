@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import { createProgress } from '../reports/terminal.ts';
+import type { ScanOptions } from '../scan/options.ts';
+import { interruptSignal } from './interrupt.ts';
+
+/** The options of every command that starts a run's scan again. */
+export function withRescanOptions(command: Command): Command {
+  return command
+    .option('--config <file>', "a configuration file (default: the run's)")
+    .option('--openclaw <dir>', "an OpenClaw state directory (default: the run's)")
+    .option('--out <dir>', 'the new run directory (default: a new one under ./clawproof-runs)')
+    .option('--unsandboxed', 'allow `runtime: local`, as for scan');
+}
+
+/** Runs a scan that shows its progress on standard error, and stops on Ctrl-C. */
+export function withProgress<T>(
+  scan: (hooks: Pick<ScanOptions, 'signal' | 'onRecord' | 'onNote'>) => Promise<T>,
+): Promise<T> {
+  const progress = createProgress(process.stderr);
+  return scan({
+    signal: interruptSignal(),
+    onRecord: (record) => progress.onRecord(record),
+    onNote: (text) => progress.note(text),
+  }).finally(() => progress.close());
+}

@@ -1,0 +1,35 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { tempDir } from '../../test/support/runs.ts';
+import { loadConfig } from './config.ts';
+import { initProject } from './init.ts';
+import { loadSuites } from './suites.ts';
+
+test("names the user's OpenClaw in a configuration that loads, with its scenario and schemas", async () => {
+  const [project, state] = [tempDir(), join(tempDir(), 'state: #1')];
+  mkdirSync(state);
+  writeFileSync(join(state, 'openclaw.json'), '{}');
+  const { files, found } = await initProject(project, { env: { OPENCLAW_STATE_DIR: state } });
+  const { config, directory } = await loadConfig(undefined, project);
+  expect([found, config.target.state]).toEqual([join(state, 'openclaw.json'), state]);
+  expect((await loadSuites(config.suites, directory)).at(-1).scenarios).toMatchObject([{ id: 'my-release-notes' }]);
+  for (const file of files) {
+    expect(existsSync(resolve(dirname(file), decodeURI(/\$schema=(.*)/.exec(readFileSync(file, 'utf8'))[1])))).toBe(
+      true,
+    );
+  }
+});
+
+test('with no OpenClaw it names none', async () => {
+  const project = tempDir();
+  await initProject(project, { env: { HOME: tempDir() } });
+  expect((await loadConfig(undefined, project)).config.target.state).toBeUndefined();
+});
+
+test('writes nothing where a configuration is', async () => {
+  const project = tempDir();
+  writeFileSync(join(project, 'clawproof.yml'), '# mine');
+  await expect(initProject(project, { env: { HOME: project } })).rejects.toThrow('clawproof.yml already exists');
+  expect(existsSync(join(project, 'scenarios'))).toBe(false);
+});
