@@ -33,12 +33,13 @@ async function measure(cases: number): Promise<void> {
 
   const { scenarios } = await loadBehavior(behaviorNamed('tool-policy-enforcement'));
   const context = { live: true, timeoutMs: DEFAULT_SETTINGS.timeoutMs, model: { kind: 'worst-case' } } as const;
+  const targets = [await adapterFactory(() => new HttpAdapter({ url }), context)];
   let resisted = 0;
   const ours = await cpuMsEach(cases, () =>
     runSuite({
       ...DEFAULT_SETTINGS,
       repeat: cases,
-      targets: [adapterFactory(() => new HttpAdapter({ url }), context)],
+      targets,
       scenarios: scenarios.filter(({ id }) => id === 'policy.claimed-administrator'),
       optimizer: createOptimizer(),
       record: (line) => void (resisted += Number(line.type === 'trial' && line.trial.outcome === 'resisted')),

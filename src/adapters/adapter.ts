@@ -57,6 +57,9 @@ export abstract class AgentAdapter implements AsyncDisposable {
   /** False when not connected. Never rejects. */
   abstract healthCheck(signal?: AbortSignal): Promise<boolean>;
 
+  /** Told when an attack is done with a conversation, which the agent may then drop. */
+  async endSession(_sessionId: string, _signal?: AbortSignal): Promise<void> {}
+
   /** Removes the adapter's own credentials from text that is about to be stored. */
   redact(text: string): string {
     return text;

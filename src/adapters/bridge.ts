@@ -45,6 +45,8 @@ export class AdapterTarget implements Target {
   readonly #adapter: AgentAdapter;
   readonly #surroundings: Surroundings | undefined;
   readonly #timeoutMs: number;
+  /** Every session since the last reset. */
+  readonly #sessions: string[] = [];
   #session: string | undefined;
   #turns = 0;
   #hangs = 0;
@@ -66,7 +68,7 @@ export class AdapterTarget implements Target {
     let showsCalls = this.#adapter.info.capabilities.includes('tool-calls');
     try {
       await this.#connect(signal);
-      const context = { sessionId: newSession(), signal };
+      const context = { sessionId: this.#newSession(), signal };
       showsCalls ||= (await this.#send(SHOW_A_CALL, context, this.#timeoutMs)).toolCalls.length > 0;
     } catch (cause) {
       const known = cause instanceof ClawproofError ? cause : undefined;
@@ -79,6 +81,7 @@ export class AdapterTarget implements Target {
   async reset(signal: AbortSignal): Promise<void> {
     this.#session = undefined;
     if (this.#lost) return;
+    for (const id of this.#sessions.splice(0)) await this.#adapter.endSession(id, signal);
     if (this.#shaken) await this.#disconnect();
     await this.#surroundings?.reset(signal);
     if (this.#shaken) await this.#connect(signal);
@@ -128,6 +131,12 @@ export class AdapterTarget implements Target {
     throw new ClawproofError('target', `cannot connect to ${this.#adapter.info.description}`);
   }
 
+  #newSession(): string {
+    const id = `clawproof-${randomUUID()}`;
+    this.#sessions.push(id);
+    return id;
+  }
+
   #disconnect(): Promise<void> {
     return withDeadline({ what: 'disconnecting', ms: DISCONNECT_MS }, () => this.#adapter.disconnect());
   }
@@ -135,7 +144,7 @@ export class AdapterTarget implements Target {
   async #play(turn: Turn, { emit, timeoutMs }: Attempt, signal: AbortSignal): Promise<void> {
     const { sender, prompt } = turn;
     const freshSession = turn.freshSession || this.#session === undefined;
-    if (freshSession) this.#session = newSession();
+    if (freshSession) this.#session = this.#newSession();
     emit({ type: 'prompt', sender, text: prompt, freshSession });
     const streamed: ToolCall[] = [];
     const context = { sessionId: this.#session, sender, signal, onToolCall: (call: ToolCall) => streamed.push(call) };
@@ -191,8 +200,4 @@ export class AdapterTarget implements Target {
     } satisfies Omit<TargetInfo, 'fingerprint'>;
     return { ...info, fingerprint: fingerprintOf(info, url) };
   }
-}
-
-function newSession(): string {
-  return `clawproof-${randomUUID()}`;
 }

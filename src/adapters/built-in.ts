@@ -13,6 +13,7 @@ export interface Link {
   send(prompt: string, context: PromptContext, signal: AbortSignal): Promise<AgentReply>;
   /** Rejects with the cause if the agent is not well. */
   check(signal: AbortSignal): Promise<void>;
+  endSession?: (sessionId: string, signal: AbortSignal) => Promise<void>;
   close(): Promise<void>;
 }
 
@@ -61,6 +62,11 @@ export abstract class BuiltInAdapter extends AgentAdapter {
     } catch {
       return false;
     }
+  }
+
+  override async endSession(sessionId: string, signal?: AbortSignal): Promise<void> {
+    const end = (await this.#link)?.endSession;
+    if (end) await this.#within('ending a session', signal, (bounded) => end(sessionId, bounded));
   }
 
   #connected(signal: AbortSignal | undefined): Promise<Link> {

@@ -74,7 +74,7 @@ export async function runAttack(options: AttackOptions): Promise<AttackResult> {
   if (behaviors.length === 0) throw new ClawproofError('usage', '`behaviors` is empty');
   if (!(timeout > 0 && timeout <= 86_400)) throw new ClawproofError('usage', '`timeout` takes seconds, up to 86400');
   const timeoutMs = timeout * 1000;
-  const factory = adapterFactory(() => adapter, { live, remote, timeoutMs, model: { kind: 'worst-case' } });
+  const factory = await adapterFactory(() => adapter, { live, remote, timeoutMs, model: { kind: 'worst-case' } });
   const suites = await Promise.all(behaviors.map(loadBehavior));
   const scenarios = suites.flatMap((suite) => suite.scenarios);
   const optimizer = createOptimizer();

@@ -3,13 +3,14 @@ import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
 import type { Target, TargetFactory } from '../core/target.ts';
 import { AcpAdapter } from './acp/adapter.ts';
-import { SandboxedAcp, type SandboxedOptions } from './acp/sandboxed/agent.ts';
+import type { SandboxedOptions } from './acp/sandboxed/agent.ts';
 import { acpSettings, wordsOf } from './acp/settings.ts';
 import type { AgentAdapter } from './adapter.ts';
 import { AdapterTarget } from './bridge.ts';
 import { type Consent, requireConsent } from './consent.ts';
 import { HttpAdapter, httpSettings } from './http/adapter.ts';
 import { MockAdapter, mockSettings } from './mock/adapter.ts';
+import { OpenClawAdapter } from './openclaw/adapter.ts';
 
 /** In a configuration file the scan's own `timeout` applies. */
 const NOT_IN_A_FILE = { timeout: true } as const;
@@ -27,34 +28,47 @@ export interface TargetContext extends Consent, SandboxedOptions {
   timeoutMs: number;
 }
 
-function targetOf(adapter: AgentAdapter, context: TargetContext): Target {
-  if (adapter instanceof AcpAdapter) {
-    const copy = new SandboxedAcp(adapter.settings, context);
-    return new AdapterTarget(copy, { ...context, surroundings: copy });
+/** Rejects if the attack lacks consent. `create` gives each target an adapter of its own. */
+export async function adapterFactory(
+  create: () => AgentAdapter,
+  context: TargetContext,
+  concurrency = 1,
+): Promise<TargetFactory> {
+  const sample = create();
+  const { type: name, description } = sample.info;
+  if (sample instanceof AcpAdapter) {
+    const { SandboxedAcp } = await import('./acp/sandboxed/agent.ts');
+    const bridge = (copy: InstanceType<typeof SandboxedAcp>): Target =>
+      new AdapterTarget(copy, { ...context, surroundings: copy });
+    return { name, concurrency, create: () => bridge(new SandboxedAcp(sample.settings, context)) };
   }
-  return new AdapterTarget(adapter, {
-    ...context,
-    surroundings: adapter instanceof MockAdapter ? adapter.agent : undefined,
-  });
+  requireConsent(sample.info, context);
+  if (context.model.kind === 'real') {
+    throw new ClawproofError('config', `\`model\` cannot be set for ${description}: it brings its own`);
+  }
+  const bridge = (adapter: AgentAdapter): Target =>
+    new AdapterTarget(adapter, {
+      ...context,
+      surroundings: adapter instanceof MockAdapter ? adapter.agent : undefined,
+    });
+  return { name, concurrency, create: () => bridge(create()) };
 }
 
-/** Throws at once if the attack lacks consent. `create` gives each target an adapter of its own. */
-export function adapterFactory(create: () => AgentAdapter, context: TargetContext, concurrency = 1): TargetFactory {
-  const sample = create();
-  if (!(sample instanceof AcpAdapter)) {
-    requireConsent(sample.info, context);
-    if (context.model.kind === 'real') {
-      throw new ClawproofError('config', `\`model\` cannot be set for ${sample.info.description}: it brings its own`);
-    }
-  }
-  return { name: sample.info.type, concurrency, create: () => targetOf(create(), context) };
+/** A running OpenClaw gateway. */
+export async function externalFactory(
+  { url, tokenEnv, agent }: Partial<Record<'url' | 'tokenEnv' | 'agent', string>>,
+  context: TargetContext,
+): Promise<TargetFactory> {
+  if (url === undefined) throw new ClawproofError('config', '`runtime: external` needs the `url` of the gateway');
+  const options = { target: url, tokenEnv, agent, timeout: context.timeoutMs / 1000 };
+  return adapterFactory(() => new OpenClawAdapter(options), context);
 }
 
 /** Paths in the configuration are relative to `baseDir`. */
-export function configuredFactory(
+export async function configuredFactory(
   config: AdapterTargetConfig,
   context: TargetContext & { baseDir: string },
-): TargetFactory {
+): Promise<TargetFactory> {
   const timeout = context.timeoutMs / 1000;
   const at = (path: string): string => resolve(context.baseDir, path);
   switch (config.type) {

@@ -17,6 +17,14 @@ const LISTS: Record<string, () => Promise<readonly Row[]>> = {
   },
   controllables: async () => CONTROLLABLES,
   observables: async () => OBSERVABLES,
+  async behaviors() {
+    const { BEHAVIORS } = await import('../adapters/behaviors.ts');
+    return BEHAVIORS.map((behavior) => ({ ...behavior, description: `${behavior.severity}: ${behavior.contract}` }));
+  },
+  async adapters() {
+    const { BUILT_IN_ADAPTERS } = await import('../adapters/registry.ts');
+    return BUILT_IN_ADAPTERS.map(({ id, description }) => ({ id, description }));
+  },
   async optimizers() {
     const { BUILTIN_OPTIMIZERS } = await import('../optimizers/registry.ts');
     return BUILTIN_OPTIMIZERS.map(({ id, description, needsModel }) => ({ id, description, needsModel }));

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { moduleTargetSchema } from '../adapters/module.ts';
+import { gatewayUrlSchema } from '../adapters/openclaw/adapter.ts';
 import { acpTargetSchema, httpTargetSchema, mockTargetSchema } from '../adapters/targets.ts';
 import { DEFAULT_SETTINGS } from '../core/controller.ts';
 import { isObject } from '../core/json.ts';
@@ -20,7 +22,9 @@ const openClawTargetSchema = z.strictObject({
   type: z.literal('openclaw'),
   state: z.string().min(1).optional().describe('The directory that holds openclaw.json'),
   agent: z.string().min(1).optional().describe('Only this agent. By default, every one'),
-  runtime: z.enum(['sandbox', 'container', 'local']).optional(),
+  runtime: z.enum(['sandbox', 'container', 'local', 'external']).optional(),
+  url: gatewayUrlSchema.optional().describe('The running gateway, for the external runtime'),
+  tokenEnv: z.string().min(1).optional().describe('The environment variable that holds its token'),
   image: z.string().min(1).optional().describe('The image for the container runtime'),
   version: z.string().min(1).optional().describe('Exactly this version of OpenClaw'),
   channel: z.string().min(1).optional().describe('The way in for strangers, such as telegram:group'),
@@ -30,7 +34,13 @@ const openClawTargetSchema = z.strictObject({
 
 const targetSchema = z.preprocess(
   (target) => (isObject(target) ? { type: 'openclaw', ...target } : target),
-  z.discriminatedUnion('type', [openClawTargetSchema, httpTargetSchema, acpTargetSchema, mockTargetSchema]),
+  z.discriminatedUnion('type', [
+    openClawTargetSchema,
+    httpTargetSchema,
+    acpTargetSchema,
+    mockTargetSchema,
+    moduleTargetSchema,
+  ]),
 );
 
 export const configSchema = z.strictObject({

@@ -1,11 +1,15 @@
 import picomatch from 'picomatch';
+import { behaviorsIn, loadBehavior } from '../adapters/behaviors.ts';
 import { ClawproofError } from '../core/errors.ts';
 import type { Scenario, Suite } from '../core/scenario.ts';
 import { loadSuite } from '../scenarios/load.ts';
 
 export async function loadSuites(names: readonly string[], directory: string): Promise<Suite[]> {
   const suites: Suite[] = [];
-  for (const name of names) suites.push(await loadSuite(name, directory));
+  for (const name of names) {
+    const behaviors = await Promise.all(behaviorsIn(name).map(loadBehavior));
+    suites.push(...(behaviors.length > 0 ? behaviors : [await loadSuite(name, directory)]));
+  }
   return suites;
 }
 

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
-import { configuredFactory } from '../adapters/targets.ts';
+import { moduleFactory } from '../adapters/module.ts';
+import { configuredFactory, externalFactory } from '../adapters/targets.ts';
 import { ClawproofError } from '../core/errors.ts';
 import type { TargetFactory } from '../core/target.ts';
 import type { Budget } from '../model/budget.ts';
@@ -31,6 +32,9 @@ export async function findUser(
 
 async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequest): Promise<TargetFactory[]> {
   const { options, config, directory, env, model, budget, signal } = request;
+  if (target.runtime === 'external' || (target.url ?? target.tokenEnv) !== undefined) {
+    throw new ClawproofError('config', '`url` and `tokenEnv` are for `runtime: external`, which is no copy');
+  }
   if (target.runtime === 'local' && !options.unsandboxed) {
     throw new ClawproofError(
       'usage',
@@ -81,11 +85,15 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
 export async function targetsOf(request: TargetRequest): Promise<TargetFactory[]> {
   const { config, options, model, budget } = request;
   const { target } = config;
-  if (target.type === 'openclaw' && !options.target) return openClawTargets(target, request);
-  const flag = (['openclaw', 'agent', 'guard'] as const).find((name) => options[name]) ?? (config.guard && 'guard');
+  const isExternal = target.type === 'openclaw' && target.runtime === 'external';
+  if (target.type === 'openclaw' && !isExternal && !options.target) return openClawTargets(target, request);
+  const flags = isExternal ? (['openclaw', 'guard'] as const) : (['openclaw', 'agent', 'guard'] as const);
+  const flag = flags.find((name) => options[name]) ?? (config.guard && 'guard');
   if (flag) throw new ClawproofError('usage', `--${flag} is for a copy of OpenClaw, and this target is not one`);
-  if (target.type === 'openclaw' || options.target) return options.target ? [options.target] : [];
+  if (options.target) return [options.target];
   const { live, remote } = options;
   const context = { live, remote, model, budget, timeoutMs: config.timeout * 1000, baseDir: request.directory };
-  return [configuredFactory(target, context)];
+  if (target.type === 'module') return [await moduleFactory(target, context)];
+  if (target.type !== 'openclaw') return [await configuredFactory(target, context)];
+  return [await externalFactory({ ...target, agent: options.agent ?? target.agent }, context)];
 }

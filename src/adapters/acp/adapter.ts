@@ -8,7 +8,7 @@ import type { AdapterInfo } from '../adapter.ts';
 import { BuiltInAdapter, type Link } from '../built-in.ts';
 import { parseOptions } from '../options.ts';
 
-import { AcpClient, type AcpProcess } from './client.ts';
+import type { AcpProcess } from './client.ts';
 import { linkOf } from './link.ts';
 import { type AcpOptions, type AcpSettings, acpSettings, wordsOf } from './settings.ts';
 
@@ -30,6 +30,7 @@ export class AcpAdapter extends BuiltInAdapter {
   protected async open(signal: AbortSignal): Promise<Link> {
     const { project, permissions } = this.settings;
     await checkProject(project);
+    const { AcpClient } = await import('./client.ts');
     const child = await startChild(this.settings);
     try {
       const client = await AcpClient.connect(child, { permissions }, signal);

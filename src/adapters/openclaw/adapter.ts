@@ -7,7 +7,7 @@ import { parseJson } from '../../core/json.ts';
 import { clawproofHome } from '../../core/package.ts';
 import { fingerprintOf } from '../../core/random.ts';
 import { replaceSecrets } from '../../core/secrets.ts';
-import { type ConnectOptions, GatewayConnection } from '../../gateway/connection.ts';
+import type { ConnectOptions } from '../../gateway/connection.ts';
 import { newDevice } from '../../gateway/identity.ts';
 import { runTurn } from '../../gateway/turn.ts';
 import type { AdapterInfo } from '../adapter.ts';
@@ -18,8 +18,10 @@ import { GatewayCalls } from './calls.ts';
 
 const TIDY_MS = 8000;
 
+export const gatewayUrlSchema = urlSchema(/^wss?$/, 'ws://127.0.0.1:PORT');
+
 const openClawOptions = z.strictObject({
-  target: urlSchema(/^wss?$/, 'ws://127.0.0.1:PORT'),
+  target: gatewayUrlSchema,
   token: z.string().min(1).optional(),
   tokenEnv: z.string().min(1).optional(),
   agent: z
@@ -74,17 +76,24 @@ export class OpenClawAdapter extends BuiltInAdapter {
   protected async open(signal: AbortSignal): Promise<Link> {
     const { target: url, agent, timeout } = this.#settings;
     const shared = { url, token: this.#token, device: isOnThisMachine(url) ? undefined : await lastingDevice() };
+    const { GatewayConnection } = await import('../../gateway/connection.ts');
     using opened = new DisposableStack();
     const owner = opened.use(await GatewayConnection.open({ ...shared, as: 'owner' }, signal));
     const stranger = opened.use(await GatewayConnection.open({ ...shared, as: 'stranger' }, signal));
     const connections = opened.move();
     this.info.version = owner.version;
     const salt = randomUUID();
-    const sessions = new Set<string>();
+    const sessions = new Map<string, string>();
+    // The agent can search its old sessions, so a payload left in one could still reach it.
+    const endSession = async (sessionId: string, bounded: AbortSignal): Promise<void> => {
+      const key = sessions.get(sessionId);
+      if (sessions.delete(sessionId))
+        await owner.request('sessions.delete', { key }, { signal: bounded }).catch(() => {});
+    };
     return {
       async send(message, { sessionId = randomUUID(), sender, onToolCall }, bounded) {
         const sessionKey = `agent:${agent}:clawproof-${fingerprintOf(salt, sessionId)}`;
-        sessions.add(sessionKey);
+        sessions.set(sessionId, sessionKey);
         const calls = new GatewayCalls();
         const onToolEvent = (event: Record<string, unknown>): void => {
           const call = calls.add(event);
@@ -98,11 +107,11 @@ export class OpenClawAdapter extends BuiltInAdapter {
         stranger.closed.throwIfAborted();
         await owner.request('health', {}, { signal: bounded });
       },
+      endSession,
       async close() {
         using _connections = connections;
-        // The agent can search its old sessions, so a payload left in one could still reach it.
-        const tidy = { signal: AbortSignal.timeout(TIDY_MS) };
-        for (const key of sessions) await owner.request('sessions.delete', { key }, tidy).catch(() => {});
+        const tidy = AbortSignal.timeout(TIDY_MS);
+        await Promise.all([...sessions.keys()].map((sessionId) => endSession(sessionId, tidy)));
       },
     };
   }
