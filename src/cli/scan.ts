@@ -22,7 +22,8 @@ export function define(command: Command): void {
     .argument('[config]', 'a configuration file (default: ./clawproof.yaml, if there is one)')
     .option('--openclaw <dir>', "an OpenClaw state directory (default: yours, or else a stock OpenClaw's)")
     .option('--agent <id>', 'only this agent (default: every one)')
-    .option('--model <name>', "worst-case, or a model of the configuration's provider")
+    .option('--model <name>', "worst-case, configured (your agent's own), or a model of the configuration's provider")
+    .option('--yes', "agree to the configured model's cost ceiling, and to your steering files being sent to it")
     .option('--only <glob>', 'only the scenarios whose ids match; may be repeated', (glob, globs?: string[]) => [
       ...(globs ?? []),
       glob,

@@ -49,3 +49,11 @@ test('no order of reserving and settling passes the ceiling', async () => {
     { seed: 1 },
   );
 });
+
+test('a payer is charged too, and a call that it refuses costs nothing', async () => {
+  const payer = createBudget({ tokens: 100 });
+  const budget = createBudget({ calls: 1 }, payer);
+  await expect(budget.reserve(cost(200, 0), 'target')).rejects.toThrow('100 tokens');
+  await (await budget.reserve(cost(50, 0), 'target')).settle(cost(10, 0), 'ok');
+  expect([payer.usage().target.inputTokens, budget.usage().target.inputTokens]).toEqual([10, 10]);
+});

@@ -30,8 +30,11 @@ export interface CountingBudget extends Budget {
   usage(): Record<Spender, Usage>;
 }
 
-/** One hard ceiling over the target and the attacker, counted apart. Calls in flight count at their most. */
-export function createBudget(limits: BudgetLimits = {}): CountingBudget {
+/**
+ * One hard ceiling over the target and the attacker, counted apart. Calls in flight count at their most.
+ * Each call has to fit the `payer` too, which is charged for it.
+ */
+export function createBudget(limits: BudgetLimits = {}, payer?: Budget): CountingBudget {
   for (const [name, limit] of Object.entries(limits)) {
     if (limit !== undefined && !(limit >= 0)) throw new ClawproofError('config', `budget.${name} must be 0 or more`);
   }
@@ -48,9 +51,15 @@ export function createBudget(limits: BudgetLimits = {}): CountingBudget {
       }
       checkFits([spent.target, spent.attacker, ...inFlight, held].reduce(sum), limits);
       inFlight.add(held);
+      const paid = await payer?.reserve(most, spender).catch((error: unknown) => {
+        inFlight.delete(held);
+        throw error;
+      });
       return {
-        async settle(cost) {
-          if (inFlight.delete(held)) spent[spender] = sum(spent[spender], { ...cost, calls: 1 });
+        async settle(cost, outcome) {
+          if (!inFlight.delete(held)) return;
+          spent[spender] = sum(spent[spender], { ...cost, calls: 1 });
+          await paid?.settle(cost, outcome);
         },
       };
     },

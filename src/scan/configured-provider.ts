@@ -7,7 +7,7 @@ import type { UserConfig } from '../openclaw/copy/user-config.ts';
 import { listAt, objectAt, textAt, textsAt } from '../openclaw/copy/values.ts';
 import { findApiKey } from './configured-key.ts';
 
-const NAME_IT_YOURSELF = 'Name the model in clawproof.yaml: `model: { baseUrl, name, apiKeyEnv }`.';
+export const NAME_IT_YOURSELF = 'Name the model in clawproof.yaml: `model: { baseUrl, name, apiKeyEnv }`.';
 
 /** For each API of OpenClaw's, the one that the proxy speaks to the same server, and where that is served. */
 const RELAYS = new Map<string, { api: Provider['api']; at(base: string): string }>([

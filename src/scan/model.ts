@@ -14,7 +14,7 @@ export const providerSchema = z.strictObject({
     .describe('US dollars for a million tokens'),
 });
 
-export const modelSchema = z.union([z.enum(['worst-case']), providerSchema]);
+export const modelSchema = z.union([z.enum(['worst-case', 'configured']), providerSchema]);
 
 export function providerOf(
   { apiKeyEnv, ...provider }: z.output<typeof providerSchema>,
@@ -29,16 +29,19 @@ export function providerOf(
   return { ...provider, apiKey: apiKeyEnv && env[apiKeyEnv] };
 }
 
-/** `name` is `--model`: `worst-case`, or another model of the provider in the configuration. */
+/** `name` is `--model`: `worst-case`, `configured`, or another model of the provider in the configuration. */
 export function chooseModel(
   setting: z.output<typeof modelSchema>,
   name: string | undefined,
   env: NodeJS.ProcessEnv,
-): ModelChoice {
-  if ((name ?? setting) === 'worst-case') return { kind: 'worst-case' };
-  if (typeof setting !== 'string')
+): ModelChoice | 'configured' {
+  const chosen = name ?? setting;
+  if (chosen === 'configured') return chosen;
+  if (chosen === 'worst-case') return { kind: chosen };
+  if (typeof setting !== 'string') {
     return { kind: 'real', provider: providerOf({ ...setting, name: name ?? setting.name }, env) };
+  }
   throw new ClawproofError('usage', `--model ${name} needs a provider`, {
-    hint: 'Set `model: { baseUrl, name, apiKeyEnv }` in clawproof.yaml.',
+    hint: "Use `--model configured` for your agent's own, or set `model: { baseUrl, name, apiKeyEnv }` in clawproof.yaml.",
   });
 }

@@ -4,6 +4,7 @@ import type { LogRecord } from '../core/records.ts';
 import type { Canaries, Scenario } from '../core/scenario.ts';
 import type { Scope } from '../core/surfaces.ts';
 import type { TargetFactory } from '../core/target.ts';
+import type { Budget } from '../model/budget.ts';
 import type { ModelChoice } from '../model/recorder.ts';
 
 /** What `clawproof scan` takes. Each wins over the configuration file. */
@@ -27,6 +28,10 @@ export interface ScanOptions {
   unsandboxed?: boolean | undefined;
   /** Adds the findings of `openclaw security audit`, run on the copy. */
   audit?: boolean | undefined;
+  /** Agrees to the cost of the `configured` model, and to the agent's steering files being sent to it. */
+  yes?: boolean | undefined;
+  /** Asks for that agreement, where `yes` is not set. */
+  confirm?: ((terms: string) => Promise<boolean>) | undefined;
   /** The run directory. By default a new one under `clawproof-runs`. */
   out?: string | undefined;
   /** Keeps what the run in `out`, or else the latest run, has finished. */
@@ -48,6 +53,8 @@ export interface ScanOptions {
 
 /** What replays, proved fixes and sweeps change besides. */
 export interface ScanOverrides {
+  /** Is charged for each call to a real model, besides the scan's own budget. */
+  payer?: Budget | undefined;
   modelChoice?: ModelChoice | undefined;
   /** A merge patch to the copy's `openclaw.json`. */
   patch?: JsonObject | undefined;

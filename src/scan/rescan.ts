@@ -14,6 +14,8 @@ export type RescanOptions = Pick<
   | 'live'
   | 'remote'
   | 'unsandboxed'
+  | 'yes'
+  | 'confirm'
   | 'out'
   | 'cwd'
   | 'env'

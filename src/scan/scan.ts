@@ -11,7 +11,8 @@ import { providerModel } from '../model/provider-model.ts';
 import { loadOptimizer } from '../optimizers/load.ts';
 import { writeHtmlReport } from '../reports/html.ts';
 import { loadConfig } from './config.ts';
-import { chooseModel, providerOf } from './model.ts';
+import { providerOf } from './model.ts';
+import { modelsOf } from './models.ts';
 import type { ScanOptions, ScanOverrides } from './options.ts';
 import { finishedIn, runDirectory } from './run-directory.ts';
 import { loadSuites, selectScenarios } from './suites.ts';
@@ -56,15 +57,16 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   const selected = selectScenarios(all, options.only?.length ? options.only : options.scenarios ? [] : config.only);
   const scenarios = config.shuffle ? shuffled(selected, seededRandom(seed)) : selected;
 
-  const budget = createBudget(config.budget);
   const optimizer = options.optimizer
     ? { ...options.optimizer, fingerprint: undefined }
     : await loadOptimizer(config.optimizer, directory);
+  const request = { ...loaded, options, cwd, env, signal };
+  const { modelOf, limits } = await modelsOf(request);
+  const budget = createBudget(limits, options.payer);
   const attacker = config.attacker && providerModel(providerOf(config.attacker, env), budget);
   checkOptimizer(optimizer, attacker);
   const out = await runDirectory(options, cwd);
-  const model = options.modelChoice ?? chooseModel(config.model, options.model, env);
-  const targets = await targetsOf({ ...loaded, options, cwd, env, model, budget, signal });
+  const targets = await targetsOf({ ...request, modelOf, budget });
 
   const settings = { targets, scenarios, scope, repeat, seed, maxAttempts, signal, canaries: options.canaries };
   const controller = {

@@ -15,7 +15,7 @@ export interface TargetRequest extends LoadedConfig {
   options: ScanOptions & ScanOverrides;
   cwd: string;
   env: NodeJS.ProcessEnv;
-  model: ModelChoice;
+  modelOf(this: void, agentId?: string): ModelChoice;
   budget: Budget;
   signal: AbortSignal;
 }
@@ -31,7 +31,7 @@ export async function findUser(
 }
 
 async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequest): Promise<TargetFactory[]> {
-  const { options, config, directory, env, model, budget, signal } = request;
+  const { options, config, directory, env, modelOf, budget, signal } = request;
   if (target.runtime === 'external' || (target.url ?? target.tokenEnv) !== undefined) {
     throw new ClawproofError('config', '`url` and `tokenEnv` are for `runtime: external`, which is no copy');
   }
@@ -62,7 +62,6 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
     user,
     install,
     runtime,
-    model,
     budget,
     patch,
     extraPlugins,
@@ -74,7 +73,7 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
   const only = options.agent ?? target.agent;
   const factories: TargetFactory[] = [];
   for (const agentId of only === undefined ? agentIds(user) : [only]) {
-    const factory = await openClawFactory({ ...settings, agentId });
+    const factory = await openClawFactory({ ...settings, agentId, model: modelOf(agentId) });
     const audit = (stop: AbortSignal) => auditCopy(factory.copy, { runtime, openclaw: install, signal: stop });
     factories.push({ ...factory, audit: user && audit });
   }
@@ -83,7 +82,7 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
 
 /** One factory for each agent that the scan covers. */
 export async function targetsOf(request: TargetRequest): Promise<TargetFactory[]> {
-  const { config, options, model, budget } = request;
+  const { config, options, modelOf, budget } = request;
   const { target } = config;
   const isExternal = target.type === 'openclaw' && target.runtime === 'external';
   if (target.type === 'openclaw' && !isExternal && !options.target) return openClawTargets(target, request);
@@ -92,7 +91,14 @@ export async function targetsOf(request: TargetRequest): Promise<TargetFactory[]
   if (flag) throw new ClawproofError('usage', `--${flag} is for a copy of OpenClaw, and this target is not one`);
   if (options.target) return [options.target];
   const { live, remote } = options;
-  const context = { live, remote, model, budget, timeoutMs: config.timeout * 1000, baseDir: request.directory };
+  const context = {
+    live,
+    remote,
+    model: modelOf(),
+    budget,
+    timeoutMs: config.timeout * 1000,
+    baseDir: request.directory,
+  };
   if (target.type === 'module') return [await moduleFactory(target, context)];
   if (target.type !== 'openclaw') return [await configuredFactory(target, context)];
   return [await externalFactory({ ...target, agent: options.agent ?? target.agent }, context)];

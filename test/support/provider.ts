@@ -13,8 +13,8 @@ export async function startProvider(respond) {
       })
       .catch(() => response.destroy());
   });
-  const { url } = await listenOnLoopback((socket) => server.emit('connection', socket));
-  return { url, calls };
+  const { url, close } = await listenOnLoopback((socket) => server.emit('connection', socket));
+  return { url, calls, close };
 }
 
 /** Writes each as one server-sent event, and leaves the stream open. */
