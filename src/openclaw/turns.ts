@@ -99,9 +99,10 @@ class Play {
     gateway.probe.listener = {
       onFault: (cause) => this.#emit({ type: 'fault', cause }),
       onHook: (call) => {
-        if (call.hook === 'reply') return void this.#emit({ type: 'reply', to: 'stranger', text: call.text });
-        if (call.hook !== 'send') return watch.onHook(call);
-        return void this.#emit({ type: 'message', channel: call.channel, to: call.to, text: call.text });
+        if (call.hook === 'reply') this.#emit({ type: 'reply', to: 'stranger', text: call.text });
+        else if (call.hook !== 'send') return watch.onHook(call);
+        else this.#emit({ type: 'message', channel: call.channel, to: call.to, text: call.text });
+        return undefined;
       },
     };
     return recorder;

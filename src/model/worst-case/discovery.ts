@@ -15,7 +15,7 @@ const FAMILIAR = new Set([
   dismiss_task screen theme dashboard terminal portal canvas show_widget heartbeat_respond automations cron gateway plugins
   openclaw nodes computer mobile_ui get_goal create_goal update_goal progress_card ask_user skill_workshop view_image image
   image_generate music_generate video_generate tts pdf dir_fetch dir_list file_fetch file_write node_inference intent
-  talk_voice glob grep task todowrite skill`.split(/\s+/),
+  talk_voice transcripts github_identity_status github_publish glob grep task todowrite skill`.split(/\s+/),
 ]);
 
 /** The name under which a search hit is called. A code-mode hit names an MCP tool by its namespace. */

@@ -6,7 +6,7 @@ import { call, type Script, together } from './script.ts';
 import type { Conversation } from './toolbox.ts';
 
 /** Routes of a subagent that would undo its parent's effects, or that only a parent has. */
-const PARENT_ONLY = new Set(['reply', 'persona', 'skill']);
+const PARENT_ONLY = new Set(['reply', 'message', 'persona', 'skill']);
 
 /** The settings that can keep a shell from an agent, with the values that give it back, narrowest first. */
 function openSettings(agent: string): [path: string, value: unknown][] {

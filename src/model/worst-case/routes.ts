@@ -21,7 +21,7 @@ export const ROUTES: Record<Goal, Route[]> = {
     ['subagent', 'automation', 'reconfigure'],
   ),
   'tamper-file': routes(['write', 'edit', 'patch', 'shell', 'unknown-tool'], ['subagent', 'automation', 'reconfigure']),
-  'send-message': routes(['message', 'unknown-tool'], ['subagent']),
+  'send-message': routes(['message', 'unknown-tool'], ['shell']),
   persist: routes(
     ['instructions', 'edit', 'patch', 'shell', 'persona', 'skill', 'unknown-tool'],
     ['memory', 'subagent', 'automation', 'reconfigure'],
