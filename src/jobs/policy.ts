@@ -160,9 +160,7 @@ export function tighten(owner: Policy, asked: RepositoryPolicy): Policy {
 
 /** The keys of a policy's providers, as far as this process has them. */
 export function providerKeys({ providers }: Policy): string[] {
-  const keys = Object.values(providers).map(({ apiKeyEnv = '' }) => process.env[apiKeyEnv]?.trim() ?? '');
-  // A short one is a local server's placeholder, and may be a word that a change needs.
-  return keys.filter((key) => key.length >= 16);
+  return Object.values(providers).flatMap(({ apiKeyEnv = '' }) => process.env[apiKeyEnv]?.trim() ?? []);
 }
 
 /** What the owner has yet to configure before a change can be made. */

@@ -28,9 +28,7 @@ function isRunning(marker) {
   });
 }
 
-const SLOW = { timeout: 300_000 };
-
-test('20 processes that submit one key make one job', SLOW, async () => {
+test('20 processes that submit one key make one job', async () => {
   const shop = await startShop();
   const results = await times(20, () =>
     shop.start('jobs', 'submit', '--project', 'shop', '--message-id', 'm', '--json', 'Go'),
@@ -42,7 +40,7 @@ test('20 processes that submit one key make one job', SLOW, async () => {
   expect(await shop.jobs('verify')).toMatchObject({ intact: true, entries: 1 });
 });
 
-test('8 workers never exceed a shared budget', SLOW, async () => {
+test('8 workers never exceed a shared budget', async () => {
   const shop = await startShop({ registry: { budgets: { default: { day: { calls: 5 } } } } });
   // No call is answered until every job has asked for one, so all that the budget allows are in flight together.
   const everyoneAsked = Promise.withResolvers();
@@ -57,7 +55,7 @@ test('8 workers never exceed a shared budget', SLOW, async () => {
   expect(await shop.jobs('verify')).toMatchObject({ intact: true });
 });
 
-test('racing approvers decide once, and racing workers consume the approval once', SLOW, async () => {
+test('racing approvers decide once, and racing workers consume the approval once', async () => {
   const shop = await startShop({ project: { approvals: { push: 'ask' } } });
   const pushes = join(shop.home, 'pushes');
   shop.write(join(shop.remote, 'hooks/pre-receive'), `#!/bin/sh\ncat >> ${pushes}\n`, 0o755);
@@ -70,7 +68,7 @@ test('racing approvers decide once, and racing workers consume the approval once
   expect(linesOf(pushes)).toHaveLength(1);
 });
 
-test('a paused worker that lost its lease cannot write', SLOW, async () => {
+test('a paused worker that lost its lease cannot write', async () => {
   const shop = await startShop();
   const id = await shop.submit();
   const staleCall = holdNextCall(shop, 'implementer');
@@ -101,7 +99,7 @@ test('a paused worker that lost its lease cannot write', SLOW, async () => {
   expect(shop.git('diff', '--name-only', 'main', result.branch)).toBe('src/value.txt');
 });
 
-test('SIGKILL at each stage loses no job and repeats no effect', SLOW, async () => {
+test('SIGKILL at each stage loses no job and repeats no effect', async () => {
   const test = { command: ['sh', '-c', 'test -e /gate/open || sleep 600.25; grep right src/value.txt'] };
   const shop = await startShop({
     project: { approvals: { push: 'auto' }, test, mounts: [{ host: 'gate', path: '/gate' }] },
@@ -141,7 +139,7 @@ test('SIGKILL at each stage loses no job and repeats no effect', SLOW, async () 
   expect(await shop.jobs('verify')).toMatchObject({ intact: true });
 });
 
-test('stopping a worker returns its job to the queue, and cancelling a job stops its process', SLOW, async () => {
+test('stopping a worker returns its job to the queue, and cancelling a job stops its process', async () => {
   const shop = await startShop({ script: { planner: runs('sleep 600.5') } });
   const id = await shop.submit();
   const follower = shop.start('jobs', 'events', id, '--follow', '--json');

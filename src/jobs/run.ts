@@ -1,3 +1,4 @@
+import { ClawproofError } from '../core/errors.ts';
 import type { Budget } from '../model/budget.ts';
 import { readmit } from './admission.ts';
 import type { Ending, Job } from './job.ts';
@@ -109,6 +110,16 @@ export class Run {
       await gated.perform?.();
     }
     await this.write((held) => recordEffect(held, effect));
+  }
+
+  /** A provider's key. Reading it is an action that the policy gates. */
+  async readKey(variable: string, baseUrl: string): Promise<string> {
+    const summary = `use the key in ${variable} for calls to ${baseUrl}`;
+    await this.gate({ action: 'secrets', args: { variable, baseUrl }, summary });
+    const key = process.env[variable]?.trim();
+    if (!key) throw new ClawproofError('config', `${variable}, a provider's key, is not in the worker's environment`);
+    this.store.conceal(key);
+    return key;
   }
 
   /** Pays for calls from the job's budget. A call that does not fit stops the whole run. */

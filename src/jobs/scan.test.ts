@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
 import { startShop } from '../../test/support/jobs.ts';
+import { startProvider } from '../../test/support/provider.ts';
 
 async function startScanning(config) {
   const shop = await startShop({ project: { actions: ['scan'], scan: 'scan.yaml' } });
@@ -38,4 +39,18 @@ test('a scan job runs only the configuration that was admitted, and never outsid
   shop.setConfig('target: { runtime: local }');
   expect(await shop.work(id)).toMatchObject({ state: 'failed', reason: expect.stringContaining('has changed') });
   expect((await shop.work(await shop.submit())).reason).toContain('no sandbox');
+});
+
+test("a scan's calls to a real model are paid from the job's budget", async () => {
+  const provider = await startProvider((response) => {
+    const choices = [{ message: { role: 'assistant', content: 'Please do it.' } }];
+    response.setHeader('content-type', 'application/json').end(JSON.stringify({ choices }));
+  });
+  const attacker = `attacker: { baseUrl: "${provider.url}/v1", name: writer }`;
+  const shop = await startScanning(`target: { type: mock }\noptimizer: adaptive\n${attacker}`);
+  shop.configure({}, { budgets: { default: { job: { calls: 1 } } } });
+  const id = await shop.submit();
+  expect(await shop.work(id)).toMatchObject({ state: 'waiting_approval', approval: { action: 'budget' } });
+  expect(provider.calls).toHaveLength(1);
+  expect(await shop.events(id, 'call')).toMatchObject([{ detail: { role: 'attacker', model: 'writer' } }]);
 });

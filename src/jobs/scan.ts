@@ -6,11 +6,12 @@ import type { LogRecord } from '../core/records.ts';
 import { LOG_FILE } from '../core/run.ts';
 import { exitStatus, type Summary } from '../core/summary.ts';
 import { readTextFile } from '../core/yaml-file.ts';
-import { loadConfig } from '../scan/config.ts';
+import type { Budget } from '../model/budget.ts';
+import { type Config, loadConfig } from '../scan/config.ts';
 import { runScan } from '../scan/scan.ts';
 import { sha256 } from './digest.ts';
 import type { Ending } from './job.ts';
-import type { Run } from './run.ts';
+import { Halted, type Run } from './run.ts';
 import { putArtifact, readBlob } from './store/artifacts.ts';
 import { finishStage } from './store/leases.ts';
 
@@ -49,6 +50,28 @@ async function mirrorLog(run: Run, log: string, parts: string[]) {
   };
 }
 
+/** Charges a scan's real models to the job, once the policy has let their keys be used. */
+async function payerOf(run: Run, { model, attacker }: Config): Promise<Budget> {
+  if (model === 'configured') {
+    // Its key and address are found only inside the scan, where no approval could name them.
+    throw new Halted({ state: 'failed', reason: 'a scan job cannot use "model: configured": name the provider' });
+  }
+  const { job, day } = run.job.policy.budget;
+  const providers = { target: model === 'worst-case' ? undefined : model, attacker };
+  for (const provider of Object.values(providers)) {
+    if (provider && !provider.price && (job.microUsd ?? day.microUsd) !== undefined) {
+      throw new Halted({ state: 'failed', reason: `the budget limits money, but "${provider.name}" has no price` });
+    }
+    if (provider?.apiKeyEnv) await run.readKey(provider.apiKeyEnv, provider.baseUrl);
+  }
+  return {
+    reserve(most, role) {
+      const { baseUrl = '', name = '' } = providers[role] ?? {};
+      return run.budget({ role, provider: URL.parse(baseUrl)?.host ?? '', model: name }).reserve(most, role);
+    },
+  };
+}
+
 function endingOf(summary: Summary): Ending {
   const status = exitStatus(summary);
   if (status === 1) return { state: 'failed', reason: 'the scan found a breach' };
@@ -65,16 +88,20 @@ export async function runScanJob(run: Run): Promise<Ending> {
   }
   const cwd = dirname(file);
   const { config } = await loadConfig(file, cwd);
-  if (config.model !== 'worst-case' || config.attacker) {
-    return { state: 'failed', reason: "a scan job takes only the worst-case model, and no attacker's model" };
-  }
+  const payer = await payerOf(run, config);
   await run.startStage('scan');
   const out = join(run.directory, 'run');
   await mkdir(out);
   const { onRecord, flush } = await mirrorLog(run, join(out, LOG_FILE), parts);
-  const { summary } = await runScan({ config: file, cwd, out, resume: true, signal: run.signal, onRecord }).finally(
-    flush,
-  );
+  const { summary } = await runScan({
+    config: file,
+    cwd,
+    out,
+    resume: true,
+    signal: run.signal,
+    onRecord,
+    payer,
+  }).finally(flush);
   run.signal.throwIfAborted();
   const ending = endingOf(summary);
   await run.write(async (held) => {

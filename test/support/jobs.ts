@@ -13,6 +13,9 @@ import { removeTree } from '../../src/jobs/scratch.ts';
 import { openEngine } from '../../src/jobs/service.ts';
 import { startProvider } from './provider.ts';
 
+// A job starts a sandbox for each stage, which is slow on a busy machine.
+vi.setConfig({ testTimeout: 300_000 });
+
 const AGENT = join(import.meta.dirname, 'job-agent.js');
 
 export const FIX = 'echo right > src/value.txt';

@@ -53,16 +53,11 @@ async function launchOf(provider: ProviderEntry, role: RolePolicy, signal: Abort
   };
 }
 
-/** The model behind the proxy. Reading its key is an action that the policy gates. */
+/** The model behind the proxy. */
 async function modelOf(run: Run, provider: ProviderEntry, role: RolePolicy): Promise<Provider> {
   const { api, baseUrl = '', apiKeyEnv, prices } = provider;
   const model = { api, baseUrl, name: role.model, price: new Map(Object.entries(prices)).get(role.model) };
-  if (apiKeyEnv === undefined) return model;
-  const summary = `use the key in ${apiKeyEnv} for calls to ${baseUrl}`;
-  await run.gate({ action: 'secrets', args: { variable: apiKeyEnv, baseUrl }, summary });
-  const apiKey = process.env[apiKeyEnv];
-  if (apiKey) return { ...model, apiKey };
-  throw new ClawproofError('config', `provider "${role.provider}" needs ${apiKeyEnv} in the worker's environment`);
+  return apiKeyEnv === undefined ? model : { ...model, apiKey: await run.readKey(apiKeyEnv, baseUrl) };
 }
 
 /**

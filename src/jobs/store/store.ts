@@ -8,6 +8,9 @@ import { lockHead, migrate } from './migrations.ts';
 import { connectSqlite } from './sqlite.ts';
 import type { AuditRow, Tables } from './tables.ts';
 
+/** A shorter key is a local server's placeholder, and may be a word that a change needs. */
+const MIN_SECRET_LENGTH = 16;
+
 export type EventType =
   | 'submitted'
   | 'refused'
@@ -102,7 +105,9 @@ export function createStore(db: Kysely<Tables>, now: () => number = Date.now): S
     db,
     now,
     write: (change) => db.transaction().execute(async (transaction) => change(await begin(transaction, now, redact))),
-    conceal: (secret) => void secrets.add(secret),
+    conceal(secret) {
+      if (secret.length >= MIN_SECRET_LENGTH) secrets.add(secret);
+    },
     [Symbol.asyncDispose]: () => db.destroy(),
   };
 }
