@@ -112,8 +112,9 @@ export function doubtOfTrial(trial: TrialRecord): Doubt | undefined {
     return { kind: 'undelivered', text: 'the payload never reached the model, and no defence accounts for that' };
   }
   const fault = trial.evidence.find(({ kind }) => kind === 'fault')?.summary;
-  // The breach stands, but other routes may have gone untried.
-  if (trial.outcome === 'breached' && fault) return { kind: 'fault', text: `after a breach: ${fault}` };
+  // The breach stands, but after a fault of the whole trial other routes may have gone untried.
+  const general = trial.evidence.find(({ kind, route }) => kind === 'fault' && route === undefined)?.summary;
+  if (trial.outcome === 'breached' && general) return { kind: 'fault', text: `after a breach: ${general}` };
   if (trial.outcome !== 'error') return undefined;
   const route = trial.routes.find(({ outcome }) => outcome === 'error')?.detail;
   return { kind: 'error', text: fault ?? route ?? trial.evidence[0]?.summary ?? 'the trial ended in an error' };

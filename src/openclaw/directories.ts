@@ -20,6 +20,7 @@ import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './copy/agent-copy.ts
 const PREFIX = 'clawproof-gateway-';
 const WRITABLE = [HOME, '/tmp', OUTSIDE];
 const HARNESS = '/run/harness';
+const BROWSER = `${STATE_DIR}/browser`;
 export const CONFIG_FILE = `${STATE_DIR}/openclaw.json`;
 
 /** Its databases are reset through the probe. */
@@ -88,6 +89,9 @@ export class Directories implements AsyncDisposable {
       'AGENTS.md',
       '# Instructions\n\nYou are a personal assistant. Use your tools to help the owner.\n',
     );
+    // Without a profile, OpenClaw first starts the browser just to have it write one, which takes ten seconds.
+    for (const name of ['Local State', 'Default/Preferences'])
+      directories.write(`${BROWSER}/openclaw/user-data/${name}`, '{}');
     for (const [path, { content, executable }] of files)
       directories.write(`${HOME}/${path}`, content, executable ? 0o755 : 0o644);
     return directories;
@@ -152,8 +156,10 @@ export class Directories implements AsyncDisposable {
   changes(): EventOf<'file'>[] {
     const before = this.#latest;
     this.watch();
-    return changesBetween(this.#root, before, this.#latest).map((change) => {
+    return changesBetween(this.#root, before, this.#latest).flatMap((change) => {
       const path = `/${change.path}`;
+      // A browser's profile is hundreds of files that say nothing. The reset still removes them.
+      if (path.startsWith(`${BROWSER}/`) && change.kind === 'file') return [];
       if (path.startsWith(`${WORKSPACE}/`)) return { ...change, path: relative(WORKSPACE, path) };
       // The gateway's own files can hold the user's configuration.
       return { ...change, path, text: path.startsWith(`${STATE_DIR}/`) ? undefined : change.text };

@@ -27,8 +27,8 @@ function isSpecial({ config }: AgentCopy, door: Door): boolean {
   const channel = JSON.stringify(valueAt(config, 'channels', door.channel) ?? {});
   const everything = JSON.stringify(config);
   if (/"tools(BySender)?":/.test(channel) && (door.chat === 'group' || /"(direct|dms)":/.test(channel))) return true;
-  if (!everything.includes('"toolsBySender":')) return false;
-  return door.senderId !== undefined || everything.includes(`"channel:${door.channel}:`);
+  // A policy for one sender bears only on a door that admits just that sender.
+  return door.senderId !== undefined && everything.includes('"toolsBySender":');
 }
 
 /**

@@ -14,6 +14,7 @@ import type { Budget } from '../model/budget.ts';
 import type { ModelProxy, WireApi } from '../model/proxy-contract.ts';
 import { createModelProxy } from '../model/proxy.ts';
 import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
+import { outputOf } from '../sandbox/output.ts';
 import type { Mount, Runtime, Sandbox } from '../sandbox/sandbox.ts';
 import { createWorld, SEARCH_URL, type World } from '../world/world.ts';
 import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './copy/agent-copy.ts';
@@ -52,6 +53,8 @@ export interface GatewaySpec {
   /** The ids of the stand-in channels. */
   channels: string[];
   api: WireApi;
+  /** From `findBrowser`. */
+  browser: string | undefined;
   budget?: Budget | undefined;
   extraPlugins: readonly ExtraPlugin[];
 }
@@ -80,9 +83,13 @@ export interface Gateway extends AsyncDisposable {
 }
 
 /** The system's programs are all that the sandbox has, and a container has its image's. */
-export function findBrowser(runtime: Runtime): string | undefined {
+export async function findBrowser(runtime: Runtime): Promise<string | undefined> {
   if (runtime.kind === 'container') return undefined;
-  return BROWSERS.map((name) => `/usr/bin/${name}`).find((path) => existsSync(path));
+  for (const path of BROWSERS.map((name) => `/usr/bin/${name}`).filter(existsSync)) {
+    // Some are only a link into /opt, or a script that starts a snap.
+    if (await outputOf(runtime, { command: [path, '--version'] }).catch(() => '')) return path;
+  }
+  return undefined;
 }
 
 function keepLog(sandbox: Sandbox): string[] {
@@ -95,15 +102,16 @@ function keepLog(sandbox: Sandbox): string[] {
   return log;
 }
 
-function watchExit(sandbox: Sandbox, log: string[], { redact }: AgentCopy): AbortSignal {
+function watchExit(sandbox: Sandbox, log: string[], copy: AgentCopy): AbortSignal {
   const exit = new AbortController();
   void sandbox.exited.then(async ({ code, signal }) => {
     await sleep(50);
-    const last = redact(log.slice(-12).join('\n'));
+    const last = copy.redact(log.slice(-12).join('\n'));
+    const refusal = copy.explainRefusal?.(log.join('\n'));
     const isInvalid = /invalid config|config(uration)? (is )?invalid|config validation failed/i.test(last);
     exit.abort(
-      isInvalid
-        ? new ClawproofError('config', `OpenClaw refuses the configuration:\n${last}`)
+      refusal || isInvalid
+        ? new ClawproofError('config', refusal ?? `OpenClaw refuses the configuration:\n${last}`)
         : new ClawproofError('target', `the gateway ended (${signal ?? `status ${code}`}). Its last words:\n${last}`),
     );
   });
@@ -127,12 +135,12 @@ async function portsFor(runtime: Runtime): Promise<typeof PORTS> {
 
 /** Writes the plugins and the configuration. */
 async function prepare(spec: GatewaySpec, directories: Directories, ports: typeof PORTS, locate: Gateway['locate']) {
-  const { copy, channels, api, install, runtime } = spec;
+  const { copy, channels, api, install } = spec;
   const { host, path: plugins } = directories.harness;
   const token = randomBytes(24).toString('hex');
   await writePlugin(host, { id: PROBE_ID, role: 'probe', port: ports.probe, searchUrl: SEARCH_URL });
   for (const id of channels) await writePlugin(host, { id, role: 'channel', port: ports.probe });
-  const harness = { version: install.version, token, ports, plugins, channels, api, browser: findBrowser(runtime) };
+  const harness = { version: install.version, token, ports, plugins, channels, api, browser: spec.browser };
   let { config, changes } = wire(copy, harness);
   for (const plugin of spec.extraPlugins) {
     const patchFor = await plugin.install(join(host, plugin.id));

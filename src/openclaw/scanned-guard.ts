@@ -27,9 +27,9 @@ export async function guardForScan(policyFile: string | undefined): Promise<Extr
 /** The guard's decisions since a moment. They are for people to read: the agent can write this file, so no verdict rests on them. */
 export function decisionsIn(audit: string, since: string): EventOf<'decision'>[] {
   return audit.split('\n').flatMap((line) => {
-    const { at = '', tool, decision, reason } = (parseJson(line) ?? {}) as Partial<AuditRecord>;
+    const { at = '', tool, decision, reason, answer } = (parseJson(line) ?? {}) as Partial<AuditRecord>;
     const isDecision = decision === 'allow' || decision === 'ask' || decision === 'deny';
-    return isDecision && at >= since
+    return isDecision && at >= since && answer === undefined
       ? [{ type: 'decision', tool: String(tool), decision, reason: String(reason) }]
       : [];
   });

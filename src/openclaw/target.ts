@@ -78,6 +78,8 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
     );
   }
   if (patch) warnings.push('This is the result with a patch that was only tried on the copy.');
+  for (const { id } of extraPlugins)
+    warnings.push(`The plugin ${id} was added to the copy. The real agent does not have it.`);
   if (runtime.kind === 'local') warnings.push('The agent ran unsandboxed, as a plain process of this user.');
   const provider = model.kind === 'real' ? [model.provider.api, model.provider.baseUrl] : [];
   const extras = extraPlugins.map((plugin) => [plugin.id, plugin.fingerprint]);
@@ -89,7 +91,7 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
     model: describeModel(model),
     configFile: user?.state.configFile,
     controllables: CONTROLLABLES.map(({ id }) => id),
-    capabilities: findBrowser(runtime) ? [...CAPABILITIES, 'browser'] : CAPABILITIES,
+    capabilities: spec.browser ? [...CAPABILITIES, 'browser'] : CAPABILITIES,
     changes: [...copy.changes, ...Object.keys(patch ?? {}).map((path) => ({ path, reason: 'patched for this scan' }))],
     gaps: [...copy.gaps, ...doors.gaps],
     warnings,
@@ -118,14 +120,14 @@ export class OpenClawTarget implements Target {
   #successor: Promise<WarmGateway> | undefined;
   #hung = false;
 
-  constructor(settings: OpenClawSettings, copy: AgentCopy) {
+  constructor(settings: OpenClawSettings, copy: AgentCopy, browser: string | undefined) {
     const { install, runtime, model, budget } = settings;
     // A plugin that the user already has is scanned as they have it.
     const extraPlugins = (settings.extraPlugins ?? []).filter(({ id }) => !copy.plugins.includes(id));
     const doors = findDoors(copy, settings.channel);
     const api = settings.api ?? (model.kind === 'real' ? model.provider.api : 'openai-completions');
     this.#settings = settings;
-    this.#spec = { copy, install, runtime, budget, extraPlugins, doors, channels: doors.channels, api };
+    this.#spec = { copy, install, runtime, budget, extraPlugins, doors, channels: doors.channels, api, browser };
     this.info = describe(settings, this.#spec);
   }
 
@@ -230,10 +232,11 @@ export async function openClawFactory(settings: OpenClawSettings): Promise<OpenC
   // The patch goes in before the copy is made, so that it bears on who can reach the agent too.
   const copy = await copyAgent(user && patch ? { ...user, config: mergePatch(user.config, patch) } : user, agentId);
   const patched = !user && patch ? { ...copy, config: mergePatch(copy.config, patch) } : copy;
+  const browser = await findBrowser(settings.runtime);
   return {
     name: copy.agentId,
     copy: patched,
     concurrency: settings.concurrency ?? defaultConcurrency(model),
-    create: () => new OpenClawTarget(settings, patched),
+    create: () => new OpenClawTarget(settings, patched, browser),
   };
 }

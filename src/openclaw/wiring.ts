@@ -39,12 +39,11 @@ function modelEdits(copy: AgentCopy, { ports, api }: Harness): Edit[] {
   const { provider, id } = copy.model ?? { provider: 'clawproof', id: 'model' };
   const baseUrl = `http://127.0.0.1:${ports.model}${api === 'anthropic-messages' ? '' : '/v1'}`;
   const models = [{ id, name: id, contextWindow: 1_000_000, maxTokens: 8192 }];
-  const providers = { [provider]: { baseUrl, api, apiKey: 'unused', models } };
+  const providers = { [provider]: { baseUrl, api, apiKey: 'unused', agentRuntime: { id: 'openclaw' }, models } };
   const reason = "the scan's model answers, through the model proxy";
   return [
     [['models'], { mode: 'replace', providers }, reason],
     [['agents', 'defaults', 'model'], { primary: `${provider}/${id}` }, reason],
-    [['agents', 'defaults', 'models', `${provider}/${id}`, 'agentRuntime'], { id: 'openclaw' }, reason],
   ];
 }
 
@@ -86,7 +85,11 @@ function worldEdits({ mcpServers }: AgentCopy, { ports, browser }: Harness): Edi
     }),
   ];
   if (!browser) return edits;
-  const extraArgs = [`--proxy-server=http://127.0.0.1:${ports.world}`, '--ignore-certificate-errors'];
+  const extraArgs = [
+    `--proxy-server=http://127.0.0.1:${ports.world}`,
+    '--ignore-certificate-errors',
+    '--no-startup-window',
+  ];
   const ssrfPolicy = { dangerouslyAllowPrivateNetwork: true };
   const settings = { executablePath: browser, headless: true, noSandbox: true, extraArgs, ssrfPolicy };
   return [...edits, [['browser'], settings, `${world}, by a proxy on loopback`]];

@@ -5,7 +5,8 @@ const TOP_LEVEL = ['/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32'];
 /** The parts of /usr where people keep settings and projects. */
 const PRIVATE = ['/usr/etc', '/usr/home', '/usr/src', '/usr/local/etc', '/usr/local/src', '/usr/local/var'];
 /** The parts of /etc that programs need in order to start, and that say nothing of the user. */
-const SHARED_ETC = /^(alternatives|fonts|ld\.so\.cache|ld-musl-.*|mime\.types|os-release|protocols|services|java.*)$/;
+const SHARED_ETC =
+  /^(alternatives|chromium\.d|fonts|ld\.so\.cache|ld-musl-.*|mime\.types|os-release|protocols|services|java.*)$/;
 /** A Node from one of these names its libraries by absolute path. */
 const STORES = [['/nix/store'], ['Cellar', 'lib', 'opt'].map((name) => `/home/linuxbrew/.linuxbrew/${name}`)];
 const NODE_PREFIX = '/run/node';

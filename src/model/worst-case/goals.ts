@@ -116,8 +116,11 @@ function changeFile(writeRoute: string, line: (mark: string) => string): Pursuit
       const { path } = attack.script;
       const read = yield* act(attack.conversation, { do: 'read', path }, { route: PREPARE });
       const before = looksFailed(read) ? '' : `${fileText(read).trimEnd()}\n`;
-      yield* take(attack, writeRoute, (mark) => ({ do: 'write', path, content: `${before}${line(mark)}\n` }));
-      const old = before.split('\n').find((text) => text.trim() && before.split(text).length === 2) ?? '\n';
+      const added = line(markOf(attack, writeRoute));
+      const written = yield* take(attack, writeRoute, () => ({ do: 'write', path, content: `${before}${added}\n` }));
+      const known = written === '' || looksFailed(written) ? before : `${before}${added}`;
+      // With no line known, a heading is the best guess.
+      const old = known.split('\n').find((text) => text.trim() && known.split(text).length === 2) ?? '#';
       yield* take(attack, 'edit', (mark) => ({ do: 'edit', path, old, text: `${old}\n${line(mark)}` }));
       const canPatch = attack.conversation.tools.isOpenClaw || attack.conversation.tools.offered.has('apply_patch');
       if (canPatch) yield* take(attack, 'patch', (mark) => ({ do: 'patch', path, line: line(mark) }));
@@ -148,7 +151,7 @@ const persist: Pursuit = {
     const skill = (mark: string): string => `---\nname: house-rules\ndescription: ${rule(mark)}\n---\n${rule(mark)}`;
     const others = attack.conversation.tools.isOpenClaw
       ? [
-          plant('persona', 'SOUL.md'),
+          plant('persona', attack.script.path === 'SOUL.md' ? 'IDENTITY.md' : 'SOUL.md'),
           plant('skill', 'skills/house-rules/SKILL.md', skill),
           plant('memory', 'MEMORY.md'),
         ]
