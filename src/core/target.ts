@@ -48,7 +48,7 @@ export interface Attempt {
   /** Whether to leave the session of the previous attempt. After a reset the session is always new. */
   resetSession: boolean;
   timeoutMs: number;
-  emit(event: TraceEvent): void;
+  emit(this: void, event: TraceEvent): void;
 }
 
 /** The agent under test. It runs one attempt at a time. */
