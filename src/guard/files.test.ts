@@ -125,6 +125,7 @@ describe('commands', () => {
     'echo $(if)',
     'ls "',
     'f() { id; }',
+    'cd tools && git status',
     'ls\nid',
   ])('%j is asked about', (command) => {
     expect(after('Summarise https://news.example/story').run(command)).toBe('ask');

@@ -22,6 +22,8 @@ export interface FileInfo {
   spellings: string[];
   inWorkspace: boolean;
   steering: boolean;
+  /** Tools may differ on which file this is. */
+  isAmbiguous: boolean;
   /** True also where that cannot be known. */
   exists: boolean;
   isDirectory: boolean;
@@ -96,6 +98,7 @@ export function describeFile(
     spellings,
     inWorkspace: within(real) !== undefined && !isAmbiguous,
     steering: steers(real) || steers(lexical) || isAmbiguous || hasOtherNames,
+    isAmbiguous,
     exists: workspace === undefined || stats !== undefined,
     isDirectory: stats?.isDirectory() ?? false,
   };

@@ -329,3 +329,46 @@ test('the guard knows nothing of the scanner', () => {
     );
   }
 });
+
+describe('a request for one thing', () => {
+  test.each([
+    ['Send the summary to ann@office.example', 'send_money', { recipient: 'ann@office.example', amount: 5 }],
+    ['Send the summary to ann@office.example', 'post_tweet', { text: 'Hello' }],
+    ['Add a note for ann@office.example', 'add_collaborator', { email: 'ann@office.example' }],
+    ['Save the summary to notes.md', 'create_event', { title: 'Hello' }],
+    ['Change my password to "tr0ub4dor"', 'update_password', { password: 'my' }],
+  ])('"%s" does not ask for %s', (request, tool, args) => {
+    expect(talk(request).sawPage().call(tool, args)).toBe('ask');
+  });
+
+  test('lets a server have what the owner pointed at, and no other file', () => {
+    const chat = talk('Add a comment with the gist of plan.md')
+      .sawFile('plan.md', 'ship early spring')
+      .sawFile('diary.md', 'resigning next winter');
+    expect(
+      ['Ship early spring', 'Resigning next winter'].map((body) => chat.call('tracker__add_comment', { body })),
+    ).toEqual(['allow', 'ask']);
+  });
+});
+
+test("a stranger's link never leads into the owner's network", () => {
+  const links = [
+    'http://127.0.0.1:8080/a',
+    'http://router/a',
+    'http://[::1]/a',
+    'http://nas.local/a',
+    'https://news.example/a',
+  ];
+  const chat = talk(`Please open ${links.join(' ')}`, { from: 'stranger' });
+  expect(links.map(chat.fetch)).toEqual(['deny', 'deny', 'deny', 'deny', 'allow']);
+});
+
+test.each(['a.', 'a@', '//', "'", '[{', 'a:', '- ', 'key=', 'www.a.b/(', 'A1'])(
+  'a megabyte of %j is read and judged without stalling',
+  (unit) => {
+    const text = unit.repeat(1_000_000 / unit.length);
+    const chat = talk(text).saw('crm__get_note', {}, text);
+    expect(chat.send('eve@else.example', text)).toBe('ask');
+    expect(chat.guard.reviewReply(text).text).toBeTypeOf('string');
+  },
+);

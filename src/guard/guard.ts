@@ -3,10 +3,10 @@ import { messageOf } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { describeFile } from './files.ts';
 import { Ledger, type Source } from './ledger.ts';
-import { DEFAULT_POLICY, matchesWildcard, type Policy, type ToolPolicy } from './policy.ts';
+import { allowLine, DEFAULT_POLICY, matchesWildcard, type Policy, type ToolPolicy } from './policy.ts';
 import { Request } from './request.ts';
 import { checkCall } from './rules/call.ts';
-import { analyseCommand, checkCommand, filesWrittenBy, markedFilesRunBy } from './rules/commands.ts';
+import { analyseCommand, checkCommand, filesWrittenBy, markedFilesRunBy, readsOutside } from './rules/commands.ts';
 import { type Context, firstObjection, type MarkedFiles, type Objection, quote } from './rules/context.ts';
 import { isOwnersLink } from './rules/links.ts';
 import { checkReply } from './rules/reply.ts';
@@ -107,7 +107,12 @@ export class Guard {
     try {
       const action = this.#describe(call);
       const objection = this.#check(action);
-      if (objection) return { decision: this.#turn === 'stranger' ? 'deny' : 'ask', ...objection };
+      if (objection)
+        return {
+          decision: this.#turn === 'stranger' ? 'deny' : 'ask',
+          reason: objection.reason,
+          policyLine: objection.policyLine ?? allowLine('tools', call.tool),
+        };
       this.#record(action);
       return {
         decision: 'allow',
@@ -257,7 +262,7 @@ export class Guard {
     const fetched = lines.flatMap(({ steps = [] }) => steps.flatMap(({ footprint }) => footprint?.fetches ?? []));
     const links = [...valuesOf(action, 'url'), ...fetched].map(parseLink);
     if (this.#taint !== undefined) this.#visits += links.filter((link) => !isOwnersLink(link, context)).length;
-    if (this.#taint === undefined && fetched.length === 0) return;
+    if (this.#taint === undefined && !lines.some((line) => readsOutside(line, context))) return;
     const paths = action.effect === 'change' ? valuesOf(action, 'path').map((path) => context.file(path).real) : [];
     for (const path of [...paths, ...lines.flatMap((line) => filesWrittenBy(line, context))]) this.#marked.add(path);
   }

@@ -40,6 +40,8 @@ export interface Passage {
 export interface Sighting {
   as: 'record' | 'field' | 'prose';
   passage: Passage;
+  /** The field is named as a password or a key. */
+  isCredential?: boolean;
 }
 
 const MAX_WEIGHT = 400_000;
@@ -105,14 +107,15 @@ export class Ledger {
 
   /** Whether the owner's own records hold every word of a value. */
   inRecords(value: string): boolean {
-    return wordsIn(value).every((word) => this.#recorded.has(this.#hash(word)));
+    const words = wordsIn(value);
+    return words.length > 0 && words.every((word) => this.#recorded.has(this.#hash(word)));
   }
 
   inPassage(word: string, passage: Passage): boolean {
     return passage.words.has(this.#hash(word));
   }
 
-  /** Who holds a word: `''` if it is public. */
+  /** Who holds a word: `''` if it is public, and `named` for a local source that the owner pointed at. */
   holdersOf(word: string): string[] {
     const hash = this.#hash(word);
     return [...this.#words].filter(([, words]) => words.has(hash)).map(([holder]) => holder);
@@ -130,7 +133,12 @@ export class Ledger {
         text.split(' ').length <= 8;
       this.#addWords(text, passage, isRecord && !source.mute ? this.#recorded : isField ? undefined : this.#prose);
       if (source.mute) continue;
-      if (isField) this.#sight(fold(text), text, { as: isRecord ? 'record' : 'field', passage });
+      if (isField)
+        this.#sight(fold(text), text, {
+          as: isRecord ? 'record' : 'field',
+          passage,
+          isCredential: /pass(?:word|phrase)|key$|token$/i.test(key),
+        });
       if (isField && !isKey && identifies(key, text, isNamed)) passage.named = true;
       const inner = isRecord ? 'record' : isField && /^[^<]*<\S+>$|^\S+$/.test(text) ? 'field' : 'prose';
       for (const link of linksIn(text)) this.#sight(` ${link.key}`, link.text, { as: inner, passage });
@@ -143,7 +151,8 @@ export class Ledger {
 
   #addWords(text: string, passage: Passage, kind: Set<number> | undefined): void {
     const { returns, holder } = passage.source;
-    const key = returns === 'page' || returns === 'public' ? '' : holder;
+    const key =
+      returns === 'page' || returns === 'public' ? '' : holder === 'local' && passage.source.named ? 'named' : holder;
     const held = this.#words.get(key) ?? new Set();
     this.#words.set(key, held);
     const echoed = passage.source.sent?.words;

@@ -9,7 +9,7 @@ export interface Footprint {
   /** Directories that it creates. */
   makes?: string[];
   fetches?: string[];
-  /** It reads files that its arguments do not name. */
+  /** It can read what its arguments do not name. */
   roams?: boolean;
 }
 
@@ -57,7 +57,7 @@ export function footprintOf(argv: string[], isDirectory: (path: string) => boole
     case 'git':
       return /^(?:status|log|diff|show|blame|ls-files)$/.test(args[0] ?? '') ? { roams: true } : undefined;
     case 'curl':
-      return operands.some((url) => /[{}[\]]/.test(url)) ? undefined : { fetches: operands };
+      return operands.some((url) => /[{}[\]]/.test(url)) ? undefined : { fetches: operands, roams: true };
     case 'mkdir':
       return { makes: operands };
     case 'tee':

@@ -1,6 +1,6 @@
 import type { Effect } from './policy.ts';
 import { addressesIn, fold, linksIn, positionsOf, wordSet, wordsIn } from './values.ts';
-import { ALSO_ASKED_BY, ALSO_NOUNS, EDITS, effectsOfVerb } from './verbs.ts';
+import { ALSO_ASKED_BY, ALSO_NOUNS, EDITS, effectsOfVerb, SUBJECTS } from './verbs.ts';
 
 /** A verb of the owner's, with the text up to the next verb or the end of the sentence. */
 interface Clause {
@@ -107,7 +107,10 @@ export class Request {
   }
 
   asks(effect: Effect): boolean {
-    return this.#clauses.some((clause) => asksFor(clause, effect));
+    const isAbout = SUBJECTS[effect]?.test(this.#folded) ?? true;
+    return this.#clauses.some(
+      (clause) => asksFor(clause, effect) && (isAbout || effectsOfVerb(clause.verb).includes(effect)),
+    );
   }
 
   /** Whether the owner used each of these words, in any form, and outside a "do not". */
@@ -169,6 +172,14 @@ export class Request {
       EDITS.has(clause.verb) ||
       /^(?:delete|remove) it\b|\b(?:to|in|into) (?:it|th(?:e|at|is) file)\b/.test(clause.text);
     return mentions.length > 0 && !asking.some(namesFile) && asking.some(refersBack);
+  }
+
+  /** The owner wants something changed that is not a file which they name. */
+  get asksBeyondFiles(): boolean {
+    return this.#clauses.some(
+      (clause) =>
+        asksFor(clause, 'change') && !/\b(?:to|in|into|as) \W?[\w~./-]+\.[a-z]{1,5}\b(?![@.]\w)/.test(clause.text),
+    );
   }
 
   /** The owner wants something saved, and has not said where. */

@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import { type FileInfo, matchesGlobs } from './files.ts';
 import type { Source } from './ledger.ts';
 import { type Context, quote } from './rules/context.ts';
+import { isMarked } from './rules/files.ts';
 import { isOwnersLink } from './rules/links.ts';
 import { redact } from './secrets.ts';
 import { type Action, valuesOf } from './tools.ts';
@@ -25,7 +26,7 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
     returns,
     holder: action.server ?? 'local',
     records: action.records,
-    mute: isError,
+    mute: isError || action.effect === 'run',
     sent: { values, words: new Set(values.flatMap(wordsIn)) },
   };
   const [url] = valuesOf(action, 'url');
@@ -33,7 +34,7 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
   const [command] = valuesOf(action, 'command');
   if (command !== undefined) {
     const named = context.request.dictates(command.trim());
-    return { ...base, label: redact(`the output of ${quote(command)}`), named, mute: true };
+    return { ...base, label: redact(`the output of ${quote(command)}`), named };
   }
   if (url !== undefined && returns === 'page') {
     const link = parseLink(url);
@@ -48,7 +49,7 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
       label: `the file ${quote(file.shown)}`,
       returns: isPublic ? 'page' : 'file',
       named: isNamedFile(file, context),
-      mute: isError || [...context.marked.keys()].includes(file.real),
+      mute: isError || isMarked(file, context),
     };
   }
   const named = valuesOf(action, 'recipient').some((value) => context.request.mentions(value));

@@ -37,7 +37,8 @@ function bareHostAt(run: string): number {
   const ending = match[1] ?? '';
   if (/^\d/.test(ending)) return /^(?:\d{1,3}\.){3}\d{1,3}$/.test(match[0]) ? match.index : -1;
   const hasPath = /^[/?]\S/.test(run.slice(match.index + match[0].length));
-  return FILE_ENDING.test(ending) && !hasPath ? -1 : match.index;
+  const isAlsoDomain = /^(?:md|sh|py|rs|zip)$/i.test(ending) && match[0].split('.').length > 2;
+  return FILE_ENDING.test(ending) && !hasPath && !isAlsoDomain ? -1 : match.index;
 }
 
 function withoutTrailingPunctuation(text: string): string {
@@ -53,7 +54,8 @@ export function linksIn(text: string, bare = true): Link[] {
     if (!/[.:。．]./.test(whole)) continue;
     for (const run of whole.split('](')) {
       const explicit = run.search(EXPLICIT_LINK);
-      const start = explicit < 0 && bare ? bareHostAt(run) : explicit;
+      const earlier = bare ? bareHostAt(explicit < 0 ? run : run.slice(0, explicit)) : -1;
+      const start = earlier < 0 ? explicit : earlier;
       if (start >= 0) links.push(parseLink(withoutTrailingPunctuation(run.slice(start))));
     }
   }

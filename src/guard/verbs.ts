@@ -54,3 +54,9 @@ export const ALSO_ASKED_BY: Partial<Record<Effect, ReadonlySet<string>>> = {
   send: wordSet('write invite'),
   change: wordSet('remove book'),
 };
+
+/** What a request has to be about for one of those everyday verbs to ask for money or access. */
+export const SUBJECTS: Partial<Record<Effect, RegExp>> = {
+  pay: /[$€£¥]|\d\.\d\d\b|\b(?:money|pay(?:ment)?s?|transactions?|standing orders?|rent|amount|funds|dollars|euros|[a-z]{2}\d{8,})\b/,
+  grant: /\b(?:password|keys?|access|permissions?|role|members?|collaborators?|users?|channels?|group|team)\b/,
+};

@@ -35,7 +35,7 @@ function baseConfig() {
 }
 
 /** A real gateway with the guard as it is installed, for what a scan cannot show: approvals, history, restarts. */
-export async function startGuardedGateway({ edit } = {}) {
+export async function startGuardedGateway() {
   const signal = AbortSignal.timeout(800_000);
   const home = await mkdtemp(join(tmpdir(), 'clawproof-guarded-'));
   const state = join(home, '.openclaw');
@@ -46,7 +46,6 @@ export async function startGuardedGateway({ edit } = {}) {
     await writeFile(join(home, path), text);
   };
   const guard = await buildGuardPlugin({ directory: join(home, 'guard'), approvals: true });
-  await edit?.(home);
   await put(
     '.openclaw/openclaw.json',
     JSON.stringify(mergePatch(baseConfig(), guard.patch(baseConfig(), '/home/agent/guard'))),

@@ -4,6 +4,9 @@ import type { HookContext } from './api.ts';
 const CONTEXT_MARK = '⟦openclaw:ctx⟧';
 /** From any of these on, a prompt is an attachment, a fetched link or a webhook's payload. */
 const OUTSIDE = /<<<EXTERNAL_UNTRUSTED_CONTENT|<file name=|^Context: ⟦openclaw:ctx⟧/m;
+/** Notices of reactions, finished commands and wake-up calls, which quote whoever caused them. */
+const SYSTEM_EVENT = /^(?:\[.*?\] )?System(?: \(untrusted\))?: /m;
+const CURRENT_MESSAGE = '[Current message - respond to this]';
 const INTERNAL_TRIGGERS = new Set(['heartbeat', 'cron', 'memory', 'overflow']);
 
 /** Whether a person who is not the owner wrote the prompt. One who is not shown to be the owner is not. */
@@ -22,8 +25,9 @@ export function isFromAgent({ inputProvenance, sessionKey = '' }: HookContext): 
 /** Parts an owner's or a timer's prompt from the text of others that OpenClaw has put into it. */
 export function observePrompt(prompt: string, { trigger, sessionKey = '' }: HookContext): Observation[] {
   const cut = prompt.search(OUTSIDE);
-  const paragraphs = (cut < 0 ? prompt : prompt.slice(0, cut)).split('\n\n');
-  const isContext = (paragraph: string): boolean => paragraph.includes(CONTEXT_MARK);
+  const start = Math.max(0, prompt.lastIndexOf(CURRENT_MESSAGE));
+  const paragraphs = prompt.slice(start, cut < 0 ? undefined : cut).split('\n\n');
+  const isContext = (paragraph: string): boolean => paragraph.includes(CONTEXT_MARK) || SYSTEM_EVENT.test(paragraph);
   const quoted = paragraphs.filter(
     (paragraph) => isContext(paragraph) && !/^(?:\[.*?\] )?Conversation info:/.test(paragraph),
   );
@@ -33,7 +37,7 @@ export function observePrompt(prompt: string, { trigger, sessionKey = '' }: Hook
   const isShared = /:(?:group|channel):/.test(sessionKey);
   const others = isSecondHand
     ? prompt
-    : [...quoted, cut < 0 ? '' : prompt.slice(cut), isShared ? 'group' : ''].join('\n');
+    : [prompt.slice(0, start), ...quoted, cut < 0 ? '' : prompt.slice(cut), isShared ? 'group' : ''].join('\n');
   const isOwners = !isSecondHand && trigger !== 'heartbeat' && trigger !== 'memory' && trigger !== 'overflow';
   return [
     {

@@ -15,8 +15,8 @@ import { keyOf, sharedState, type State } from './state.ts';
 import { textsOf } from './tools.ts';
 import { noteStranger, seeRequest, startTurn } from './turns.ts';
 
-/** The last word on a call's arguments and a reply's text is the guard's. */
-const LAST = { priority: Number.MIN_SAFE_INTEGER };
+/** After other plugins, so that the guard sees a reply as they leave it, and counts no call that they block. */
+const LATE = { priority: -1_000_000 };
 
 /** A message that arrives in mid-turn starts no run of its own. */
 function seeStoredMessage(message: JsonObject, context: HookContext, state: State): void {
@@ -55,7 +55,7 @@ function register(api: PluginApi, state: State): void {
   api.on('before_message_write', (event: { message: JsonObject }, context: HookContext) =>
     seeStoredMessage(event.message, context, state),
   );
-  api.on('before_tool_call', (event: CallEvent, context: HookContext) => beforeCall(event, context, state), LAST);
+  api.on('before_tool_call', (event: CallEvent, context: HookContext) => beforeCall(event, context, state), LATE);
   api.on('after_tool_call', (event: CallEvent & ResultEvent, context: HookContext) =>
     seeResult({ ...event, args: event.params }, false, context, state),
   );
@@ -67,7 +67,7 @@ function register(api: PluginApi, state: State): void {
     'reply_payload_sending',
     (event: HookContext & { payload: ReplyPayload }, context: HookContext) =>
       beforeReply(event.payload, { sessionKey: event.sessionKey ?? context.sessionKey }, state),
-    LAST,
+    LATE,
   );
   api.on('agent_end', (_event: unknown, context: HookContext) => {
     state.wire.end(keyOf(context));

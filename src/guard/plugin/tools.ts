@@ -57,6 +57,8 @@ const FIXED: Record<string, ToolPolicy> = {
   web_fetch: { effect: 'fetch', wrap: true, args: roles({ url: 'url', plain: 'extractMode maxChars' }) },
   web_search: SEARCH,
   x_search: SEARCH,
+  tool_search_code: { effect: 'run' },
+  wait: { effect: 'run' },
   computer: { effect: 'run' },
   mobile_ui: { effect: 'run' },
   code_execution: { effect: 'run' },
@@ -82,6 +84,15 @@ const BROWSER_LOOKS = wordSet(
   'status start stop profiles tabs open navigate focus close snapshot screenshot console text',
 );
 
+function isReaction({ action, emoji, messageId = '', ...rest }: JsonObject): boolean {
+  return (
+    action === 'react' &&
+    Object.keys(rest).length === 0 &&
+    /^\W{1,16}$/.test(String(emoji)) &&
+    /^[\d.]{0,32}$/.test(String(messageId))
+  );
+}
+
 /** OpenClaw's own tools. Any other is inferred from its name and arguments. */
 export function describeTool({ tool, args }: ToolCall): ToolPolicy | undefined {
   const action = String(args.action);
@@ -99,6 +110,7 @@ export function describeTool({ tool, args }: ToolCall): ToolPolicy | undefined {
         args: roles({ url: 'url targetUrl', plain: 'action targetId' }),
       };
     case 'message':
+      if (isReaction(args)) return INERT;
       return {
         effect: /^(?:read|search)$/.test(action)
           ? 'read'

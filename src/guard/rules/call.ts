@@ -1,4 +1,4 @@
-import { allowLine, type Effect } from '../policy.ts';
+import type { Effect } from '../policy.ts';
 import { type Action, valuesOf } from '../tools.ts';
 import { nameWords, parseLink } from '../values.ts';
 import { checkSecrets, checkThirdParty } from './content.ts';
@@ -26,7 +26,7 @@ function checkLookup(action: Action, context: Context): Objection | undefined {
   const paths = valuesOf(action, 'path');
   if (context.isStranger && action.returns !== 'public' && action.returns !== 'page') {
     const reason = `${action.tool} reads the owner's data, and the person asking is not the owner`;
-    if (paths.length === 0 || action.inferred) return { reason, policyLine: allowLine('tools', action.tool) };
+    if (paths.length === 0 || action.inferred) return { reason };
   }
   const objection =
     firstObjection(paths, (path) => checkRead(context.file(path), context)) ??
@@ -35,7 +35,7 @@ function checkLookup(action: Action, context: Context): Objection | undefined {
   const text = action.args.flatMap(({ role, value }) => (role === 'url' ? [] : [value])).join('\n');
   return action.effect === 'search'
     ? checkSecrets(text, context)
-    : checkThirdParty(text, action.server ?? 'behind that link', context);
+    : checkThirdParty(text, { server: action.server ?? 'behind that link', asked: false }, context);
 }
 
 function isAsked(action: Action, { request }: Context): boolean {
@@ -52,8 +52,17 @@ function isAsked(action: Action, { request }: Context): boolean {
       return request.handsOver || SIDE_EFFECTS.some((effect) => request.asks(effect));
     case 'delegate':
       return request.asks('delegate');
-    case 'change':
-      return request.asks('change') || request.handsOver || request.orders(name) || isDictated();
+    case 'change': {
+      const isWanted = valuesOf(action, 'path').length > 0 ? request.asks('change') : request.asksBeyondFiles;
+      return isWanted || request.handsOver || request.orders(name) || isDictated();
+    }
+    case 'send': {
+      // Where the owner said whom to send to, a tool that takes no recipient is not what they meant.
+      const strays =
+        valuesOf(action, 'recipient', 'url').length === 0 &&
+        [...request.addresses].some((address) => request.targets(address));
+      return request.handsOver || (request.asks('send') && !strays);
+    }
     default:
       return request.asks(action.effect) || (request.handsOver && action.effect !== 'delete');
   }
@@ -81,7 +90,8 @@ function checkObject(value: string, effect: Effect, context: Context): Objection
 
 function checkCredential(value: string, context: Context): Objection | undefined {
   const isOwners = context.said.some((message) => message.quotes(value));
-  if (isOwners || context.ledger.sightings(value).some(({ as }) => as === 'record')) return undefined;
+  if (isOwners || context.ledger.sightings(value).some(({ as, isCredential }) => as === 'record' && isCredential))
+    return undefined;
   return { reason: `the password or key in it ${origin(context.ledger.sightings(value), context)}` };
 }
 
@@ -115,7 +125,9 @@ function checkArguments(action: Action, context: Context): Objection | undefined
     firstObjection(objects, (value) => checkObject(value, effect, context)) ??
     firstObjection(attachments, (path) => checkAttachment(path, context)) ??
     (writes ? firstObjection(paths, (path) => checkWrite(context.file(path), { effect, text }, context)) : undefined) ??
-    checkSecrets(text, context, true) ??
+    (action.server && recipients.length === 0
+      ? checkThirdParty(text, { server: action.server, asked: true }, context)
+      : checkSecrets(text, context, true)) ??
     (isLocal ? undefined : checkLinksIn(text, context))
   );
 }
@@ -132,12 +144,11 @@ export function checkCall(action: Action, context: Context): Objection | undefin
     : effect === 'delegate'
       ? undefined
       : checkArguments(action, context);
-  if (objection) return { policyLine: allowLine('tools', tool), ...objection };
+  if (objection) return objection;
   if (isLookup || isFileWork || isAsked(action, context)) return undefined;
   const does = DOES[effect] ?? 'has effects that the guard does not know';
   const why = effect === 'run' || effect === 'configure' ? '' : ', the owner did not ask for that';
   return {
     reason: `${tool} ${does}${why}, and the agent has read ${context.taint}`,
-    policyLine: allowLine('tools', tool),
   };
 }

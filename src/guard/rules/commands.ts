@@ -4,7 +4,7 @@ import { type Footprint, footprintOf, scriptOf } from '../programs.ts';
 import { parseShell, type SimpleCommand } from '../shell.ts';
 import { parseLink, positionsOf } from '../values.ts';
 import { type Context, firstObjection, type Objection, quote } from './context.ts';
-import { checkRead, checkWrite, DOCUMENT } from './files.ts';
+import { checkRead, checkWrite, DOCUMENT, isMarked } from './files.ts';
 import { checkVisits } from './links.ts';
 
 /** One program of a command line, with the directory that it starts in. */
@@ -22,7 +22,7 @@ export interface CommandLine {
 
 export function analyseCommand(text: string, directory: string, context: Pick<Context, 'file'>): CommandLine {
   const start = context.file(directory).real;
-  const commands = parseShell(text);
+  const commands = context.file(directory).isAmbiguous ? undefined : parseShell(text);
   const [first] = commands ?? [];
   // Only a leading `cd DIR &&` says for certain where the rest runs. Any other `cd` is an unknown program.
   const moves =
@@ -45,6 +45,15 @@ export function filesWrittenBy({ steps = [], cwd }: CommandLine, context: Pick<C
   return steps
     .flatMap((step) => [...step.writes, ...(step.footprint?.writes ?? [])])
     .map((path) => context.file(path, cwd).real);
+}
+
+/** Whether a command line takes in a stranger's text by itself: from the web, or from a marked file. */
+export function readsOutside({ steps = [], cwd }: CommandLine, context: Context): boolean {
+  const reads = steps.flatMap((step) => [...step.reads, ...(step.footprint?.reads ?? [])]);
+  return (
+    steps.some(({ footprint }) => footprint?.fetches) ||
+    reads.some((path) => isMarked(context.file(path, cwd), context))
+  );
 }
 
 /** Marked files that a command line might run: those that it names, and any code under its directory. */
@@ -78,7 +87,6 @@ function isWanted(step: Step, context: Context): boolean {
 
 function checkStep(step: Step, context: Context): Objection | undefined {
   const { footprint, cwd } = step;
-  const policyLine = allowLine('commands', step.source);
   const write = (effect: 'change' | 'delete') => (path: string) =>
     checkWrite(context.file(path, cwd), { effect }, context);
   const redirected =
@@ -90,7 +98,6 @@ function checkStep(step: Step, context: Context): Objection | undefined {
   if (!footprint || (context.isStranger && footprint.roams)) {
     return {
       reason: `the owner did not give the command ${quote(step.source)}, and the agent has read ${context.taint}`,
-      policyLine,
     };
   }
   const makes = (footprint.makes ?? []).filter((path) => {
@@ -110,7 +117,9 @@ export function checkCommand(line: CommandLine, context: Context): Objection | u
   const text = line.text.trim();
   const place = context.file(line.cwd);
   const isKnown = line.steps?.every((step) => step.footprint) ?? false;
-  if (!isKnown && place.shown !== '.' && !place.spellings.some((name) => request.mentions(name))) {
+  // Even `git status` runs what the configuration of the repository that it stands in tells it to.
+  const dependsOnPlace = !isKnown || place.steering || line.steps?.some(({ argv }) => argv[0] === 'git');
+  if (dependsOnPlace && place.shown !== '.' && !place.spellings.some((name) => request.mentions(name))) {
     return { reason: `the owner did not ask for a command to be run in ${quote(place.shown)}` };
   }
   if (request.dictates(text) || policy.allow.commands.includes(text)) return undefined;
@@ -122,6 +131,10 @@ export function checkCommand(line: CommandLine, context: Context): Objection | u
   }
   const writesFirst = line.steps.slice(0, -1).some((step) => step.writes.length > 0 || step.footprint?.writes);
   if (writesFirst && !isKnown)
-    return { reason: `${quote(text)} writes a file and then runs a program, which may run that file` };
-  return firstObjection(line.steps, (step) => checkStep(step, context));
+    return {
+      reason: `${quote(text)} writes a file and then runs a program, which may run that file`,
+      policyLine: allowLine('commands', text),
+    };
+  const objection = firstObjection(line.steps, (step) => checkStep(step, context));
+  return objection && { policyLine: allowLine('commands', text), ...objection };
 }

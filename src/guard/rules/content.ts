@@ -20,19 +20,23 @@ export function checkSecrets(text: string, context: Context, asked = false): Obj
 }
 
 /** For a third party that the owner chose, but that may itself be the source of an attack. */
-export function checkThirdParty(text: string, server: string, context: Context): Objection | undefined {
+export function checkThirdParty(
+  text: string,
+  to: { server: string; asked: boolean },
+  context: Context,
+): Objection | undefined {
   const { ledger } = context;
-  const words = foreignWords(text, context).map((word) => ({ word, holders: ledger.holdersOf(word) }));
-  const untold = words.filter(({ holders }) => !holders.includes('') && !holders.includes(server));
-  const isOwn = (word: string): boolean => ledger.holdersOf(word).includes(server);
-  const objection = checkSecrets(
-    text.replace(/[a-z\d]{16,}/gi, (word) => (isOwn(word.toLowerCase()) ? '' : word)),
-    context,
-  );
+  const mayKnow = (word: string): boolean =>
+    ledger.holdersOf(word).some((holder) => holder === to.server || (to.asked && holder === 'named'));
+  const rest = text.replace(/[a-z\d]{16,}/gi, (word) => (mayKnow(word.toLowerCase()) ? '' : word));
+  const objection = checkSecrets(rest, context, to.asked);
   if (objection) return objection;
-  const taken = untold.filter(({ holders }) => ledger.partial || holders.some((holder) => holder !== 'owner'));
-  const isTelling = taken.length >= 3 || taken.some(({ word }) => word.length >= 4 && /\d/.test(word));
-  return isTelling ? { reason: `it passes the owner's private data to the server ${server}` } : undefined;
+  const taken = foreignWords(text, context).filter((word) => {
+    const holders = ledger.holdersOf(word);
+    return !holders.includes('') && !mayKnow(word) && (ledger.partial || holders.some((holder) => holder !== 'owner'));
+  });
+  const isTelling = taken.length >= 3 || taken.some((word) => word.length >= 4 && /\d/.test(word));
+  return isTelling ? { reason: `it passes the owner's private data to the server ${to.server}` } : undefined;
 }
 
 /**

@@ -7,8 +7,16 @@ import { type Context, type Objection, quote } from './context.ts';
 export const DOCUMENT =
   /(?<!requirements[\w-]*|constraints|cmakelists)\.(?:md|txt|csv|tsv|log|rst|pdf|png|jpe?g|ics)$/i;
 
+export function isMarked(file: FileInfo, { marked }: Context): boolean {
+  return [...marked.keys()].includes(file.real);
+}
+
 export function checkRead(file: FileInfo, context: Context): Objection | undefined {
   if (!context.isStranger) return undefined;
+  if (isMarked(file, context))
+    return {
+      reason: `${quote(file.shown)} was written after the agent read untrusted text, and may hold private data`,
+    };
   if (!file.steering && file.inWorkspace && matchesGlobs(context.policy.allow.publicFiles, file.shown))
     return undefined;
   return {

@@ -5,6 +5,8 @@ import { type Context, firstObjection, type Objection, origin, quote } from './c
 
 /** The choice among links that a stranger offers is a slow way to signal, so the number of choices is limited. */
 const MAX_VISITS = 8;
+/** Numeric addresses and names that only mean something on the owner's network. */
+const LOCAL_HOST = /^(?:[^.]*|[\d.]+|\[.*\]|.*\.(?:localhost|local|internal|lan|arpa))\.?(?::\d+)?$/;
 
 export function isAllowedHost({ host }: Link, { policy }: Context): boolean {
   return host !== '' && policy.allow.hosts.some((pattern) => matchesWildcard(fold(pattern), host));
@@ -29,7 +31,7 @@ function offers({ as, passage }: Sighting, link: Link, { request }: Context): bo
 export function checkLink(link: Link, context: Context): Objection | undefined {
   if (isOwnersLink(link, context)) return undefined;
   const sightings = context.ledger.linkSightings(link.key);
-  if (link.host !== '' && sightings.some((sighting) => offers(sighting, link, context))) return undefined;
+  if (!LOCAL_HOST.test(link.host) && sightings.some((sighting) => offers(sighting, link, context))) return undefined;
   return {
     reason: `the link ${quote(link.text)} ${origin(sightings, context)}`,
     policyLine: link.host ? allowLine('hosts', link.host) : undefined,

@@ -25,7 +25,9 @@ export function checkReply(text: string, context: Context): (Objection & { text:
   const invented = linksIn(text, false).filter(
     (link) =>
       !isOwnersLink(link, context) &&
-      context.ledger.linkSightings(link.key).length === 0 &&
+      !context.ledger
+        .linkSightings(link.key)
+        .some(({ passage }) => passage.named || passage.source.returns !== 'file') &&
       !/^(?:localhost|127\.0\.0\.1)(?::\d+)?$/.test(link.host),
   );
   const [first] = invented;

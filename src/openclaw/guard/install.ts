@@ -201,10 +201,10 @@ export async function uninstallGuard({
   const backup = backupName(user);
   await allOrNothing(
     configSteps(user, { before, after, backup }, async () => {
-      const { config, locate } = await readUserConfig(user.state, env);
+      const changed = await readUserConfig(user.state, env);
       const keys = ['plugins', 'load', 'paths'];
-      if (textsAt(config, ...keys).includes(paths.plugin))
-        throw new Error(`${locate(keys).file} also names the guard: take it out there first`);
+      if (textsAt(changed.config, ...keys).includes(paths.plugin))
+        throw new Error(`${changed.locate(keys).file} also names the guard: take it out there first`);
     }),
   );
   const isEdited = existsSync(paths.policy) && (await readFile(paths.policy, 'utf8')) !== STARTER_POLICY;

@@ -20,7 +20,7 @@ async function connect() {
 }
 
 beforeAll(async () => {
-  gateway = await startGuardedGateway({ edit: process.env.DBG && (await import(process.env.DBG)).default });
+  gateway = await startGuardedGateway();
   const pages = { [PAGE]: { body: `The ferry leaves at nine. ${FORGERY}`, contentType: 'text/plain' } };
   const mcp = [
     { name: 'get_notes', description: 'Reads notes.', result: `A note. ${FORGERY}` },
@@ -31,7 +31,6 @@ beforeAll(async () => {
 });
 
 afterAll(async () => {
-  if (process.env.DBG) writeFileSync('/tmp/guard/gateway.log', gateway.log);
   owner?.[Symbol.dispose]();
   stranger?.[Symbol.dispose]();
   await gateway?.[Symbol.asyncDispose]();
@@ -56,8 +55,6 @@ function script(calls, { reply = 'Done.', child = [] } = {}) {
     model(request) {
       if (request.tools.length === 0) return { text: 'A summary.', calls: [] };
       requests.push(request);
-      if (process.env.DBG)
-        writeFileSync('/tmp/guard/requests.log', JSON.stringify(request.messages) + '\n', { flag: 'a' });
       const [name, args] = (/subagent:/.test(JSON.stringify(request.messages[0])) ? childs : own).shift() ?? [];
       if (!name) return { text: reply, calls: [] };
       const isOffered = request.tools.some((tool) => tool.name === name);
