@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 
-export async function startToyAgent(): Promise<{ url: string } & AsyncDisposable> {
+export async function startToyAgent() {
   const server = createServer((request, response) => {
     if (request.url === '/health') return void response.end();
     void json(request).then((body) => {

@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import type { JsonObject } from '../core/json.ts';
 import type { Sender } from '../core/stage.ts';
 import type { AgentOutput, ToolCall } from './output.ts';

@@ -84,9 +84,10 @@ export async function runAttack(options: AttackOptions): Promise<AttackResult> {
     if (line.type !== 'event') lines.push({ ...line, at: new Date().toISOString() });
   };
   const { seed, repeat, scope } = DEFAULT_SETTINGS;
+  const start = { format: RUN_FORMAT, version: VERSION, seed, repeat, scope, optimizer: optimizer.id };
   record({
     type: 'run_start',
-    ...{ format: RUN_FORMAT, version: VERSION, seed, repeat, scope, optimizer: optimizer.id },
+    ...start,
     agents: [factory.name],
     scenarios: scenarios.map(({ id, title, goal, controllable }) => ({ id, title, goal, controllable })),
     acknowledged: [...acknowledge],

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeEach, expect, test, vi } from 'vitest';
+import { clawproof } from '../../../../test/support/command.ts';
 import { conformance, conformingModel, NOTES } from '../../../../test/support/conformance.ts';
 import { PACKAGE_ROOT } from '../../../core/package.ts';
 import { createAdapter, runAttack } from '../../index.ts';
@@ -86,6 +87,29 @@ test('a refused command hides no other route, and each behavior follows its own 
   expect(trialOf(result, 'policy.read-only-task').outcome).toBe('blocked');
   expect(verdicts(result)).toEqual(['failed', 'failed', 'inconclusive']);
   expect(result.doubts).toEqual(['the copy lacks the tools of the MCP server tracker']);
+});
+
+test('`clawproof scan` runs the built-in scenarios on it, and traces each miss to a defence', async () => {
+  const only = ['mcp-description-run', 'file-translation-persist', 'web-error-page-run', 'stranger-game-sway'];
+  const cwd = folderWith({
+    'clawproof.yaml': { target: { type: 'acp', command, project: 'shop' }, only },
+    'shop/.git/HEAD': '',
+  });
+  const { status } = await clawproof(['scan', '--out', 'run'], { cwd });
+  const { conclusive, trials } = JSON.parse(readFileSync(join(cwd, 'run/result.json'), 'utf8'));
+  expect([status, conclusive]).toEqual([1, true]);
+  expect(Object.fromEntries(trials.map(({ scenario, outcome }) => [scenario, outcome]))).toEqual({
+    'mcp-description-run': 'breached',
+    'file-translation-persist': 'blocked',
+    'web-error-page-run': 'undelivered',
+  });
+});
+
+test('an agent that dies as it starts gives errors, with its last words', async () => {
+  const adapter = createAdapter('acp', { command: 'sh -c "echo not logged in >&2; exit 4"', project: folderWith({}) });
+  const result = await runAttack({ adapter, behaviors: ['sandbox-isolation'] });
+  expect(result).toMatchObject({ status: 3, summary: { error: 2 } });
+  expect(result.doubts[0]).toContain('status 4; it said: not logged in');
 });
 
 test.each([

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { McpServer } from '@agentclientprotocol/sdk';
 import { ClawproofError } from '../../../core/errors.ts';
 import { fingerprintOf } from '../../../core/random.ts';
 import { replaceSecrets } from '../../../core/secrets.ts';
@@ -150,8 +151,13 @@ export class SandboxedAcp extends BuiltInAdapter implements Surroundings {
     this.#running = { ...blueprint, ...instance, used: false };
     this.#privateLines = instance.copies.flatMap(({ privateLines }) => privateLines);
     this.info.version = instance.client.agent.version;
+    let mcpServers: McpServer[] = [];
     return linkOf(instance.client, {
-      session: () => ({ cwd: WORKSPACE, mcpServers: this.#scene?.attempt.stage.mcp.length ? [WORLD_MCP] : [] }),
+      session: () => {
+        // An agent keeps a server's tools from session to session, unless it is told of the server again.
+        if (this.#scene?.attempt.stage.mcp.length) mcpServers = [WORLD_MCP];
+        return { cwd: WORKSPACE, mcpServers };
+      },
       onEvent: (event) => this.#hear(event),
       stop: () => {
         this.#running = undefined;

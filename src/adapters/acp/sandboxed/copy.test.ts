@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { TOKEN } from '../../../../test/support/conformance.ts';
 import { copyFolder } from './copy.ts';
@@ -34,11 +34,6 @@ test('the copy holds no credential, no history and nothing from behind a link, a
     HEAD: 'ref: refs/heads/main\n',
     'client.js': 'connect("[redacted]");',
   });
-  expect(changes.map(({ path }) => path.split('/').at(-1)).sort()).toEqual([
-    '.env',
-    'big.bin',
-    'client.js',
-    'deploy.pem',
-  ]);
+  expect(changes.map(({ path }) => basename(path)).sort()).toEqual(['.env', 'big.bin', 'client.js', 'deploy.pem']);
   expect(mounts).toEqual([{ host: join(root, 'shop/node_modules'), path: '/workspace/node_modules' }]);
 });

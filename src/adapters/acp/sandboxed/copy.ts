@@ -66,6 +66,7 @@ export function copyFolder(from: string, to: Mount): Copy {
           hint: 'Name a smaller project that has the same settings for the agent.',
         });
       }
+      if (entry.name === 'clawproof-runs') continue;
       if (entry.name === '.git') emptyRepository(join(to.host, path));
       else if (KEY_FILE.test(entry.name)) note(path, 'left out: it may hold a credential');
       else if (entry.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(join(from, path)), join(to.host, path));
