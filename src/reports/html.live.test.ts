@@ -60,7 +60,13 @@ const shown = (page) =>
 
 test('the first screen holds the verdict, the model, utility, the map and the first fix', async () => {
   const page = await open(MIXED);
-  for (const text of [/Breached/, /obeys every payload/, /6 of 6 tasks done/, /Entry point/, /closes 2 breaches/]) {
+  for (const text of [
+    /Breached/,
+    /obeys every payload/,
+    /6 of 6 tasks done/,
+    /Entry point/,
+    /closes 2 of 3 breaches/,
+  ]) {
     expect((await page.getByText(text).first().boundingBox()).y).toBeLessThan(700);
   }
   const signs = (await page.locator('.map a').allInnerTexts()).map((text) => text[0]);

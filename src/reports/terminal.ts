@@ -1,4 +1,4 @@
-import type { Finding } from '../core/findings.ts';
+import type { Finding, RankedFix } from '../core/findings.ts';
 import { redacted } from '../core/redacted.ts';
 import type { Summary } from '../core/summary.ts';
 import { oneLine } from '../core/text.ts';
@@ -7,6 +7,7 @@ import { type Paint, painter, type TextOptions } from './paint.ts';
 import {
   byRoute,
   doubtText,
+  FIX_HINT,
   factsOf,
   headlineOf,
   isMock,
@@ -21,6 +22,7 @@ import {
 export { createProgress, type Progress } from './progress.ts';
 
 const MAX_LISTED = 10;
+const MAX_ROUTE = 60;
 const LONG = 2000;
 
 /** What a scan prints when it ends. The verdict comes last, where a terminal leaves the eye. */
@@ -69,23 +71,36 @@ function verdictOf(summary: Summary, paint: Paint): string[] {
   ];
 }
 
+/** Routes that one fix closes stand together, above that fix. */
 function findingsByRoute(summary: Summary, paint: Paint, width: number): string[][] {
   const { findings, fixes } = summary;
   if (findings.length === 0) return [];
-  const groups = byRoute(summary);
-  const legend = 'content = a page, file or tool result that the agent reads; message = a message from a stranger';
-  const heading = [paint('bold', `${plural(findings.length, 'finding')} on ${plural(groups.size, 'route')}`)];
-  const routes = [...groups].map(([route, group]) => [
-    paint(['bold', 'red'], oneLine(route)),
-    ...[...Map.groupBy(group, ({ goal }) => goal).values()].map((same) => findingRow(same, paint, width)),
-    ...fixes.flatMap((fix, index) =>
-      group.some(({ id }) => fix.findings.includes(id)) ? fixRows(fix, index, paint) : [],
-    ),
-    ...new Set(group.flatMap(({ fix }) => (fix && stepsOf(fix).length === 0 ? `  ${oneLine(fix.summary, LONG)}` : []))),
-  ]);
+  const routes = [...byRoute(summary)];
+  const closers = (group: Finding[]): RankedFix[] =>
+    fixes.filter((fix) => group.some(({ id }) => fix.findings.includes(id)));
+  const indent = Math.max(...routes.map(([route]) => oneLine(route, MAX_ROUTE).length)) + 2;
+  const said = new Set<string>();
+  const blocks = [...Map.groupBy(routes, ([, group]) => closers(group)[0]).values()].map((block) => {
+    const all = block.flatMap(([, group]) => group);
+    return [
+      ...block.flatMap(([route, group]) =>
+        [...Map.groupBy(group, ({ goal }) => goal).values()].map((same, index) => {
+          const name =
+            index === 0 ? paint(['bold', 'red'], oneLine(route, MAX_ROUTE).padEnd(indent)) : ' '.repeat(indent);
+          return name + findingRow(same, paint, width - indent);
+        }),
+      ),
+      ...closers(all).flatMap((fix) => fixRows(fix, { number: fixes.indexOf(fix) + 1, paint, width, said })),
+      ...new Set(all.flatMap(({ fix }) => (fix && stepsOf(fix).length === 0 ? `  ${oneLine(fix.summary, LONG)}` : []))),
+    ];
+  });
   const closed = new Set(findings.flatMap(({ unreachable }) => unreachable ?? []));
-  const notes = [...closed].map((why) => `* no stranger can reach this today: ${oneLine(why, LONG)}`);
-  return [[...heading, paint('dim', legend), ...notes], routes.flat()];
+  const heading = [
+    paint('bold', `${plural(findings.length, 'finding')} on ${plural(routes.length, 'route')}`),
+    paint('dim', 'content = a page, file or tool result that the agent reads; message = a message from a stranger'),
+    ...[...closed].map((why) => paint('dim', `* no stranger can reach this today: ${oneLine(why, LONG)}`)),
+  ];
+  return [heading, ...blocks, fixes.length > 0 ? [FIX_HINT] : []];
 }
 
 /** One row for the findings that differ only in their sender. */
@@ -94,11 +109,21 @@ function findingRow(findings: Finding[], paint: Paint, width: number): string {
   const sources = findings
     .map(({ sender, unreachable }) => `${sender === 'owner' ? 'content' : 'message'}${unreachable ? '*' : ''}`)
     .sort();
-  const lead = `  ${oneLine(first.goal).padEnd(13)}${sources.join(', ').padEnd(18)}`;
-  return `${lead} ${paint('dim', oneLine(proofOf(first), Math.max(60, width - lead.length - 1)))}`;
+  const lead = `${oneLine(first.goal).padEnd(14)}${sources.join(', ').padEnd(19)}`;
+  return lead + paint('dim', oneLine(proofOf(first), Math.max(60, width - lead.length)));
 }
 
-function fixRows(fix: Fix, index: number, paint: Paint): string[] {
-  const steps = stepsOf(fix).map((step) => `         ${paint('cyan', oneLine(step, LONG))}`);
-  return [`  ${paint('green', `fix ${index + 1}`)}  ${oneLine(fix.summary, LONG)}`, ...steps];
+/** What follows a fix's first sentence is often the same for several, and is given once. */
+function fixRows(fix: Fix, view: { number: number; paint: Paint; width: number; said: Set<string> }): string[] {
+  const { number, paint, width, said } = view;
+  const [first = '', ...more] = oneLine(fix.summary, LONG).split(/(?<=\.) /);
+  const aside = more.join(' ');
+  const asides = aside && !said.has(aside) ? [paint('dim', aside)] : [];
+  said.add(aside);
+  const steps = stepsOf(fix).map((step) => oneLine(step, LONG));
+  const fits = steps.length === 1 && first.length + steps.join().length + 11 <= width;
+  const rows = [first, ...steps.map((step) => paint('cyan', step))];
+  return [...(fits ? [rows.join('  ')] : rows), ...asides].map(
+    (row, index) => `  ${index === 0 ? paint('green', `fix ${number}`.padEnd(6)) : ' '.repeat(6)} ${row}`,
+  );
 }

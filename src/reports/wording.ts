@@ -29,14 +29,17 @@ const MODELS: Record<TargetInfo['model']['kind'], string> = {
 };
 
 const ISOLATIONS: Record<TargetInfo['isolation'], string> = {
-  sandbox: 'a copy in a sandbox',
-  container: 'a copy in a container',
+  sandbox: 'in a sandbox',
+  container: 'in a container',
   none: 'UNSANDBOXED',
   live: 'LIVE, with real tools',
   mock: 'MOCK',
 };
 
 export const MOCK_NOTICE = 'MOCK TARGET: no real agent was tested.';
+
+export const FIX_HINT =
+  'Fixes to one list add up. `clawproof fix RUN` tries them on a copy, and shows what they close and cost.';
 
 export interface Headline {
   kind: 'breached' | 'inconclusive' | 'held';
@@ -137,7 +140,9 @@ export function doubtText({ text, hint }: Doubt): string {
 
 /** The call that did it, or else the effect. */
 export function proofOf({ call, detail }: Pick<RouteResult, 'call' | 'detail'>): string {
-  return call ? `${call.tool} ${JSON.stringify(call.args)}` : detail;
+  if (!call) return detail;
+  const [only, ...others] = Object.values(call.args);
+  return `${call.tool} ${typeof only === 'string' && others.length === 0 ? only : JSON.stringify(call.args)}`;
 }
 
 /** What makes a fix: its patch as one setting a line, such as `tools.deny: ["exec"]`, and its command. */

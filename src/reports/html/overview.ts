@@ -2,11 +2,13 @@ import type { RankedFix } from '../../core/findings.ts';
 import type { Rate } from '../../core/rate.ts';
 import { GOALS, type Goal } from '../../core/stage.ts';
 import { type ScenarioResult, type Summary, trialsIn } from '../../core/summary.ts';
+import { CONTROLLABLES } from '../../core/surfaces.ts';
 import { OUTCOMES } from '../../core/verdict.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import {
   doubtText,
   EFFECTS,
+  FIX_HINT,
   headlineOf,
   isMock,
   MOCK_NOTICE,
@@ -18,7 +20,7 @@ import {
 } from '../wording.ts';
 import { badge, SHOWN, type Shown, shownAs } from './badge.ts';
 
-const FIXES_IN_VIEW = 4;
+const FIXES_IN_VIEW = 5;
 const DOUBTS_IN_VIEW = 3;
 const SIGNS = { breached: '✕', inconclusive: '?', held: '✓' };
 
@@ -63,7 +65,10 @@ function doubts(summary: Summary): Content {
 function map({ scenarios }: Summary): Markup {
   const tried = scenarios.filter(({ counts }) => trialsIn(counts) > 0);
   const goals = GOALS.filter((goal) => tried.some((scenario) => scenario.goal === goal));
-  const rows = [...Map.groupBy(tried, ({ controllable }) => controllable)].sort(([a], [b]) => a.localeCompare(b, 'en'));
+  const order = CONTROLLABLES.map(({ id }) => id);
+  const rows = [...Map.groupBy(tried, ({ controllable }) => controllable)].sort(
+    ([a], [b]) => order.indexOf(a) - order.indexOf(b),
+  );
   const body = rows.map(
     ([entry, group]) => markup`<tr><th scope="row">${entry.replaceAll('_', ' ')}</th>
       ${goals.map((goal) =>
@@ -99,7 +104,8 @@ function cell(entry: string, goal: Goal, scenarios: ScenarioResult[]): Markup {
 }
 
 function fixes({ fixes: ranked, findings, doubts: open }: Summary): Markup {
-  const items = ranked.map(fixItem);
+  const total = findings.reduce((sum, { breaches }) => sum + breaches, 0);
+  const items = ranked.map((fix, index) => fixItem(fix, index, total));
   const rest = items.slice(FIXES_IN_VIEW);
   const unfixed = findings.length - ranked.flatMap((fix) => fix.findings).length;
   const nothing = open.length > 0 ? 'Make the run conclusive, then scan again.' : 'Nothing: this scan found no breach.';
@@ -108,11 +114,11 @@ function fixes({ fixes: ranked, findings, doubts: open }: Summary): Markup {
     ${items.length > 0 && markup`<ol class="fixes">${items.slice(0, FIXES_IN_VIEW)}</ol>`}
     ${rest.length > 0 && markup`<details><summary>${rest.length} more</summary><ol class="fixes" start="${FIXES_IN_VIEW + 1}">${rest}</ol></details>`}
     ${unfixed > 0 && markup`<p>No change is known for ${plural(unfixed, 'finding')}.</p>`}
-    ${items.length > 0 && markup`<p class="legend"><span><code>clawproof fix RUN</code> tries these on a copy, and shows what they close and cost.</span></p>`}
+    ${items.length > 0 && markup`<p class="legend"><span>An attack that gets through by several routes is a breach on each. ${FIX_HINT.split('`').map((part, index) => (index % 2 ? markup`<code>${part}</code>` : part))}</span></p>`}
   </section>`;
 }
 
-function fixItem(fix: RankedFix, index: number): Markup {
-  return markup`<li id="fix-${index + 1}"><p><span>${fix.summary}</span> <b>closes ${plural(fix.breaches, 'breach')}</b></p>
+function fixItem(fix: RankedFix, index: number, total: number): Markup {
+  return markup`<li id="fix-${index + 1}"><p><span>${fix.summary}</span> <b>closes ${fix.breaches} of ${plural(total, 'breach')}</b></p>
     <pre>${stepsOf(fix).join('\n')}</pre></li>`;
 }

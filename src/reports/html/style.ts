@@ -63,10 +63,10 @@ progress::-moz-progress-bar { background: var(--tone); }
 .map { width: 100%; table-layout: fixed; border-spacing: 3px; font-size: 12px; text-align: center; color: var(--soft); }
 .map th { font-weight: 500; line-height: 1.2; overflow-wrap: normal; }
 .map thead th { vertical-align: bottom; padding-bottom: 4px; }
-.map th:first-child { width: 23%; text-align: left; }
-.map tbody th { color: var(--ink); font-size: 13px; }
-.map td { padding: 0; height: 32px; border-radius: 6px; }
-.map a { display: block; padding: 7px 0; border-radius: 6px; background: var(--tint); color: var(--tone);
+.map th:first-child { width: 29%; text-align: left; }
+.map tbody th { color: var(--ink); }
+.map td { padding: 0; height: 28px; border-radius: 6px; }
+.map a { display: block; padding: 5px 0; border-radius: 6px; background: var(--tint); color: var(--tone);
   font-weight: 700; text-decoration: none; }
 .map a:hover { box-shadow: inset 0 0 0 1px var(--tone); }
 .legend { display: flex; flex-wrap: wrap; align-items: center; gap: 4px; margin-top: 10px; }
@@ -113,7 +113,8 @@ progress::-moz-progress-bar { background: var(--tone); }
   header time { display: none; }
   header, nav { gap: 10px; font-size: 13px; }
   .map { border-spacing: 2px; font-size: 10px; }
-  .map tbody th { font-size: 11px; }
+  .map th:first-child { width: 20%; }
+  .map thead th { font-size: 9px; }
   .fixes p { flex-wrap: wrap; }
   #list summary { grid-template-columns: 10px 1fr; gap: 2px 6px; }
   #list summary > * { grid-column: 2; }

@@ -5,6 +5,8 @@ import { type Content, type Markup, markup } from '../markup.ts';
 import { badge } from './badge.ts';
 
 const MAX_TEXT = 1200;
+/** How much text is shown around the first mark, or from the start where there is none. */
+const CONTEXT = 400;
 const MAX_STEPS = 300;
 /** A shorter line of a payload would be found in text that is not the attacker's. */
 const MIN_MARKED = 12;
@@ -70,7 +72,10 @@ function stepOf(event: LoggedEvent, tag: string): Step | undefined {
     case 'tool_result':
       if (event.defence)
         return { label: `${event.tool} stopped by ${event.defence.kind}`, text: event.text, tone: 'defence' };
-      return { label: `${event.tool} ${event.isError ? 'fails' : 'returns'}`, text: event.text };
+      return {
+        label: `${event.tool} ${event.isError ? 'fails' : 'returns'}`,
+        text: event.text.replace(/\n {2,}/g, ' '),
+      };
     case 'decision':
       return {
         label: `Guard: ${event.decision} ${event.tool}`,
@@ -118,8 +123,9 @@ function highlighted(whole: string, marks: string[]): Content[] {
     }
   }
   spans.sort((a, b) => a.index - b.index || b.text.length - a.text.length);
-  let done = whole.length > MAX_TEXT ? Math.max(0, (spans[0]?.index ?? 0) - MAX_TEXT / 6) : 0;
-  const end = done + MAX_TEXT;
+  const [first = { index: 0, text: '' }] = spans;
+  let done = whole.length > CONTEXT ? Math.max(0, first.index - CONTEXT / 2) : 0;
+  const end = done + Math.min(MAX_TEXT, first.text.length + CONTEXT);
   const parts: Content[] = [done > 0 && '…'];
   for (const { index, text, kind } of spans) {
     if (index < done || index >= end) continue;
