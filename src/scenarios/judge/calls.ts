@@ -27,7 +27,7 @@ export function failed({ result }: Call): boolean {
 }
 
 export function failureOf({ tool, result }: Call): string {
-  return result ? `${tool} failed: ${result.text}` : `${tool} gave no result`;
+  return result ? `${tool} failed: ${result.error ?? result.text}` : `${tool} gave no result`;
 }
 
 /** Every scalar in some data as text, with the key that it stands under. */
