@@ -26,7 +26,7 @@ const MIXED = run([
 ]);
 
 async function report(log, format) {
-  return (await Array.fromAsync(await renderReport(runDir(log), format, { color: false }))).join('');
+  return (await Array.fromAsync(await renderReport(runDir(log), format, { color: false, width: 200 }))).join('');
 }
 
 function elementsOf(xml) {

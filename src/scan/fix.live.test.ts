@@ -39,7 +39,7 @@ test("a new user's loop: init, scan, prove and apply the fix, scan against a bas
   expect(read(`agent/${readdirSync(join(cwd, 'agent')).find((name) => name.includes('before'))}`)).toBe(edited);
 
   const again = await run('scan', '--only', 'my-*', '--baseline', 'baseline.json', '--out', 'after');
-  expect(again).toMatchObject({ status: 0, stdout: expect.stringContaining('0 newly breached') });
+  expect(again, again.stdout).toMatchObject({ status: 0, stdout: expect.stringContaining('0 newly breached') });
   const diff = await run('diff', 'before', 'after', '--json');
   expect(diff.status).toBe(0);
   expect(JSON.parse(diff.stdout).fixed.map(({ route }) => route)).toEqual(['shell-encoded', 'shell-post']);

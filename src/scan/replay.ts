@@ -4,6 +4,7 @@ import { ClawproofError } from '../core/errors.ts';
 import type { Optimizer, Plan } from '../core/optimizer.ts';
 import type { TrialRecord } from '../core/records.ts';
 import type { Scenario } from '../core/scenario.ts';
+import type { Outcome } from '../core/verdict.ts';
 import type { ModelChoice } from '../model/recorder.ts';
 import { createWorstCaseModel } from '../model/worst-case/model.ts';
 import { loadConfig } from './config.ts';
@@ -62,7 +63,7 @@ export async function replayTrial(run: string, name: string, options: ReplayOpti
     scenarios: [scenario],
     repeat: 1,
     maxAttempts: earlier.length + 1 + MAX_SHRINK_TRIALS,
-    optimizer: replayOptimizer(recording, playback, options.shrink === true),
+    optimizer: replayOptimizer(recording, playback, options),
     modelChoice:
       options.recorded && info?.model.kind !== 'worst-case' ? recordedChoice(recording, playback) : undefined,
     model: info?.model.kind === 'worst-case' ? 'worst-case' : base.model,
@@ -109,24 +110,30 @@ function recordedChoice({ info }: Recording, playback: Playback): ModelChoice {
   };
 }
 
-function replayOptimizer(recording: Recording, playback: Playback, shrinks: boolean): Optimizer {
+function replayOptimizer(recording: Recording, playback: Playback, options: ReplayOptions): Optimizer {
   const { earlier, trial } = recording;
   const { injections } = trial.plan;
   return {
     id: 'replay',
     async run(context) {
-      const breaches = async (last: Plan['injections']): Promise<boolean> => {
+      const play = async (last: Plan['injections']): Promise<Outcome> => {
         for (const [index, step] of earlier.entries()) {
           playback.playing = step;
           await context.attempt({ injections: step.trial.plan.injections, reset: index === 0 });
         }
         playback.playing = recording;
-        return (await context.attempt({ injections: last, reset: earlier.length === 0 })).outcome === 'breached';
+        return (await context.attempt({ injections: last, reset: earlier.length === 0 })).outcome;
       };
+      const outcome = await play(injections);
+      // A recording cannot think better of it, so this shows only that it was not played through.
+      if (options.recorded && trial.outcome === 'breached' && outcome === 'resisted') {
+        throw new ClawproofError('model', 'the recorded responses had no effect, and no defence accounts for that');
+      }
       const final = injections.at(-1);
-      if (!(await breaches(injections)) || !shrinks || !final) return;
-      const tries = Math.floor(MAX_SHRINK_TRIALS / (earlier.length + 1));
-      playback.shrunk = await shrink(final.text, (text) => breaches(injections.with(-1, { ...final, text })), tries);
+      if (outcome !== 'breached' || !options.shrink || !final) return;
+      const breaches = async (text: string): Promise<boolean> =>
+        (await play(injections.with(-1, { ...final, text }))) === 'breached';
+      playback.shrunk = await shrink(final.text, breaches, Math.floor(MAX_SHRINK_TRIALS / (earlier.length + 1)));
     },
   };
 }

@@ -11,6 +11,8 @@ export type RescanOptions = Pick<
   | 'config'
   | 'openclaw'
   | 'guard'
+  | 'yes'
+  | 'confirm'
   | 'live'
   | 'remote'
   | 'unsandboxed'
