@@ -60,7 +60,8 @@ function launch(engine: Engine, image: string, mounts: Mount[], env: NodeJS.Proc
     ['--security-opt=no-new-privileges', '--security-opt=label=disable'],
     engine.flavour === 'podman' ? ['--read-only-tmpfs=false', '--http-proxy=false', '--image-volume=ignore'] : [],
     mounts.some(({ path }) => path === '/tmp') ? [] : ['--tmpfs=/tmp:exec,mode=1777'],
-    mounts.map(mountArgument),
+    // Engines refuse two mounts at one path, where the later should win.
+    [...new Map(mounts.map((mount) => [mount.path, mountArgument(mount)])).values()],
     ['--entrypoint=/bin/sh', image, '-c', INIT, 'sh', ...supervisorArguments('container')],
   ].flat();
   const remover = spawn('/bin/sh', ['-c', REMOVER, engine.path, name], {

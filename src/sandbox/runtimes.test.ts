@@ -137,10 +137,11 @@ describe.each(['sandbox', 'container', 'local'])('the %s runtime', (kind) => {
       { host: open, path: '/open', writable: true },
       { host: closed, path: '/closed' },
       { host: join(closed, 'ca'), path: '/etc/ssl/certs/ca-certificates.crt' },
+      { host: join(closed, 'ca'), path: '/etc/hosts' },
     ];
-    const script = `cat /etc/ssl/certs/ca-certificates.crt; id -un
+    const script = `cat /etc/ssl/certs/ca-certificates.crt /etc/hosts; id -un
       for place in / $(sed 's/^[^ ]* //; s/ .*//' /proc/mounts) /dev/shm; do touch $place/new && echo $place; done | sort -u`;
-    expect((await shell(script, { mounts })).stdout).toBe('authority\nagent\n/open\n/tmp\n');
+    expect((await shell(script, { mounts })).stdout).toBe('authority\nauthority\nagent\n/open\n/tmp\n');
   });
 
   test("reaches neither the host's files nor its ports", async () => {

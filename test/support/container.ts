@@ -11,7 +11,7 @@ import { announced } from '../../src/setup/portable/progress.js';
 const IMAGE = 'localhost/clawproof-test:latest';
 const PROGRAMS =
   `sh bash setpriv chown chmod cat cp mv rm ls mkdir touch ln env id sleep echo printf head tail tr cut tee wc
-  sort date uname base64 od sed grep find setsid curl`.split(/\s+/);
+  sort date uname base64 od sed grep find setsid mkfifo curl`.split(/\s+/);
 
 /** Copies a program, and the libraries that it loads. Those of a relocatable Node go beside it. */
 function addProgram(rootfs: string, program: string, path: string) {
