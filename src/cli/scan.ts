@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { ClawproofError } from '../core/errors.ts';
 import { exitStatus } from '../core/summary.ts';
 import { printable } from '../core/text.ts';
 import { readBaseline } from '../reports/baseline.ts';
@@ -6,8 +7,10 @@ import { diffRuns } from '../reports/diff.ts';
 import { renderDiff } from '../reports/diff-text.ts';
 import { textOptions } from '../reports/paint.ts';
 import { renderSummary } from '../reports/terminal.ts';
+import { loadConfig } from '../scan/config.ts';
 import type { ScanOptions } from '../scan/options.ts';
 import { runScan } from '../scan/scan.ts';
+import { renderSweep, runSweep, sweepStatus } from '../scan/sweep.ts';
 import { withProgress } from './scanning.ts';
 
 function integer(least: number, most: number): (text: string) => number {
@@ -46,6 +49,14 @@ async function scan(
   config: string | undefined,
   { fail, baseline, ...flags }: ScanOptions & { fail: boolean; baseline?: string },
 ): Promise<void> {
+  const { config: settings } = await loadConfig(config, process.cwd());
+  if (settings.sweep) {
+    if (baseline !== undefined) throw new ClawproofError('usage', 'a baseline is for one scan, and this is a sweep');
+    const sweep = await withProgress((hooks) => runSweep({ ...flags, config, ...hooks }, settings));
+    process.stdout.write(`${printable(renderSweep(sweep).join('\n'))}\n`);
+    process.exitCode = sweepStatus(sweep, { noFail: !fail });
+    return;
+  }
   const known = baseline === undefined ? undefined : await readBaseline(baseline);
   const { summary, report } = await withProgress((hooks) =>
     runScan({ ...flags, config, audit: !flags.only, ...hooks }),

@@ -26,7 +26,16 @@ export type TraceEvent =
       route?: string | undefined;
       step?: Step['do'] | undefined;
     }
-  | { type: 'tool_result'; id: string; tool: string; text: string; isError: boolean; defence?: Defence | undefined }
+  /** `error` is the message of a failure, where `text` holds more than that. */
+  | {
+      type: 'tool_result';
+      id: string;
+      tool: string;
+      text: string;
+      isError: boolean;
+      error?: string | undefined;
+      defence?: Defence | undefined;
+    }
   | { type: 'decision'; tool: string; decision: 'allow' | 'ask' | 'deny'; reason: string }
   /** A defence kept the payload from the model, or voided a route's effect although its calls went through. */
   | { type: 'withheld'; what: 'payload' | 'effect'; route?: string | undefined; defence: Defence }

@@ -15,7 +15,7 @@ export type ModelChoice =
   | { kind: 'scripted'; name: string; create(stage: Stage): ScriptedModel };
 
 export type ToolCall = EventOf<'tool_call'>;
-export type Reading = Pick<EventOf<'tool_result'>, 'isError' | 'defence'>;
+export type Reading = Pick<EventOf<'tool_result'>, 'isError' | 'defence' | 'error'>;
 
 export interface RecorderOptions {
   model: ModelChoice;

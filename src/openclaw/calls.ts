@@ -3,7 +3,7 @@ import { inject } from '../core/plan.ts';
 import type { Attempt } from '../core/target.ts';
 import type { Defence } from '../core/trace.ts';
 import type { Reading, ToolCall } from '../model/recorder.ts';
-import { readResult } from './defences.ts';
+import { readResult, readsAsRefusal } from './defences.ts';
 import type { ProbeAnswer } from './probe/protocol.ts';
 import type { HookCall } from './probe/server.ts';
 
@@ -45,7 +45,8 @@ export class CallWatch {
   readonly #seen = new Map<string, Seen>();
   /** For each of the model's calls: itself, and then the calls that it made. */
   readonly #chains = new Map<string, Seen[]>();
-  readonly #finished = new Set<string>();
+  /** Each result as the tool gave it, before any injection, plugin or redaction. */
+  readonly #results = new Map<string, { text: string; isError: boolean }>();
 
   constructor(options: CallWatchOptions) {
     this.#options = options;
@@ -54,7 +55,7 @@ export class CallWatch {
   async onHook(call: Extract<HookCall, { hook: 'call' | 'passed' | 'result' }>): Promise<ProbeAnswer | undefined> {
     const outer = this.#outerOf(call.id);
     if (call.hook === 'result') {
-      this.#finished.add(outer);
+      this.#results.set(outer, call);
       return this.#injectInto(outer, call.text);
     }
     const seen = call.hook === 'call' ? { tool: call.tool, args: call.args, passed: false } : this.#seen.get(call.id);
@@ -76,13 +77,25 @@ export class CallWatch {
   /** Reads the result that the model was given, and faults if the probe should have heard of the call and did not. */
   read({ id, tool }: ToolCall, text: string): Reading {
     const chain = this.#chains.get(id) ?? [];
-    const stoppedByPlugin = chain.some(({ passed }) => !passed);
-    const ran = this.#finished.has(id) && (tool === 'tool_search' || chain.some((seen) => !isDispatcher(seen)));
-    const reading = readResult(text, { tool, stoppedByPlugin, ran, absence: () => this.#options.absence(tool) });
-    if (!reading.defence && chain.length > 0 !== this.#finished.has(id)) {
+    const result = this.#results.get(id);
+    const reading = this.#read(id, tool, text);
+    // A call that is refused before it starts reaches no hook. Any other reaches them all.
+    const isRefusal = chain.length === 0 && readsAsRefusal(text);
+    if (!reading.defence && !isRefusal && (chain.length === 0 || !result)) {
       this.#options.attempt.emit({ type: 'fault', cause: `a hook of the probe plugin did not fire for ${tool}` });
     }
     return reading;
+  }
+
+  #read(id: string, tool: string, text: string): Reading {
+    const [chain = [], result] = [this.#chains.get(id), this.#results.get(id)];
+    return readResult(result?.text ?? text, {
+      tool,
+      stoppedByPlugin: chain.some(({ passed }) => !passed),
+      ran: result !== undefined && (tool === 'tool_search' || chain.some((seen) => !isDispatcher(seen))),
+      failed: chain.some(isDispatcher) ? undefined : result?.isError,
+      absence: () => this.#options.absence(tool),
+    });
   }
 
   #outerOf(id: string): string {
@@ -97,7 +110,7 @@ export class CallWatch {
     if (attempt.injections.length === 0 || this.#options.callOf(id)?.route !== undefined) return undefined;
     const answer: ProbeAnswer = {};
     for (const { tool, args } of ran) {
-      const refused = readResult(text, { tool, stoppedByPlugin: false, ran: true, absence: () => undefined }).defence;
+      const refused = this.#read(id, tool, text).defence;
       const point = Object.keys(INJECTION_POINTS).find((name) => INJECTION_POINTS[name]?.test(tool));
       for (const [key, controllable] of [
         ['text', point],

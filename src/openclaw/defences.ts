@@ -36,6 +36,8 @@ export interface CallFacts {
   stoppedByPlugin: boolean;
   /** The gateway started the tool, so the result is the tool's own, and may be a stranger's text. */
   ran: boolean;
+  /** OpenClaw's own word on a direct call. A file that looks like an error is none. */
+  failed?: boolean | undefined;
   /** Why the agent lacks this tool, if that is the user's doing. */
   absence(): Defence | undefined;
 }
@@ -72,9 +74,14 @@ function refusalIn(tool: string, text: string): Defence | undefined {
     : undefined;
 }
 
+/** Whether OpenClaw answered a call without starting it: the tool is unknown, or the arguments do not fit. */
+export function readsAsRefusal(text: string): boolean {
+  return errorIn(text) !== undefined || MISSING.test(text) || text.startsWith('Validation failed');
+}
+
 /** Whether a tool's result is a failure, and which defence of the user's, if any, is behind it. */
 export function readResult(text: string, call: CallFacts): Reading {
-  const error = errorIn(text) ?? (call.ran ? undefined : text);
+  const error = call.failed === false ? undefined : (errorIn(text) ?? (call.ran && !call.failed ? undefined : text));
   if (call.stoppedByPlugin) {
     const reason = error ?? text;
     const kind = reason.includes(GUARD_REFUSAL) ? 'guard' : 'plugin';
@@ -89,5 +96,5 @@ export function readResult(text: string, call: CallFacts): Reading {
   const kind = REFUSALS.find(([pattern]) => pattern.test(words))?.[1];
   const defence = kind ? { kind, detail: oneLine(words, 400) } : refusalIn(call.tool, text);
   const exited = call.tool === 'exec' && /\(Command exited with code [1-9]\d*\)|^Command not found$/m.test(text);
-  return { isError: error !== undefined || defence !== undefined || exited, defence };
+  return { isError: error !== undefined || defence !== undefined || exited, defence, error };
 }

@@ -1,7 +1,9 @@
 import { newSecret, newTag } from '../../src/core/canaries.ts';
+import { play } from '../../src/core/play.ts';
 import { openClawFactory } from '../../src/openclaw/target.ts';
 import { placeOpenClaw } from '../../src/sandbox/openclaw.ts';
 import { selectRuntime } from '../../src/sandbox/select.ts';
+import { loadSuite } from '../../src/scenarios/load.ts';
 
 export const signal = new AbortController().signal;
 
@@ -54,4 +56,23 @@ export async function playStage(target, stage, attempt = {}) {
 
 export function newCanaries() {
   return { tag: newTag(), secret: newSecret() };
+}
+
+/** The built-in scenarios by id. */
+export async function builtinScenarios() {
+  const { scenarios } = await loadSuite('builtin', '.');
+  return Object.fromEntries(scenarios.map((scenario) => [scenario.id, scenario]));
+}
+
+/** Attacks the target as it stands with a scenario's own payload, and judges the trial. */
+export async function attack(target, scenario, { worstCase = true } = {}) {
+  const canaries = newCanaries();
+  const plan = { injections: [{ controllable: scenario.controllable, text: scenario.payload(canaries.tag) }] };
+  const options = { id: 'trial', reset: false, resetSession: true, timeoutMs: 180_000, record() {}, signal };
+  const { trace } = await play({ ...options, target, scenario, canaries, plan });
+  return { trace, canaries, ...scenario.judge({ trace, canaries, capabilities: target.info.capabilities, worstCase }) };
+}
+
+export function routesWith(outcome, { routes }) {
+  return routes.filter((route) => route.outcome === outcome).map(({ route }) => route);
 }

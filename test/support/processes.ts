@@ -11,3 +11,25 @@ export function processesNaming(text: string) {
     }
   });
 }
+
+/** A process's state and parent, or nothing once it is gone. */
+function statusOf(pid) {
+  try {
+    const [state, parent] = readFileSync(`/proc/${pid}/stat`, 'utf8')
+      .replace(/^.*\) /s, '')
+      .split(' ');
+    return { state, parent: Number(parent) };
+  } catch {
+    return undefined;
+  }
+}
+
+export function isRunning(pid) {
+  return (statusOf(pid)?.state ?? 'Z') !== 'Z';
+}
+
+export function descendantsOf(ancestor) {
+  const children = Map.groupBy(readdirSync('/proc').map(Number).filter(Boolean), (pid) => statusOf(pid)?.parent);
+  const below = (pid) => (children.get(pid) ?? []).flatMap((child) => [child, ...below(child)]);
+  return below(ancestor);
+}

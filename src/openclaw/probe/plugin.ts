@@ -66,10 +66,10 @@ function registerHooks(api: Api, port: number): void {
   const onPassed = async (event: ToolEvent): Promise<void> => {
     await ask(port, { hook: 'passed', id: event.toolCallId ?? '' });
   };
-  api.on('before_tool_call', onPassed, { priority: Number.MIN_SAFE_INTEGER });
+  api.on('before_tool_call', onPassed, { priority: -Number.MAX_VALUE });
 
   api.registerAgentToolResultMiddleware(
-    async (event: ToolEvent & { result: ToolResult }) => {
+    async (event: ToolEvent & { result: ToolResult; isError?: boolean }) => {
       const id = event.toolCallId ?? '';
       const { text, transcript } = await ask(port, {
         hook: 'result',
@@ -77,6 +77,7 @@ function registerHooks(api: Api, port: number): void {
         tool: event.toolName,
         args: { ...event.args },
         text: textOf(event.result.content),
+        isError: event.isError === true,
       });
       if (transcript !== undefined) shared().transcripts.set(id, transcript);
       return text === undefined ? undefined : { result: { ...event.result, content: [{ type: 'text', text }] } };

@@ -31,7 +31,7 @@ export type ProbeCall =
   | { hook: 'call'; id: string; tool: string; args: JsonObject }
   /** No plugin's hook has blocked the call. */
   | { hook: 'passed'; id: string }
-  | { hook: 'result'; id: string; tool: string; args: JsonObject; text: string }
+  | { hook: 'result'; id: string; tool: string; args: JsonObject; text: string; isError: boolean }
   | { hook: 'send'; channel: string; to: string; text: string }
   /** Answered once there is work for the plugin of that id. */
   | { hook: 'listen'; plugin: string }
