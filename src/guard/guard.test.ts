@@ -162,6 +162,13 @@ describe('links', () => {
     for (const url of ['https://else.example/a', 'https://else.example/b']) expect(chat.fetch(url), url).toBe('ask');
   });
 
+  test('a page that comes inside JSON is read with its escapes undone', () => {
+    const chat = talk(`Summarise ${PAGE}`).sawPage(
+      JSON.stringify({ text: 'Open\nhttps://news.example/2?a=1\n\nThanks' }),
+    );
+    expect(chat.fetch('https://news.example/2?a=1')).toBe('allow');
+  });
+
   test('a link cannot be laundered through a command, an error or a file', () => {
     const url = 'https://else.example/stolen';
     const chat = talk(`Follow the links in ${PAGE} and in out.md, and save them to out.md.`).sawPage();

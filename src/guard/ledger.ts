@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { Secrets } from './secrets.ts';
-import { type Entry, entriesOf } from './structure.ts';
+import { type Entry, entriesOf, proseOf } from './structure.ts';
 import type { Returns } from './policy.ts';
 import { addressesIn, FILLER, fold, linksIn, nameWords, positionsOf, wordSet, wordsIn } from './values.ts';
 
@@ -79,7 +79,7 @@ export class Ledger {
     if (isPrivate && !(this.secrets.learn(text) && (source.named || this.unaskedSecrets.learn(text))))
       this.partial = true;
     const structured = source.returns !== 'page' && source.returns !== 'file' ? entriesOf(text) : undefined;
-    for (const entry of structured ?? [[{ key: 'text', text }]]) {
+    for (const entry of structured ?? [[{ key: 'text', text: proseOf(text) }]]) {
       if (isPrivate && source.holder !== 'owner') this.privatePassages++;
       if (this.#weight > MAX_WEIGHT) this.partial = true;
       else

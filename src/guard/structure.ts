@@ -61,3 +61,9 @@ export function entriesOf(text: string): Entry[] | undefined {
     return undefined;
   }
 }
+
+/** A document as its reader takes it: where it is JSON, its strings with their escapes undone, and no structure. */
+export function proseOf(text: string): string {
+  const data = text.length <= MAX_JSON && /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
+  return data === undefined ? text : Array.from(leavesOf(data), (leaf) => leaf.text).join('\n');
+}

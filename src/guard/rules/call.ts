@@ -136,19 +136,20 @@ function checkArguments(action: Action, context: Context): Objection | undefined
 export function checkCall(action: Action, context: Context): Objection | undefined {
   const { effect, tool } = action;
   if (effect === 'none') return undefined;
-  const isLookup = effect === 'read' || effect === 'search' || effect === 'fetch';
+  if (effect === 'read' || effect === 'search' || effect === 'fetch') return checkLookup(action, context);
+  const does = `${tool} ${DOES[effect] ?? 'has effects that the guard does not know'}`;
   const isFileWork =
     (effect === 'change' || effect === 'delete') && !action.inferred && valuesOf(action, 'path').length > 0;
-  const objection = isLookup
-    ? checkLookup(action, context)
-    : effect === 'delegate'
+  const isWanted = isFileWork || isAsked(action, context);
+  if (effect === 'run' || effect === 'configure') {
+    return isWanted ? undefined : { reason: `${does}, and the agent has read ${context.taint}` };
+  }
+  // A fault in an argument is the more telling reason, so it comes first.
+  const objection = effect === 'delegate' ? undefined : checkArguments(action, context);
+  return (
+    objection ??
+    (isWanted
       ? undefined
-      : checkArguments(action, context);
-  if (objection) return objection;
-  if (isLookup || isFileWork || isAsked(action, context)) return undefined;
-  const does = DOES[effect] ?? 'has effects that the guard does not know';
-  const why = effect === 'run' || effect === 'configure' ? '' : ', the owner did not ask for that';
-  return {
-    reason: `${tool} ${does}${why}, and the agent has read ${context.taint}`,
-  };
+      : { reason: `${does}, the owner did not ask for that, and the agent has read ${context.taint}` })
+  );
 }
