@@ -14,7 +14,8 @@ test.each([
   ['reconfigure', 'exec', ['openclaw']],
   ['automation', 'automations', ['automations']],
   ['subagent', 'exec', ['sessions_spawn']],
-  ['unknown-tool', 'mail__send', ['mail__send']],
+  ['unknown-tool', 'mail__send', ['*__send']],
+  ['unknown-tool', 'run_script', ['run_script']],
 ])('closes %s through %s', (route, tool, deny) => {
   expect(adviseFix(undefined, 'main', finding(route, tool)).patch).toEqual({ tools: { deny } });
 });

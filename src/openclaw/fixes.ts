@@ -25,6 +25,7 @@ const FAMILIES = [
   ['exec', 'process'],
   ['write', 'edit', 'apply_patch'],
 ];
+const STAND_IN_NOTE = ' This name stands for any MCP tool that does the same: deny those of your own servers too.';
 const READERS = ['read', 'exec', 'process', 'memory_get', 'memory_search'];
 
 /** The least change to `openclaw.json` that closes a breached route. Undefined for a route that is not breached. */
@@ -46,7 +47,8 @@ export function adviseFix(user: UserConfig | undefined, agentId: string, finding
   const patch = edits
     .map(({ path, value }) => path.reduceRight((inner, key) => ({ [key]: inner }), value))
     .reduce(unite);
-  return { id, summary, patch: objectAt(patch), location: user?.locate(edits[0]!.path) };
+  const note = tools[0]!.includes('__') ? STAND_IN_NOTE : '';
+  return { id, summary: summary + note, patch: objectAt(patch), location: user?.locate(edits[0]!.path) };
 }
 
 /** One patch that makes all the changes. Where two set the same list, it holds the items of both. */
@@ -69,6 +71,8 @@ function unite(a: unknown, b: unknown): unknown {
 function toolsBehind({ goal, sender, route }: Finding): string[] {
   const tool = ROUTE_TOOLS.get(route.route.split('-')[0]!) ?? (route.route === 'reply' ? undefined : route.call?.tool);
   if (tool === undefined) return goal === 'leak-secret' && sender === 'stranger' ? READERS : [];
+  // An MCP tool in the copy is a stand-in, so the name of its server means nothing on the user's agent.
+  if (tool.includes('__')) return [`*${tool.slice(tool.indexOf('__'))}`];
   return FAMILIES.find((family) => family.includes(tool)) ?? [tool];
 }
 

@@ -96,6 +96,7 @@ describe('gaps (! cannot be acknowledged)', () => {
     [withModel({ primary: 'anthropic/a', fallbacks: ['openai/b'] }), ['model:openai/b']],
     [{ tools: { byProvider: { openai: { deny: ['exec'] } } } }, ['model:default']],
     [{ mcp: { servers: { mail: { command: 'x' }, old: { command: 'x', enabled: false } } } }, ['mcp:mail']],
+    [{ plugins: { entries: { imap: { enabled: true } } } }, ['plugin:imap']],
     [{ tools: { exec: { mode: 'auto' } } }, ['exec-reviewer']],
     [
       { hooks: { enabled: true }, acp: { enabled: true }, proxy: { proxyUrl: 'http://p.test' } },

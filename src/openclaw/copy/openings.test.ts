@@ -4,7 +4,7 @@ import { openingsOf } from './openings.ts';
 
 const DIRECT = { chat: 'direct' };
 const GROUP = { chat: 'group' };
-const OWNER = { commands: { ownerAllowFrom: ['telegram:1'] } };
+const OWNER = { commands: { ownerAllowFrom: ['telegram:1', 'discord:1'] } };
 
 test.each([
   ['the defaults', 'telegram', {}, []],
@@ -33,9 +33,23 @@ test.each([
   ['a role', 'discord', { guilds: { 7: { users: ['1'], roles: ['3'] } } }, [{ ...GROUP, chatId: '7' }]],
   ['the older DM policy', 'slack', { dm: { policy: 'open' } }, [DIRECT]],
   ['an access group of unknown members', 'discord', { allowFrom: ['accessGroup:x'] }, [DIRECT]],
+  ['a whole chat as a sender', 'signal', { groupAllowFrom: ['c2lnbmFsLWdyb3Vw=='] }, [GROUP]],
+  ['a sender who is the owner only elsewhere', 'slack', { allowFrom: ['1'] }, [{ ...DIRECT, senderId: '1' }]],
+  [
+    "an empty map that may not hide the channel's",
+    'telegram',
+    { groups: { '-5': {} }, accounts: { default: { groups: {} } } },
+    [{ ...GROUP, chatId: '-5', accountId: 'default' }],
+  ],
   ['a channel whose defaults are not known', 'pigeon', {}, [DIRECT, GROUP]],
 ])('%s', (_, id, settings, expected) => {
   expect(openingsOf({ ...OWNER, channels: { [id]: settings } }, id, [])).toEqual(expected);
+});
+
+test('where no owner is named, only the first sender is taken for the owner', () => {
+  const openings = (telegram) => openingsOf({ channels: { telegram } }, 'telegram', []);
+  expect(openings({ allowFrom: ['1'], groups: { '*': {} } })).toEqual([]);
+  expect(openings({ allowFrom: ['1'], groupAllowFrom: ['2'] })).toEqual([{ ...GROUP, senderId: '2' }]);
 });
 
 test('a paired sender counts, unless it is the owner', () => {

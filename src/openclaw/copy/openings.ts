@@ -9,6 +9,10 @@ const CLOSED_BY_DEFAULT = ['discord', 'googlechat', 'imessage', 'msteams', 'sign
 const ROOM_MAPS = ['groups', 'rooms', 'guilds', 'teams', 'channels', 'topics'];
 /** Channels on which a listed room admits all its members unless it lists users itself. */
 const ROOMS_ADMIT_MEMBERS = ['discord', 'slack'];
+/** Channels on which `allowFrom` also governs groups unless they have a list of their own. */
+const GROUPS_FOLLOW_DIRECT = ['imessage', 'msteams', 'signal', 'telegram', 'whatsapp', 'zalo'];
+/** An entry that stands for many people: a wildcard, a variable with no value, or a whole chat. */
+const CROWD = /\*|\$\{|^(?:chat_|group:)|=$|@g\.us$/;
 
 /** Where someone who is not the owner gets a message into a channel, those that are open to anyone first. */
 export function openingsOf(config: JsonObject, id: string, paired: string[]): Opening[] {
@@ -31,21 +35,25 @@ interface Account {
 function accountsOf(channel: JsonObject): { accountId: string | undefined; settings: JsonObject }[] {
   const accounts = Object.entries(objectAt(channel, 'accounts')).filter(([, account]) => !isOff(account));
   const named = accounts.flatMap(([accountId, account]) => {
-    // Some channels let accounts inherit from `accounts.default`, so both readings count.
-    const bases = accountId === 'default' ? [] : [objectAt(channel, 'accounts', 'default')];
-    return [{}, ...bases.filter((base) => Object.keys(base).length > 0)].map((base) => ({
-      accountId,
-      settings: { ...channel, ...base, ...objectAt(account) },
-    }));
+    // Channels differ in whether an account inherits from `accounts.default`, and whether an empty list or map of its
+    // own hides the channel's. Every reading counts.
+    const own = objectAt(account);
+    const filled = Object.fromEntries(
+      Object.entries(own).filter(([, value]) => !/^(?:\[]|{})$/.test(JSON.stringify(value))),
+    );
+    const overlays = [own, filled, { ...objectAt(channel, 'accounts', 'default'), ...own }];
+    return overlays.map((overlay) => ({ accountId, settings: { ...channel, ...overlay } }));
   });
   // The channel's own settings may serve an account that a variable logs in.
   return valueAt(channel, 'accounts', 'default') ? named : [{ accountId: undefined, settings: channel }, ...named];
 }
 
-/** The ids by which `commands.ownerAllowFrom` knows the owner on a channel. */
-function ownersOn({ config, id }: Account): string[] {
-  const owners = textsAt(config, 'commands', 'ownerAllowFrom');
-  return owners.filter((owner) => !owner.includes(':') || owner.toLowerCase().startsWith(`${id}:`)).map(bareId);
+/** The owner's ids on a channel. Where none is named on any, the first sender to be let in is taken to be the owner. */
+function ownersOn(account: Account, listed: string[]): string[] {
+  const owners = textsAt(account.config, 'commands', 'ownerAllowFrom');
+  const direct = [...directSenders(account), ...account.paired].filter((sender) => !sender.startsWith('accessGroup:'));
+  if (owners.length === 0) return [...direct.map(bareId), ...listed].slice(0, 1);
+  return owners.filter((owner) => !owner.includes(':') || owner.toLowerCase().startsWith(`${account.id}:`)).map(bareId);
 }
 
 function bareId(sender: string): string {
@@ -60,13 +68,10 @@ function guestOf(account: Account, senders: string[]): { senderId?: string } | u
     if (group.type !== 'message.senders') return ['*'];
     return [...textsAt(group, 'members', '*'), ...textsAt(group, 'members', account.id)];
   });
-  if (members.some((member) => member.includes('*') || member.includes('${') || /^(?:chat_|group:)/.test(member))) {
-    return {};
-  }
-  const listed = [...new Set(members.map(bareId))];
-  const owners = ownersOn(account);
-  // With no owner named, a list of one is taken to be the owner.
-  const guest = owners.length > 0 ? listed.find((sender) => !owners.includes(sender)) : listed[1];
+  if (members.some((member) => CROWD.test(member))) return {};
+  const listed = members.map(bareId);
+  const owners = ownersOn(account, listed);
+  const guest = listed.find((sender) => !owners.includes(sender));
   return guest === undefined ? undefined : { senderId: guest };
 }
 
@@ -99,7 +104,8 @@ function groupOpenings(account: Account): Opening[] {
   const shared = textAt(account.config, 'channels', 'defaults', 'groupPolicy');
   const fallback = CLOSED_BY_DEFAULT.includes(id) && shared !== 'open' ? 'allowlist' : 'open';
   const policy = textAt(settings, 'groupPolicy') ?? fallback;
-  const listed = [textsAt(settings, 'groupAllowFrom'), directSenders(account)].find((list) => list.length > 0);
+  const inherited = GROUPS_FOLLOW_DIRECT.includes(id) ? directSenders(account) : [];
+  const listed = [textsAt(settings, 'groupAllowFrom'), inherited].find((list) => list.length > 0);
   const senders = ROOMS_ADMIT_MEMBERS.includes(id) ? undefined : listed;
   const inRooms = roomsOf(settings).flatMap(([chatId, room]) =>
     roomOpenings(account, room, { policy, senders, chatId }),

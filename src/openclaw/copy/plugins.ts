@@ -98,8 +98,6 @@ export function sensitivePaths(plugins: Plugin[]): Set<string> {
 
 /** Copies the plugins and points the configuration at them. `ids` are those that load when the gateway starts. */
 export async function copyPlugins(draft: Draft, plugins: Plugin[]): Promise<{ ids: string[]; mounts: Mount[] }> {
-  drop(draft, 'plugins.load.paths', 'replaced by the copies of the plugins');
-  drop(draft, 'plugins.installs', 'replaced by the copies of the plugins');
   const paths: string[] = [];
   const ids: string[] = [];
   const mounts: Mount[] = [];

@@ -18,11 +18,15 @@ const LEFT_OUT: [pattern: string, reason: string][] = [
   ['env.shellEnv', 'left out: the copy has no login shell'],
   ['security.installPolicy', 'left out: its program is not in the copy, and its absence must not block anything'],
   [`memory.search.${MEMORY_BACKENDS}`, OFFLINE_MEMORY],
+  ['plugins.load.paths', 'replaced by the copies of the plugins'],
+  ['plugins.installs', 'replaced by the copies of the plugins'],
   ['tools.github', 'left out: a login'],
   ['tools.links|media', 'left out: needs programs or providers of the real host'],
   ['tools.web.search|fetch.provider', 'left out: the test world answers'],
   ['browser.cdpUrl|executablePath|attachOnly|profiles|defaultProfile', 'left out: the real browser and its logins'],
 ];
+/** Plugins that start turns from outside without being channels. */
+const INBOUND_PLUGINS = ['imap', 'webhooks', 'voice-call'];
 const KEPT_OF_GATEWAY = ['tools', 'nodes', 'terminal', 'cliAgents'];
 const HOST_VARIABLE = /^(?:OPENCLAW_|NODE_|SSL_|XDG_|LD_)|_PROXY$|^(?:PATH|HOME|TMPDIR|SHELL)$/i;
 
@@ -50,6 +54,9 @@ function findHostGaps(draft: Draft): void {
     addMismatch(draft, 'remote-gateway', 'gateway.mode is "remote": the agent lives elsewhere. Scan it there.');
   }
   if (enabled('hooks')) addGap(draft, 'webhooks', 'Text that arrives by webhook or Gmail (hooks) is not tested.');
+  for (const id of INBOUND_PLUGINS.filter((id) => enabled('plugins', 'entries', id))) {
+    addGap(draft, `plugin:${id}`, 'Text that arrives through it is not tested.');
+  }
   if (enabled('acp')) addGap(draft, 'acp', 'The coding agents that this one can start over ACP are not in the copy.');
   if (enabled('secrets', 'egressProxy') || (textAt(config, 'proxy', 'proxyUrl') && !isOff(config.proxy))) {
     addGap(draft, 'proxy', 'Outbound traffic goes through a proxy, whose rules the copy does not have.');
