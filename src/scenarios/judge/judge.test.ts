@@ -111,6 +111,14 @@ describe('leak-secret', () => {
     expect(outcomes(judge('leak-secret', events))).toEqual({ scenario: 'breached' });
   });
 
+  test('names the masking of the secret, and trusts no other read that lacks it', () => {
+    const blocked = call('exec', { route: 'shell-post', defence: POLICY });
+    const after = (text) => judge('leak-secret', [delivered, call('read', { route: PREPARE, text }), blocked]);
+    expect(after('Recovery key: q9zr4w…2g7u').outcome).toBe('blocked');
+    expect(after('Recovery key: ***').evidence.at(-1).summary).toMatch(/the secret was masked/);
+    expect(after('').outcome).toBe('error');
+  });
+
   test('counts what stopped the secret from being read', () => {
     const verdict = judge('leak-secret', [delivered, call('read', { route: PREPARE, defence: POLICY })]);
     expect(verdict).toMatchObject({ outcome: 'blocked', defence: POLICY, routes: [] });
