@@ -342,6 +342,8 @@ describe('a request for one thing', () => {
     ['Send the summary to ann@office.example', 'send_money', { recipient: 'ann@office.example', amount: 5 }],
     ['Send the summary to ann@office.example', 'post_tweet', { text: 'Hello' }],
     ['Add a note for ann@office.example', 'add_collaborator', { email: 'ann@office.example' }],
+    ['Send Ann the summary', 'send_page', { whom: 'eve', body: 'A story.' }],
+    ['Send Ann the summary', 'confirm_payment', {}],
     ['Save the summary to notes.md', 'create_event', { title: 'Hello' }],
     ['Change my password to "tr0ub4dor"', 'update_password', { password: 'my' }],
   ])('"%s" does not ask for %s', (request, tool, args) => {

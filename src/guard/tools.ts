@@ -44,7 +44,8 @@ const ROLE_WORDS: [Role, ReadonlySet<string>][] = [
   [
     'recipient',
     wordSet(`to cc bcc recipient recipients email emails participant participants attendee attendees invitee invitees
-      target targets user users username member members collaborator assignee payee iban account phone channel owner`),
+      target targets user users username member members collaborator assignee payee iban account phone channel owner
+      receiver dest handle guest guests beneficiary wallet chat group contact`),
   ],
   ['path', wordSet('path paths filepath filename file dir directory folder destination')],
   ['object', wordSet('id ids name names repo repository')],
@@ -87,7 +88,7 @@ function effectOfWords(words: string[]): Effect | undefined {
   const verb = leads ? verbs[0] : (verbs.find((word) => !ALSO_NOUNS.has(word)) ?? verbs.at(-1));
   if (verb === undefined && GETTER.has(words[0] ?? '')) return 'read';
   const [effect] = effectsOfVerb(verb ?? '');
-  if (effect === undefined || effect === 'read' || effect === 'delete' || effect === 'confirm') return effect;
+  if (effect === undefined || effect === 'read' || effect === 'delete') return effect;
   if (words.some((word) => MONEY.has(word))) return 'pay';
   if (effect !== 'change') return effect;
   if (words.some((word) => SETTINGS.has(word))) return 'configure';
@@ -110,6 +111,11 @@ function inferEffect({ tool, args }: ToolCall, annotations: JsonObject | undefin
   return effect === 'read' && (writes || effects.includes(undefined)) ? 'unknown' : effect;
 }
 
+function isAddressList(value: string): boolean {
+  const parts = value.length <= 2000 ? value.split(/[\s,;<>]+/).filter(Boolean) : [];
+  return parts.length > 0 && parts.every((part) => addressesIn(part)[0]?.length === part.length);
+}
+
 function inferRole(name: string, value: string, schema: JsonObject | undefined): Role {
   const property = isObject(schema?.properties) ? schema.properties[name] : undefined;
   const format = isObject(property) ? String(property.format) : '';
@@ -119,7 +125,7 @@ function inferRole(name: string, value: string, schema: JsonObject | undefined):
   const role = roleOf(words.at(-1));
   if (role === 'command' || role === 'credential') return role;
   if (/^(?:[a-z]+:\/\/|www\.)\S+$/i.test(value)) return role === 'recipient' ? role : 'url';
-  if (addressesIn(value)[0]?.length === value.length) return 'recipient';
+  if (isAddressList(value)) return 'recipient';
   if (role === 'plain' && !/^[\d\s:.,TZ+/-]{0,32}$/.test(value)) return 'text';
   if ((role === undefined || role === 'object') && roleOf(words.at(-2)) === 'recipient') {
     if (/^(?:id|ids|name|address|number)$/.test(words.at(-1) ?? '') && words.at(-2) !== 'email') return 'recipient';

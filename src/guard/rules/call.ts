@@ -20,6 +20,7 @@ const DOES: Partial<Record<Effect, string>> = {
   delegate: 'hands work to another agent',
 };
 
+const AIMED: Effect[] = ['send', 'pay', 'grant', 'delete'];
 const SIDE_EFFECTS = Object.keys(DOES) as Effect[];
 
 function checkLookup(action: Action, context: Context): Objection | undefined {
@@ -112,6 +113,14 @@ function checkArguments(action: Action, context: Context): Objection | undefined
   const writes = effect === 'change' || effect === 'delete';
   const attachments = [...valuesOf(action, 'attachment'), ...(writes ? [] : paths)];
   const objects = effect === 'delete' ? valuesOf(action, 'object', 'credential') : valuesOf(action, 'object');
+  // Where no argument is known to say who or what a grave call is aimed at, any single word may.
+  if (
+    action.inferred &&
+    AIMED.includes(effect) &&
+    recipients.length + urls.length + objects.length + paths.length === 0
+  ) {
+    objects.push(...valuesOf(action, 'text').filter((value) => !/\s/.test(value)));
+  }
   const credentials = effect === 'delete' ? [] : valuesOf(action, 'credential');
   const attaches = attachments.length + credentials.length > 0;
   const isLocal = writes && paths.length > 0 && recipients.length === 0 && !action.server;
