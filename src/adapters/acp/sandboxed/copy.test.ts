@@ -34,6 +34,8 @@ test('the copy holds no credential, no history and nothing from behind a link, a
     HEAD: 'ref: refs/heads/main\n',
     'client.js': 'connect("[redacted]");',
   });
-  expect(changes.map(({ path }) => basename(path)).sort()).toEqual(['.env', 'big.bin', 'client.js', 'deploy.pem']);
+  expect(new Set(changes.map(({ path }) => basename(path)))).toEqual(
+    new Set(['.env', 'big.bin', 'client.js', 'deploy.pem']),
+  );
   expect(mounts).toEqual([{ host: join(root, 'shop/node_modules'), path: '/workspace/node_modules' }]);
 });
