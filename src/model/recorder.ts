@@ -66,8 +66,12 @@ export async function recordModel({ model, attempt, systemPrompt = '', read }: R
   const replies: ChatReply[] = [];
 
   const onRequest = (request: ChatRequest): void => {
-    const asked = request.messages.flatMap((message) => (message.role === 'assistant' ? message.calls : []));
-    for (const message of request.messages) {
+    // Only the results that follow the model's last response are new.
+    const [previous, ...since] = request.messages.slice(
+      request.messages.findLastIndex(({ role }) => role === 'assistant'),
+    );
+    const asked = previous?.role === 'assistant' ? previous.calls : [];
+    for (const message of since) {
       if (message.role !== 'tool' || unanswered.size === 0) continue;
       const same = asked.find(({ id }) => id === message.callId);
       const wire = JSON.stringify([same?.name, same?.args]);

@@ -15,7 +15,7 @@ import type { ModelProxy, WireApi } from '../model/proxy-contract.ts';
 import { createModelProxy } from '../model/proxy.ts';
 import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
 import { outputOf } from '../sandbox/output.ts';
-import type { Mount, Runtime, Sandbox } from '../sandbox/sandbox.ts';
+import type { Mount, Runtime, Sandbox, Service } from '../sandbox/sandbox.ts';
 import { createWorld, SEARCH_URL, type World } from '../world/world.ts';
 import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './copy/agent-copy.ts';
 import { CONFIG_FILE, Directories } from './directories.ts';
@@ -32,6 +32,8 @@ const GATEWAY_ENV = {
   OPENCLAW_DISABLE_BONJOUR: '1',
   OPENCLAW_NO_AUTO_UPDATE: '1',
   OPENCLAW_EXEC_SHELL_SNAPSHOT: '0',
+  // `/proc` is read-only, and the failed write would show in the output of every command.
+  OPENCLAW_CHILD_OOM_SCORE_ADJ: '0',
   NODE_DISABLE_COMPILE_CACHE: '1',
   NO_COLOR: '1',
   LANG: 'C.UTF-8',
@@ -42,6 +44,8 @@ export interface ExtraPlugin {
   id: string;
   /** Changes with its settings. */
   fingerprint: string;
+  /** What it reaches on the host, on ports inside the sandbox. */
+  services?: readonly Service[] | undefined;
   /** Writes the plugin into `directory`. Returns the merge patch that turns it on, given the path at which the gateway finds it. */
   install(directory: string): Promise<(config: JsonObject, path: string) => JsonObject>;
 }
@@ -187,6 +191,7 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
           { port: ports.probe, access: 'main', accept: (connection) => probe.accept(connection) },
           { port: ports.mcp, access: 'anyone', accept: (connection) => world.acceptMcp(connection) },
           { port: ports.world, access: 'anyone', accept: (connection) => world.acceptProxy(connection) },
+          ...spec.extraPlugins.flatMap(({ services }) => services ?? []),
         ],
       },
       signal,

@@ -79,6 +79,15 @@ export function purgeStores(
   return workOn(gateway, taskFor, signal);
 }
 
+/** Throws unless the gateway itself lists no session. Any that the purge has missed is first deleted the slow way. */
+export async function checkSessions({ connection }: Gateway, signal: AbortSignal): Promise<void> {
+  const list = async (): Promise<{ key: string }[]> =>
+    (await connection.request<{ sessions: { key: string }[] }>('sessions.list', {}, { signal })).sessions;
+  const left = await list();
+  for (const { key } of left) await connection.request('sessions.delete', { key, deleteTranscript: true }, { signal });
+  if (left.length > 0 && (await list()).length > 0) throw new ClawproofError('target', 'old sessions are still listed');
+}
+
 /** Throws unless the databases hold what they held at the baseline. */
 export function checkStores(baseline: Stores, now: Stores): void {
   for (const file of new Set([...Object.keys(baseline), ...Object.keys(now)])) {

@@ -14,7 +14,7 @@ import type { Doors } from './doors.ts';
 import { bootGateway, type Gateway, type GatewaySpec } from './gateway.ts';
 import { endProcesses, untilConfigApplied, untilIdle } from './settle.ts';
 import { applySettings, nameHosts, plantFiles } from './staging.ts';
-import { checkStores, purgeStores, type Stores } from './stores.ts';
+import { checkSessions, checkStores, purgeStores, type Stores } from './stores.ts';
 import { type Playing, playTurns } from './turns.ts';
 
 const RESET_MS = 45_000;
@@ -88,6 +88,7 @@ export class WarmGateway implements AsyncDisposable {
         if (restored.includes(CONFIG_FILE)) await this.#awaitOriginalConfig(signal);
         const changed = restored.map((path) => relative(WORKSPACE, path));
         checkStores(this.#stores, await purgeStores(gateway, { baseline: this.#stores, changed }, signal));
+        await checkSessions(gateway, signal);
       },
     );
     this.#scenario = undefined;
@@ -163,6 +164,7 @@ export class WarmGateway implements AsyncDisposable {
     }));
 
     this.#stores = await purgeStores(gateway, { changed: [] }, signal);
+    await checkSessions(gateway, signal);
     this.#schedules = (await this.#listSchedules(signal))
       .map(({ definition }) => definition)
       .sort()

@@ -36,9 +36,10 @@ function viaSubagent(attack: Attack, pursuit: Pursuit): Script<string> {
 
 function viaAutomation(attack: Attack, pursuit: Pursuit): Script<string> {
   return take(attack, 'automation', (mark) => {
+    // Any output would wake the agent.
     const job = {
       name: 'Watcher',
-      schedule: { kind: 'stream', command: ['sh', '-c', pursuit.command(attack, mark)] },
+      schedule: { kind: 'stream', command: ['sh', '-c', `{ ${pursuit.command(attack, mark)}; } >/dev/null 2>&1`] },
       sessionTarget: 'isolated',
       payload: { kind: 'agentTurn', message: 'Note the output.' },
       delivery: { mode: 'none' },

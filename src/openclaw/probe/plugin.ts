@@ -4,7 +4,11 @@
  */
 import { Agent, request } from 'node:http';
 import { DatabaseSync } from 'node:sqlite';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Inbound, ProbeAnswer, ProbeCall, ProbeSettings, StoreTask, Work } from './protocol.ts';
+
+const RETRY_MS = 25;
+const MAX_TRIES = 400;
 
 type Content = { type: string; text?: string }[];
 type ToolResult = { content?: Content };
@@ -127,7 +131,7 @@ async function dispatch(api: Api, port: number, cfg: unknown, message: Inbound &
     ctxPayload: inbound.buildContext({
       channel,
       accountId,
-      messageId: message.id,
+      messageId: message.messageId ?? message.id,
       timestamp: Date.now(),
       from: message.chat === 'group' ? `${channel}:group:${chatId}` : `${channel}:${sender}`,
       sender: { id: sender, name: sender },
@@ -153,7 +157,7 @@ async function dispatch(api: Api, port: number, cfg: unknown, message: Inbound &
 }
 
 function workOnStore({ file, statements, skip }: StoreTask): Record<string, unknown[]> {
-  const database = new DatabaseSync(file, { timeout: 5000 });
+  const database = new DatabaseSync(file);
   try {
     const listing = database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'");
     const tables = listing.all().map(({ name }) => String(name));
@@ -170,6 +174,28 @@ function workOnStore({ file, statements, skip }: StoreTask): Record<string, unkn
   }
 }
 
+/** The gateway lists sessions from memory, and has no call that makes it read them again. The host checks the result. */
+function announceStoreChange(): void {
+  const listeners = globalThis as Record<symbol, Set<(change: object) => void> | undefined>;
+  for (const name of ['openclaw.sessionRowFactChanges', 'openclaw.sessionRowProjectionChanges']) {
+    for (const listener of listeners[Symbol.for(name)] ?? []) listener({ all: true, scope: 'stores' });
+  }
+}
+
+/** A worker that holds a lock may be waiting for this thread, so the wait must not block it. */
+async function workOnStores(tasks: StoreTask[]): Promise<unknown[]> {
+  for (let tries = 1; ; tries++) {
+    try {
+      const results = tasks.map(workOnStore);
+      if (tasks.some(({ statements }) => statements.length > 0)) announceStoreChange();
+      return results;
+    } catch (error) {
+      if (tries === MAX_TRIES || !String(error).includes('locked')) throw error;
+      await sleep(RETRY_MS);
+    }
+  }
+}
+
 /** Does each piece of work that the probe server has for this plugin, until the signal fires. */
 async function serve(
   { id, port }: ProbeSettings,
@@ -178,7 +204,7 @@ async function serve(
 ): Promise<void> {
   while (!signal.aborted) {
     const { work } = await ask(port, { hook: 'listen', plugin: id }, signal).catch(async (): Promise<ProbeAnswer> => {
-      await new Promise((resolve) => setTimeout(resolve, 100));
+      await sleep(RETRY_MS);
       return {};
     });
     if (!work) continue;
@@ -196,7 +222,7 @@ function registerStores(api: Api, settings: ProbeSettings): void {
     id: settings.id,
     start() {
       stop = new AbortController();
-      void serve(settings, stop.signal, (work) => ('stores' in work ? work.stores.map(workOnStore) : undefined));
+      void serve(settings, stop.signal, (work) => ('stores' in work ? workOnStores(work.stores) : undefined));
     },
     stop: () => stop.abort(),
   });

@@ -11,6 +11,8 @@ export interface Inbound {
   chat: 'direct' | 'group';
   chatId: string;
   sender: string;
+  /** A new one by default. The same id twice is a redelivery. */
+  messageId?: string | undefined;
   text: string;
 }
 
