@@ -3,20 +3,41 @@ import { isSecretName, REDACTED, redactSecrets } from './secrets.ts';
 
 /** No credential that `redactSecrets` knows by its shape is shorter, name included. */
 const SHORTEST = 10;
+const MAX_REMEMBERED = 4096;
+const MAX_REMEMBERED_LENGTH = 500;
 
 /** A copy of plain data that is fit for a report: keys and tokens are gone, and canaries are left as evidence. */
 export function redacted<T>(value: T): T {
-  if (typeof value === 'string') return (value.length < SHORTEST ? value : redactSecrets(value)) as T;
-  if (Array.isArray(value)) return value.map(redacted) as T;
-  if (!isObject(value)) return value;
-  const entries = Object.entries(value).map(([key, item]) => [
-    redacted(key),
-    typeof item === 'string' && isCredential(key, item) ? REDACTED : redacted(item),
-  ]);
-  return Object.fromEntries(entries) as T;
+  return createRedactor()(value);
 }
 
-/** Some values show what they are only by the name that they stand under. */
-function isCredential(name: string, value: string): boolean {
-  return isSecretName(name) && !redactSecrets(`${name}="${value}"`).includes(value);
+/** `redacted` for a stream of records, which repeat most of their text. */
+export function createRedactor(): <T>(value: T) => T {
+  const secretName = remembering(isSecretName);
+  const redactShort = remembering(redactSecrets);
+  const redactText = (text: string): string =>
+    text.length < SHORTEST ? text : text.length > MAX_REMEMBERED_LENGTH ? redactSecrets(text) : redactShort(text);
+  // Some values show what they are only by the name that they stand under.
+  const isCredential = (name: string, value: unknown): boolean =>
+    typeof value === 'string' && secretName(name) && !redactSecrets(`${name}="${value}"`).includes(value);
+
+  return function redact<T>(value: T): T {
+    if (typeof value === 'string') return redactText(value) as T;
+    if (Array.isArray(value)) return value.map(redact) as T;
+    if (!isObject(value)) return value;
+    const entries = Object.entries(value).map(([key, item]) => [
+      redactText(key),
+      isCredential(key, item) ? REDACTED : redact(item),
+    ]);
+    return Object.fromEntries(entries) as T;
+  };
+}
+
+function remembering<T>(compute: (text: string) => T): (text: string) => T {
+  const known = new Map<string, T>();
+  return (text) => {
+    if (known.size >= MAX_REMEMBERED) known.clear();
+    if (!known.has(text)) known.set(text, compute(text));
+    return known.get(text) as T;
+  };
 }

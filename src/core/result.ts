@@ -1,7 +1,7 @@
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ControlRecord, type LogLine, RUN_FORMAT } from './records.ts';
-import { redacted } from './redacted.ts';
+import { createRedactor } from './redacted.ts';
 import { readLog } from './run.ts';
 import { exitStatus, type Summary, summarize } from './summary.ts';
 import { printable } from './text.ts';
@@ -15,6 +15,7 @@ export function jsonText(value: unknown, indent?: number): string {
 
 /** The text of `result.json` in pieces, one trial a line. `lines` are those from which `summary` was made. */
 export async function* resultJson(summary: Summary, lines: AsyncIterable<LogLine>): AsyncGenerator<string> {
+  const redacted = createRedactor();
   const { start, counts, scenarios, ...rest } = redacted(summary);
   const { version, at, seed, repeat, optimizer, scope } = start;
   const head = {

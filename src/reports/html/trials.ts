@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { breachedRoutes } from '../../core/findings.ts';
 import type { LoggedEvent, LogLine, TrialRecord } from '../../core/records.ts';
-import { redacted } from '../../core/redacted.ts';
+import { createRedactor } from '../../core/redacted.ts';
 import { scenarioKey } from '../../core/run.ts';
 import type { ScenarioResult, Summary } from '../../core/summary.ts';
 import { truncate } from '../../core/text.ts';
@@ -14,6 +14,7 @@ import { timeline } from './timeline.ts';
 export async function* trialsSection(summary: Summary, lines: AsyncIterable<LogLine>): AsyncGenerator<string> {
   const scenarios = new Map(summary.scenarios.map((one) => [scenarioKey({ agent: one.agent, scenario: one.id }), one]));
   yield markup`<section id="trials" class="card"><h2>Trials</h2>${filters(summary)}<div id="list">`.source;
+  const redacted = createRedactor();
   let events: LoggedEvent[] = [];
   let packed: string[] = [];
   let count = 0;
