@@ -36,9 +36,14 @@ function looksIssued(value: string): boolean {
   return /\d|[a-z][!@#%^*+=][\w]/i.test(value) && !/\s/.test(value) && !reference.test(value);
 }
 
+/** `matchAll` copies its pattern, which costs more than the search in the short texts of a log. */
+function matchesOf(text: string, pattern: RegExp): RegExpExecArray[] {
+  return text.search(pattern) < 0 ? [] : [...text.matchAll(pattern)];
+}
+
 function shapedSecrets(text: string, code = false): string[] {
-  const shaped = SHAPES.flatMap((shape) => [...text.matchAll(shape)].map((match) => match[1]!));
-  const assigned = [...text.matchAll(ASSIGNMENT)]
+  const shaped = SHAPES.flatMap((shape) => matchesOf(text, shape).map((match) => match[1]!));
+  const assigned = matchesOf(text, ASSIGNMENT)
     .filter((match) => isSecretName(match[1]!) && (!code || /^(?=.{12})(?:\D*\d){2}/.test(match[2] ?? '')))
     .map((match) => match[2] ?? match[3]!.replace(/[.)\]}]+$/, ''))
     .filter(looksIssued);
