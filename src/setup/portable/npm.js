@@ -29,7 +29,7 @@ export function npm(args, { env = process.env, onLine, ...options }) {
   return run([...program, ...args, ...here, '--no-audit', '--no-fund', '--loglevel=http'], {
     ...options,
     env: withNodeOnPath(process.execPath, env),
-    // npm's own lines name the registry, whose address may hold a token.
+    // At this level npm prints a line for each request.
     onLine: (line) => line.startsWith('npm http') && onLine?.(`${++fetched} files fetched`),
   });
 }
