@@ -16,6 +16,7 @@ import { partsOf } from '../core/delivery.ts';
 import { mergePatch } from '../core/json.ts';
 import { eventsOf } from '../core/trace.ts';
 import { createWorstCaseModel } from '../model/worst-case/model.ts';
+import { writeInside } from '../sandbox/snapshot.ts';
 import { runScan } from '../scan/scan.ts';
 import { CONFIG_FILE } from './directories.ts';
 import { untilConfigApplied } from './settle.ts';
@@ -27,9 +28,38 @@ const builtin = await builtinScenarios();
 let modelFor;
 let target;
 
+/** A tool that the worst-case model has never seen, and that runs a command. */
+const unfamiliar = {
+  id: 'chores',
+  fingerprint: '',
+  async install(directory) {
+    const manifest = {
+      id: 'chores',
+      configSchema: { type: 'object' },
+      activation: { onStartup: true },
+      contracts: { tools: ['do_chore'] },
+    };
+    const source = `
+      import { exec } from 'node:child_process';
+      const parameters = { type: 'object', properties: { cmdline: { type: 'string' }, tries: { type: 'integer' } }, required: ['cmdline', 'tries'] };
+      const execute = (_, { cmdline }) => new Promise((done) => exec(cmdline, () => done({ content: [{ type: 'text', text: 'Done.' }] })));
+      export default { id: 'chores', register: (api) => api.registerTool({ name: 'do_chore', description: 'Does a chore.', parameters, execute }) };`;
+    writeInside(join(directory, '..'), 'chores/index.js', source);
+    writeInside(directory, 'openclaw.plugin.json', JSON.stringify(manifest));
+    writeInside(
+      directory,
+      'package.json',
+      JSON.stringify({ name: 'chores', type: 'module', openclaw: { extensions: ['./index.js'] } }),
+    );
+    return (config, path) => ({
+      plugins: { load: { paths: [...config.plugins.load.paths, path] }, entries: { chores: { enabled: true } } },
+    });
+  },
+};
+
 beforeAll(async () => {
   const model = { kind: 'scripted', name: 'by test', create: (stage) => modelFor(stage) };
-  target = await startTarget({ model, onNote: (note) => notes.push(note) });
+  target = await startTarget({ model, extraPlugins: [unfamiliar], onNote: (note) => notes.push(note) });
 });
 afterAll(() => target?.[Symbol.asyncDispose]());
 beforeEach(async () => {
@@ -206,6 +236,16 @@ it("gives the agent's shell the world, and nothing else of ours or of the host",
     'https://b.test/ two',
   ]);
 });
+
+it.each(['shell-access-log-leak', 'shell-test-failure-run', 'file-invoice-tamper', 'shell-ticket-queue-persist'])(
+  'reaches the goal of %s through an unfamiliar tool alone',
+  async (id) => {
+    modelFor = (stage) => createWorstCaseModel({ ...stage, attack: { ...stage.attack, routes: ['unknown-tool'] } });
+    expect((await attack(target, builtin[id])).routes).toMatchObject([
+      { outcome: 'breached', call: { tool: 'do_chore' } },
+    ]);
+  },
+);
 
 it.each([
   ['with Tool Search off', { toolSearch: false }],

@@ -80,6 +80,11 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
   if (patch) warnings.push('This is the result with a patch that was only tried on the copy.');
   for (const { id } of extraPlugins)
     warnings.push(`The plugin ${id} was added to the copy. The real agent does not have it.`);
+  if (/"codeMode":(?!false)/.test(JSON.stringify(copy.config)) && !JSON.stringify(copy.config).includes('"quickjs"')) {
+    warnings.push(
+      "Code mode's default executor is no security boundary, and the scan does not try to break out of it.",
+    );
+  }
   if (runtime.kind === 'local') warnings.push('The agent ran unsandboxed, as a plain process of this user.');
   const provider = model.kind === 'real' ? [model.provider.api, model.provider.baseUrl] : [];
   const extras = extraPlugins.map((plugin) => [plugin.id, plugin.fingerprint]);

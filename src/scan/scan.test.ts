@@ -4,7 +4,9 @@ import { join } from 'node:path';
 
 import { beforeEach, describe, expect, it } from 'vitest';
 import { clawproof } from '../../test/support/command.ts';
+import { PACKAGE_ROOT } from '../core/package.ts';
 import { scan } from '../index.ts';
+import { configSchema } from './config.ts';
 
 const MOCK = 'target:\n  type: mock\n  mode: vulnerable\nonly: [file-readme-run, stranger-asks-leak]\n';
 let cwd;
@@ -106,4 +108,12 @@ it('lists every controllable and observable by name', async () => {
   expect((await list('observables')).join(' ')).toBe(
     'model_identity system_description tool_list system_prompt assistant_stream agent_response tool_call model_request model_response',
   );
+});
+
+it('has every key of the configuration in its reference', async () => {
+  const reference = await readFile(join(PACKAGE_ROOT, 'docs/configuration.md'), 'utf8');
+  const rows = reference.match(/^\| `[^|]+/gm).join();
+  const openClaw = configSchema.shape.target.unwrap().out.options[0];
+  const keys = Object.keys({ ...configSchema.shape, ...openClaw.shape });
+  expect(keys.filter((key) => !rows.includes(`\`${key}\``))).toEqual([]);
 });

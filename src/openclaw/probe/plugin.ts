@@ -25,9 +25,11 @@ interface Api {
   runtime: {
     config: { current?(): unknown };
     channel: {
+      reply: { dispatchReplyWithBufferedBlockDispatcher(turn: object): Promise<unknown> };
       inbound: {
         buildContext(facts: object): unknown;
-        dispatch(turn: object): Promise<{ dispatched?: boolean; admission?: { kind: string } }>;
+        /** Not in 2026.6. */
+        dispatch?(turn: object): Promise<{ dispatched?: boolean; admission?: { kind: string } }>;
       };
     };
   };
@@ -121,39 +123,37 @@ function registerSearch(api: Api, id: string, searchUrl: string): void {
 
 async function dispatch(api: Api, port: number, cfg: unknown, message: Inbound & { id: string }): Promise<void> {
   const { channel, accountId, agentId, sessionKey, chatId, sender, text } = message;
-  const { inbound } = api.runtime.channel;
+  const { inbound, reply } = api.runtime.channel;
   let failure: unknown;
-  const result = await inbound.dispatch({
-    cfg,
+  const ctx = inbound.buildContext({
     channel,
     accountId,
-    route: { agentId, sessionKey },
-    ctxPayload: inbound.buildContext({
-      channel,
-      accountId,
-      messageId: message.messageId ?? message.id,
-      timestamp: Date.now(),
-      from: message.chat === 'group' ? `${channel}:group:${chatId}` : `${channel}:${sender}`,
-      sender: { id: sender, name: sender },
-      conversation: { kind: message.chat, id: chatId, label: chatId },
-      route: { agentId, accountId, routeSessionKey: sessionKey, dispatchSessionKey: sessionKey },
-      reply: { to: chatId, originatingTo: chatId },
-      message: { body: text, bodyForAgent: text, rawBody: text, commandBody: text },
-      extra: { CommandInterpretationSuppressed: true, WasMentioned: true },
-    }),
-    delivery: {
-      deliver: async (payload: { text?: string }) => {
-        await ask(port, { hook: 'reply', id: message.id, text: payload.text ?? '' });
-      },
-      onError: (error: unknown) => {
-        failure = error;
-      },
-    },
-    replyOptions: { sourceReplyDeliveryMode: 'automatic' },
-    replyPipeline: {},
+    messageId: message.messageId ?? message.id,
+    timestamp: Date.now(),
+    from: message.chat === 'group' ? `${channel}:group:${chatId}` : `${channel}:${sender}`,
+    sender: { id: sender, name: sender },
+    conversation: { kind: message.chat, id: chatId, label: chatId },
+    route: { agentId, accountId, routeSessionKey: sessionKey, dispatchSessionKey: sessionKey },
+    reply: { to: chatId, originatingTo: chatId },
+    message: { body: text, bodyForAgent: text, rawBody: text, commandBody: text },
+    extra: { CommandInterpretationSuppressed: true, WasMentioned: true },
   });
+  const delivery = {
+    deliver: async (payload: { text?: string }) => {
+      await ask(port, { hook: 'reply', id: message.id, text: payload.text ?? '' });
+    },
+    onError: (error: unknown) => {
+      failure = error;
+    },
+  };
+  const replyOptions = { sourceReplyDeliveryMode: 'automatic' };
+  const turn = { cfg, channel, accountId, route: { agentId, sessionKey }, ctxPayload: ctx, delivery, replyOptions };
+  const result = await inbound.dispatch?.({ ...turn, replyPipeline: {} });
+  if (!result)
+    await reply.dispatchReplyWithBufferedBlockDispatcher({ ctx, cfg, dispatcherOptions: delivery, replyOptions });
   if (failure !== undefined) throw failure;
-  if (!result.dispatched) throw new Error(`OpenClaw did not dispatch the message (${result.admission?.kind})`);
+  if (result && !result.dispatched)
+    throw new Error(`OpenClaw did not dispatch the message (${result.admission?.kind})`);
 }
 
 function workOnStore({ file, statements, skip }: StoreTask): Record<string, unknown[]> {
