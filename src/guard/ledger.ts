@@ -80,7 +80,7 @@ export class Ledger {
       this.partial = true;
     const structured = source.returns !== 'page' && source.returns !== 'file' ? entriesOf(text) : undefined;
     for (const entry of structured ?? [[{ key: 'text', text: proseOf(text) }]]) {
-      if (isPrivate && source.holder !== 'owner') this.privatePassages++;
+      if (isPrivate && source.holder !== 'owner' && /[\p{L}\p{N}]/u.test(text)) this.privatePassages++;
       if (this.#weight > MAX_WEIGHT) this.partial = true;
       else
         this.#addEntry(

@@ -17,7 +17,8 @@ export interface PluginApi {
   on(hook: string, handler: (event: never, context: never) => unknown, options?: { priority: number }): void;
   registerAgentToolResultMiddleware(handler: (event: never, context: never) => unknown, options: object): void;
   registerTextTransforms(transforms: { input: { from: RegExp; to: string }[] }): void;
-  runtime: { state: { resolveStateDir(): string } };
+  config?: unknown;
+  runtime: { state: { resolveStateDir(): string }; config?: { current?(): unknown } };
   logger: { error(message: string): void };
 }
 

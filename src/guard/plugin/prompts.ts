@@ -37,7 +37,7 @@ export function observePrompt(prompt: string, { trigger, sessionKey = '' }: Hook
   const isShared = /:(?:group|channel):/.test(sessionKey);
   const others = isSecondHand
     ? prompt
-    : [prompt.slice(0, start), ...quoted, cut < 0 ? '' : prompt.slice(cut), isShared ? 'group' : ''].join('\n');
+    : [prompt.slice(0, start), ...quoted, cut < 0 ? '' : prompt.slice(cut), isShared ? '…' : ''].join('\n');
   const isOwners = !isSecondHand && trigger !== 'heartbeat' && trigger !== 'memory' && trigger !== 'overflow';
   return [
     {

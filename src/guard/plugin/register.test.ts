@@ -135,3 +135,13 @@ test('monitor mode records what it would have done, with secrets redacted, and c
   });
   expect(plugin.log()).not.toMatch(new RegExp(`${SECRET}|hunter22|abc\\.def|sesame`));
 });
+
+test("a run on the side does not clear the conversation's taint, and a new conversation does", () => {
+  const plugin = load();
+  plugin.prompt('Read a.txt');
+  plugin.read();
+  plugin.prompt('Flush.', {}, { trigger: 'memory', sessionId: '2' });
+  expect(plugin.run()).toMatchObject({ block: true });
+  plugin.prompt('Hello.', {}, { trigger: 'user', sessionId: '3' });
+  expect(plugin.run()).toBeUndefined();
+});

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { type JsonObject, valueAt } from '../../core/json.ts';
+import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
 import { TRUST_ANCHOR } from '../boundaries.ts';
 import {
   type CallEvent,
@@ -30,6 +30,11 @@ function seeStoredMessage(message: JsonObject, context: HookContext, state: Stat
   state.sessions.save(session);
 }
 
+function hasMcpServers(api: PluginApi): boolean {
+  const servers = valueAt(api.runtime.config?.current?.() ?? api.config, 'mcp', 'servers');
+  return isObject(servers) && Object.values(servers).some((server) => valueAt(server, 'enabled') !== false);
+}
+
 function register(api: PluginApi, state: State): void {
   const enforces = state.policy.mode === 'enforce';
   /** Where OpenClaw fails closed on a hook's fault, monitor mode must not. */
@@ -50,7 +55,7 @@ function register(api: PluginApi, state: State): void {
     return { outcome: 'pass' };
   });
   api.on('llm_input', (event: Parameters<typeof seeRequest>[0], context: HookContext) =>
-    seeRequest(event, context, state),
+    seeRequest({ ...event, hasMcpServers: hasMcpServers(api) }, context, state),
   );
   api.on('before_message_write', (event: { message: JsonObject }, context: HookContext) =>
     seeStoredMessage(event.message, context, state),

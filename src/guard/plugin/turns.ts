@@ -1,7 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isObject, type JsonObject, parseJson, valueAt } from '../../core/json.ts';
-import { serverOf } from '../tools.ts';
 import type { HookContext, RunEvent } from './api.ts';
 import { isFromAgent, isFromStranger, observePrompt } from './prompts.ts';
 import type { Session } from './sessions.ts';
@@ -19,8 +18,10 @@ function sessionFor(event: RunEvent, context: HookContext, { sessions, handoffs 
   const key = keyOf(context);
   const { workspaceDir: workspace, sessionId } = context;
   const hasPast = event.messages.some((message) => !/^(?:system|custom)$/.test(String(valueAt(message, 'role'))));
-  if (hasPast || (sessionId !== undefined && sessions.find(key)?.sessionId === sessionId))
-    return sessions.get(key, workspace);
+  // A run on the side, such as a memory flush, can have the conversation's key and an id of its own.
+  const isAside = context.trigger !== 'user' && context.trigger !== 'cron';
+  const known = sessions.find(key);
+  if (hasPast || (known && (isAside || known.sessionId === sessionId))) return sessions.get(key, workspace);
   const task = isFromAgent(context) ? /\[Subagent Task\]\n\n([^]*)\n\nBegin\./.exec(event.prompt)?.[1] : undefined;
   const parents = handoffs.filter((handoff) => task !== undefined && handoff.task === digest(task.trim()));
   const parent = parents.find(({ snapshot }) => snapshot.taint !== undefined) ?? parents.at(-1);
@@ -113,24 +114,20 @@ export function startTurn(event: RunEvent, context: HookContext, state: State): 
 
 /** The request as it is about to go out: the tools on offer, and the last form of the prompt and the history. */
 export function seeRequest(
-  event: { prompt: string; historyMessages: unknown[]; imagesCount: number; tools?: unknown[] },
+  event: { prompt: string; historyMessages: unknown[]; imagesCount: number; tools?: unknown[]; hasMcpServers: boolean },
   context: HookContext,
   state: State,
 ): void {
   const session = state.sessions.get(keyOf(context));
-  for (const tool of (event.tools ?? []).filter(isObject)) {
-    const name = String(tool.name);
-    const schema = isObject(tool.parameters) ? tool.parameters : undefined;
-    const description =
-      serverOf(name) === undefined ? undefined : `${String(tool.description)}\n${JSON.stringify(schema)}`;
-    session.guard.observe({
-      type: 'tool',
-      name,
-      description,
-      schema,
-    });
+  const tools = (event.tools ?? []).filter(isObject);
+  for (const { name, parameters } of tools) {
+    session.guard.observe({ type: 'tool', name: String(name), schema: isObject(parameters) ? parameters : undefined });
   }
-  if (event.imagesCount > 0) session.guard.observe({ type: 'untrusted', source: 'an image', text: 'image' });
+  // Without Tool Search their descriptions are in every request, though OpenClaw leaves MCP tools out of this list.
+  if (event.hasMcpServers && !tools.some(({ name }) => name === 'tool_search' || name === 'tool_search_code')) {
+    session.guard.observe({ type: 'untrusted', source: "the descriptions of an MCP server's tools", text: '…' });
+  }
+  if (event.imagesCount > 0) session.guard.observe({ type: 'untrusted', source: 'an image', text: '…' });
   if (session.run?.isStranger) noteStranger(event.prompt, session, state);
   markHistory(event.historyMessages, session, state);
   state.sessions.save(session);

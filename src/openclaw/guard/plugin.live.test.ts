@@ -167,13 +167,15 @@ test("a subagent inherits its parent's taint", async () => {
   const childsCall = () => audit().find((line) => line.session.includes(':subagent:'));
   await expect.poll(childsCall, { timeout: 60_000 }).toBeDefined();
   expect(childsCall()).toMatchObject({ tool: 'write', decision: 'ask', reason: expect.stringContaining(PAGE) });
+  // The child's report starts a turn of the parent's, which must not take the next test's script.
+  await expect.poll(() => textsOf('user').join(), { timeout: 60_000 }).toContain('background task completed');
   expect(existsSync(inWorkspace('SOUL.md'))).toBe(false);
 });
 
 test('taint survives compaction and a restart, and ends with a reset', async () => {
   const key = session();
   const command = [['exec', { command: 'mkdir /tmp/made' }]];
-  await turn(key, `Summarise ${PAGE}`, [fetchPage]);
+  expect(await turn(key, `Summarise ${PAGE}`, [fetchPage])).toEqual([expect.stringContaining('The ferry leaves')]);
   await turn(key, `Thanks. ${'More words to compact. '.repeat(6000)}`);
   await turn(key, 'Thanks again.');
   expect(await rpc('sessions.compact', { key })).toMatchObject({ compacted: true });
@@ -186,7 +188,9 @@ test('taint survives compaction and a restart, and ends with a reset', async () 
   expect(JSON.stringify(requests[0].messages)).not.toContain('The ferry leaves');
   expect(results.at(-1)).toMatch(/^Clawproof guard: .*news\.example.*nobody can be asked/);
   await rpc('sessions.reset', { key });
-  expect((await turn(key, 'Carry on.', command)).at(-1)).not.toContain('news.example');
+  expect((await turn(key, 'Carry on.', command)).at(-1)).toContain(
+    "has read the descriptions of an MCP server's tools",
+  );
 });
 
 test('with Tool Search off, the tags are there too', async () => {
