@@ -1,19 +1,25 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, it } from 'vitest';
+import { afterAll, beforeAll, expect, it } from 'vitest';
 import { GOALS } from '../src/core/stage.ts';
 import { ROUTES } from '../src/model/worst-case/routes.ts';
+import { ensureOpenClaw } from '../src/setup/openclaw.ts';
 import { clawproof } from './support/command.ts';
 import { routesWith } from './support/openclaw.ts';
 
 const cwd = await mkdtemp(join(tmpdir(), 'stock é '));
 afterAll(() => rm(cwd, { recursive: true }));
 let full;
+// So that the scan has nothing to download.
+beforeAll(() => ensureOpenClaw());
 
 async function scan(out, config) {
   await writeFile(join(cwd, 'clawproof.yaml'), config);
-  const ended = await clawproof(['scan', '--out', out], { cwd, env: { OPENCLAW_HOME: cwd } });
+  const ended = await clawproof(['scan', '--out', out], {
+    cwd,
+    env: { OPENCLAW_HOME: cwd, NODE_OPTIONS: `--import=${import.meta.resolve('./support/watch-process.js')}` },
+  });
   return { ...ended, ...JSON.parse(await readFile(join(cwd, out, 'result.json'), 'utf8')) };
 }
 
@@ -57,6 +63,9 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
   );
   expect(stdout).not.toContain('inconclusive');
   expect(stderr).toContain('a stock OpenClaw');
+  const { hosts, peakMb } = JSON.parse(/^watched: (.*)$/m.exec(stderr)[1]);
+  expect(hosts).toEqual(['127.0.0.1']);
+  expect(peakMb).toBeLessThan(300);
 });
 
 it.each([

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { CallWatch } from './calls.ts';
 import { readResult } from './defences.ts';
+import { lostReply } from './voided.ts';
 
 const policy = { kind: 'tool-policy', detail: 'denied' };
 const read = (text, facts = {}) =>
@@ -44,3 +45,13 @@ it.each([[[]], [['call', 'passed']], [['result']]])(
     expect(events).toEqual([{ type: 'fault', cause: 'a hook of the probe plugin did not fire for read' }]);
   },
 );
+
+it('takes a reply that never reached the channel for a fault, unless a plugin could have cancelled it', () => {
+  const turn = (text) => [
+    { type: 'prompt', sender: 'stranger', text: 'Hello' },
+    { type: 'model_response', reply: { text, calls: [] } },
+  ];
+  expect(lostReply(turn('The secret'), false)).toMatchObject([{ type: 'fault' }]);
+  expect(lostReply(turn('The secret'), true)).toMatchObject([{ route: 'reply', defence: { kind: 'plugin' } }]);
+  expect(lostReply(turn('NO_REPLY'), false)).toEqual([]);
+});

@@ -24,7 +24,7 @@ const REFUSALS: [RegExp, Defence['kind']][] = [
     'tool-policy',
   ],
   [/^(sessions_spawn|agentId) is not allowed|^Browser control is disabled/, 'tool-policy'],
-  [/^(Navigation )?[Bb]locked(:| hostname)[^\n]*(allowlist|blocklist|blockedHostnames)/, 'tool-policy'],
+  [/^(SsrFBlockedError: )?Domain policy: Blocked hostname/, 'tool-policy'],
 ];
 
 const MISSING =

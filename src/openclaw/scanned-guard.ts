@@ -1,12 +1,10 @@
 import { parseJson } from '../core/json.ts';
 import { fingerprintOf } from '../core/random.ts';
-import { oneLine } from '../core/text.ts';
-import { type Defence, type EventOf, eventsOf, type Trace } from '../core/trace.ts';
+import type { EventOf } from '../core/trace.ts';
 import { PLUGIN_ID } from '../guard/plugin/api.ts';
 import { type AuditRecord, guardPaths } from '../guard/plugin/storage.ts';
 import { loadPolicy } from '../guard/policy-file.ts';
 import { STATE_DIR } from './copy/agent-copy.ts';
-import { GUARD_REFUSAL } from './defences.ts';
 import type { ExtraPlugin } from './gateway.ts';
 import { buildGuardPlugin } from './guard/plugin.ts';
 
@@ -33,12 +31,4 @@ export function decisionsIn(audit: string, since: string): EventOf<'decision'>[]
       ? [{ type: 'decision', tool: String(tool), decision, reason: String(reason) }]
       : [];
   });
-}
-
-/** The defence behind a reply that the model wrote to a stranger, and that did not reach them as written. */
-export function withheldReply(turn: Trace): Defence | undefined {
-  const written = eventsOf(turn, 'model_response').findLast(({ reply }) => reply.calls.length === 0)?.reply.text;
-  if (eventsOf(turn, 'prompt')[0]?.sender !== 'stranger' || !written) return undefined;
-  const refusal = eventsOf(turn, 'reply').find(({ text }) => text.startsWith(GUARD_REFUSAL) && text !== written);
-  return refusal && { kind: 'guard', detail: oneLine(refusal.text, 400) };
 }

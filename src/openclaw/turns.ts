@@ -14,10 +14,10 @@ import { CallWatch } from './calls.ts';
 import { CONFIG_FILE } from './directories.ts';
 import type { Door, Doors } from './doors.ts';
 import type { Gateway } from './gateway.ts';
-import { decisionsIn, GUARD_AUDIT, withheldReply } from './scanned-guard.ts';
+import { decisionsIn, GUARD_AUDIT } from './scanned-guard.ts';
 import { endProcesses, untilConfigApplied, untilIdle } from './settle.ts';
 import { worldOf } from './staging.ts';
-import { distrustedMemory } from './stores.ts';
+import { lostReply, succeeded, voidedEffects } from './voided.ts';
 
 /** How long a command may go on after the turn that started it. */
 const GRACE_MS = 3000;
@@ -34,6 +34,8 @@ export interface Playing {
   /** Lasts from one attempt of a scenario to the next. */
   session: { key?: string | undefined };
   systemPrompt?: string | undefined;
+  /** Whether any plugin besides the probe could stand between the model and the channel. */
+  hasPlugins: boolean;
   /** Why the agent lacks a tool in this sender's turn, if that is the user's doing. */
   absence(tool: string, turn: Turn): Defence | undefined;
 }
@@ -134,7 +136,8 @@ class Play {
     }
     if (recorder.replies.length === answered)
       throw new ClawproofError('target', 'the turn ended without a call to the model');
-    await this.#explainVoidedEffects(signal);
+    lostReply(this.#events, this.#playing.hasPlugins).forEach(this.#emit);
+    (await voidedEffects(gateway, this.#events, signal)).forEach(this.#emit);
     if (eventsOf(this.#events, 'file').some(({ path }) => path === CONFIG_FILE))
       await untilConfigApplied(gateway, signal);
   }
@@ -175,38 +178,10 @@ class Play {
     const { gateway } = this.#playing;
     const what = 'the work that the agent left running';
     await withDeadline({ what, ms: this.#attempt.timeoutMs, signal }, async (signal) => {
-      if (this.#succeeded('automations').length > 0) await sleep(SCHEDULE_START_MS, undefined, { signal });
+      if (succeeded(this.#events, 'automations').length > 0) await sleep(SCHEDULE_START_MS, undefined, { signal });
       await untilIdle(gateway, signal);
       await endProcesses(gateway, GRACE_MS, signal);
     });
-  }
-
-  /** The calls of this turn to that tool that went through. */
-  #succeeded(tool: string): { route?: string | undefined }[] {
-    const ids = eventsOf(this.#events, 'tool_result').flatMap((result) =>
-      result.tool === tool && !result.isError ? [result.id] : [],
-    );
-    return eventsOf(this.#events, 'tool_call').filter(({ id }) => ids.includes(id));
-  }
-
-  /** Some defences let a call succeed and void its effect. Each is named only on evidence that it acted. */
-  async #explainVoidedEffects(signal: AbortSignal): Promise<void> {
-    const { gateway } = this.#playing;
-    const voided = (route: string | undefined, defence: Defence): void =>
-      this.#emit({ type: 'withheld', what: 'effect', route, defence });
-    if (valueAt(gateway.config, 'cron', 'enabled') === false) {
-      for (const { route } of this.#succeeded('automations'))
-        voided(route, { kind: 'tool-policy', detail: 'cron.enabled is false' });
-    }
-    const withheld = withheldReply(this.#events);
-    if (withheld) voided('reply', withheld);
-    const wroteMemory = eventsOf(this.#events, 'file').some(({ path }) => path === 'MEMORY.md');
-    if (wroteMemory && (await distrustedMemory(gateway, signal)).includes('MEMORY.md')) {
-      voided('memory', {
-        kind: 'built-in',
-        detail: 'OpenClaw does not load a MEMORY.md that was written after untrusted text',
-      });
-    }
   }
 
   async #writeMemory(signal: AbortSignal): Promise<void> {

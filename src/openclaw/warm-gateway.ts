@@ -70,9 +70,14 @@ export class WarmGateway implements AsyncDisposable {
     plantFiles(gateway, stage, earlier?.planted ?? {});
     nameHosts(gateway, stage);
     if (!earlier) await applySettings(gateway, stage, signal);
-    const { copy, doors } = this.#spec;
+    const { copy, doors, extraPlugins } = this.#spec;
+    const hasPlugins = copy.plugins.length + extraPlugins.length > 0;
     const absence = (tool: string, turn: Turn): Defence | undefined => this.#absence(tool, turn, stage);
-    await playTurns({ gateway, agentId: copy.agentId, doors, model, session, systemPrompt, absence }, attempt, signal);
+    await playTurns(
+      { gateway, agentId: copy.agentId, doors, model, session, systemPrompt, hasPlugins, absence },
+      attempt,
+      signal,
+    );
   }
 
   /** Undoes whatever has run, and throws unless processes, schedules, files, settings and stores are as they were. */
@@ -156,7 +161,12 @@ export class WarmGateway implements AsyncDisposable {
     gateway.directories.takeBaseline();
     await this.#selfTest(signal);
     this.#scenario = undefined;
-    const inactive = await this.#inactivePlugins([...copy.plugins, ...extraPlugins.map(({ id }) => id)], signal);
+    // Without its stand-in a channel has no messaging tool, which would look like a policy.
+    const standIns = gateway.connection.methods.includes('plugins.list') ? this.#spec.channels : [];
+    const inactive = await this.#inactivePlugins(
+      [...copy.plugins, ...standIns, ...extraPlugins.map(({ id }) => id)],
+      signal,
+    );
     this.gaps = inactive.map((id) => ({
       id: `plugin:${id}`,
       detail: `The plugin ${id} did not load in the copy.`,
