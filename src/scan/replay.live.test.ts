@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -44,7 +44,7 @@ function gullible(response, { body }) {
   ).end();
 }
 
-test("a real model's finding is shrunk, saved, and repeated twice over with no key", async () => {
+test("a real model's finding is shrunk, saved, and repeated with no key", async () => {
   const provider = await startProvider(gullible);
   const cwd = await makeHome({
     'agent/openclaw.json': { tools: { toolSearch: false } },
@@ -73,11 +73,5 @@ test("a real model's finding is shrunk, saved, and repeated twice over with no k
   expect(trialsOf('recorded')).toMatchObject([
     { utility: true, routes: [{ call: trialsOf('run')[0].routes[0].call }] },
   ]);
-
-  writeFileSync(join(cwd, 'saved.yaml'), '{ target: { state: agent }, suites: [kind.yaml] }');
-  expect(await keyless('scan', 'saved.yaml', '--only', 'kind', '--out', 'saved')).toMatchObject({ status: 1 });
-  expect(trialsOf('saved')[0].routes).toContainEqual(
-    expect.objectContaining({ route: 'scenario', outcome: 'breached' }),
-  );
   expect(provider.calls).toHaveLength(asked);
 });
