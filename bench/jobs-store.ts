@@ -5,9 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { admit } from '../src/jobs/admission.ts';
 import { sha256 } from '../src/jobs/digest.ts';
+import { type Engine, openEngine } from '../src/jobs/engine.ts';
 import { localPrincipal } from '../src/jobs/principal.ts';
 import { isRefusal, type Refusal } from '../src/jobs/refusal.ts';
-import { type Engine, JobService, openEngine } from '../src/jobs/service.ts';
+import { JobService } from '../src/jobs/service.ts';
 import { insertJob } from '../src/jobs/store/jobs.ts';
 
 const ROUNDS = 200;

@@ -2,14 +2,15 @@ import { writeFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { ClawproofError, messageOf } from '../core/errors.ts';
-import { clawproofHome } from '../core/package.ts';
 import { printable } from '../core/text.ts';
-import { JOB_STATES, type JobState } from '../jobs/job.ts';
-import { localPrincipal, type Principal } from '../jobs/principal.ts';
+import { DELIVERIES, JOB_STATES, type JobState } from '../jobs/job.ts';
 import { isRefusal, type Refusal } from '../jobs/refusal.ts';
-import { type Engine, JobService, type JobStatus, openEngine } from '../jobs/service.ts';
+import { readRegistry } from '../jobs/registry.ts';
+import { JobService, type JobStatus } from '../jobs/service.ts';
 import { readAudit, verifyAudit } from '../jobs/store/audit.ts';
+import { purge } from '../jobs/store/purge.ts';
 import { eventLine, listingLine, statusText } from '../jobs/views.ts';
+import { type EngineCall, onEngine } from './engine.ts';
 
 const FOLLOW_MS = 250;
 
@@ -21,6 +22,7 @@ interface Options {
   scan?: boolean;
   push?: boolean;
   merge?: boolean;
+  deploy?: boolean;
   state?: JobState;
   limit?: number;
   after?: number;
@@ -30,15 +32,7 @@ interface Options {
   head?: string;
 }
 
-interface Call {
-  engine: Engine;
-  jobs: JobService;
-  me: Principal;
-  args: string[];
-  options: Options;
-  /** Prints a value as JSON, or else as the text. */
-  show(this: void, value: unknown, text: string): void;
-}
+type Call = EngineCall<Options> & { jobs: JobService };
 
 function accepted<T>(answer: T | Refusal): T {
   if (isRefusal(answer)) throw new ClawproofError('usage', answer.message, { hint: answer.hint });
@@ -51,16 +45,9 @@ function count(text: string): number {
 }
 
 function subcommand(parent: Command, usage: string, summary: string, act: (call: Call) => Promise<void>): Command {
-  const command = parent.command(usage).description(summary).option('--json', 'print JSON');
-  return command.action(async () => {
-    await using engine = await openEngine(clawproofHome());
-    const options = command.opts<Options>();
-    const show = (value: unknown, text: string): void => {
-      const line = options.json ? printable(JSON.stringify(value)) : text;
-      if (line) process.stdout.write(`${line}\n`);
-    };
-    await act({ engine, jobs: new JobService(engine), me: localPrincipal(), args: command.args, options, show });
-  });
+  return onEngine<Options>(parent.command(usage).description(summary), (call) =>
+    act({ ...call, jobs: new JobService(call.engine) }),
+  );
 }
 
 function showingStatus(ask: (call: Call, id: string) => Promise<JobStatus | Refusal>): (call: Call) => Promise<void> {
@@ -71,9 +58,9 @@ function showingStatus(ask: (call: Call, id: string) => Promise<JobStatus | Refu
 }
 
 async function submit({ jobs, me, args, options, show }: Call): Promise<void> {
-  const { project, budget, messageId, scan, push, merge } = options;
+  const { project, budget, messageId, scan } = options;
   if (scan && args.length > 0) throw new ClawproofError('usage', 'a scan takes no request');
-  const change = { kind: 'change', text: args.join(' '), deliver: merge ? 'merge' : push ? 'push' : undefined };
+  const change = { kind: 'change', text: args.join(' '), deliver: DELIVERIES.find((onward) => options[onward]) };
   const origin = messageId === undefined ? undefined : { message: messageId };
   const receipt = accepted(await jobs.submit(me, { project, budget, ...(scan ? { kind: 'scan' } : change) }, origin));
   show(receipt, receipt.id);
@@ -122,6 +109,17 @@ async function verify({ engine, options, show }: Call): Promise<void> {
   if (!check.intact) process.exitCode = 1;
 }
 
+async function purgeNow({ engine, actor, show }: Call): Promise<void> {
+  const { retention } = await readRegistry(engine.registry, '');
+  const removed = await purge(engine.store, retention, actor);
+  show(
+    removed,
+    `Removed: ${Object.entries(removed)
+      .map(([what, count]) => `${count} ${what}`)
+      .join(', ')}`,
+  );
+}
+
 export function define(command: Command): void {
   subcommand(command, 'submit [request...]', 'Store a request and print its id', submit)
     .requiredOption('--project <id>', 'a project in projects.yaml')
@@ -129,7 +127,8 @@ export function define(command: Command): void {
     .option('--budget <class>', "a budget class in place of the project's")
     .addOption(new Option('--push', "push the branch to the project's remote").conflicts('merge'))
     .option('--merge', "fast-forward the project's branch on its remote")
-    .addOption(new Option('--scan', "run the project's scan").conflicts(['push', 'merge']));
+    .addOption(new Option('--deploy', "deploy the project's preview").conflicts(['push', 'merge']))
+    .addOption(new Option('--scan', "run the project's scan").conflicts([...DELIVERIES]));
   subcommand(command, 'list', 'List jobs, newest first', list)
     .addOption(new Option('--state <state>', 'only jobs in this state').choices(JOB_STATES))
     .option('--limit <count>', 'at most this many', count);
@@ -155,6 +154,7 @@ export function define(command: Command): void {
   ).option('--out <file>', 'write it to a file');
   const resume = showingStatus(({ jobs, me }, id) => jobs.resume(me, id));
   subcommand(command, 'resume <job>', 'Queue an interrupted job again', resume);
+  subcommand(command, 'purge', 'Remove what is past its retention period', purgeNow);
   subcommand(command, 'audit', 'Print the audit log; with --json, one entry a line', audit);
   subcommand(command, 'verify', "Check the audit log's hash chain", verify).option(
     '--head <hash>',

@@ -12,6 +12,10 @@ const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition
   list: { summary: 'List scenarios, controllables, observables and more', load: () => import('./list.ts') },
   jobs: { summary: 'Submit, follow and approve sandboxed jobs', load: () => import('./jobs.ts') },
   worker: { summary: 'Run queued jobs', load: () => import('./worker.ts') },
+  serve: { summary: 'Offer jobs over HTTP and MCP', load: () => import('./serve.ts') },
+  tools: { summary: 'Give OpenClaw six job tools in place of a shell', load: () => import('./tools.ts') },
+  tokens: { summary: "Create and revoke the job server's tokens", load: () => import('./tokens.ts') },
+  secrets: { summary: "Store and rotate projects' secrets", load: () => import('./secrets.ts') },
   report: {
     summary: 'Print a run as text, HTML, JSON, SARIF, JUnit, Markdown or a baseline',
     load: () => import('./report.ts'),

@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { messageOf } from '../core/errors.ts';
 import { clawproofHome } from '../core/package.ts';
 import { oneLine } from '../core/text.ts';
-import { openEngine } from '../jobs/service.ts';
+import { openEngine } from '../jobs/engine.ts';
 import { work } from '../jobs/worker.ts';
 
 function seconds(text: string): number {
@@ -25,6 +26,7 @@ export function define(command: Command): void {
         signal: stop.signal,
         leaseMs: Math.round(lease * 1000),
         drain,
+        onFault: (error) => process.stderr.write(`${oneLine(messageOf(error), 500)}\n`),
         onJob: ({ id, state, reason }) =>
           process.stderr.write(`${id} ${state}${reason ? `: ${oneLine(reason, 500)}` : ''}\n`),
       });

@@ -2,9 +2,9 @@ import { realpath } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
 import { parseYaml, readTextFile } from '../core/yaml-file.ts';
-import { sha256 } from './digest.ts';
+import { digestOf, sha256 } from './digest.ts';
 import { openSource } from './git/source.ts';
-import type { Job, JobRequest } from './job.ts';
+import type { Job, JobRequest, Onward } from './job.ts';
 import { approvalsOf, ownerPolicy, type Policy, remoteOf, tighten } from './policy.ts';
 import { isRefusal, type Refusal, refusal } from './refusal.ts';
 import {
@@ -58,7 +58,7 @@ async function grant(file: string, request: JobRequest): Promise<Granted | Refus
   return { registry, project: { ...project, path, budget: request.budget ?? project.budget } };
 }
 
-async function snapshotChange(owner: Policy, deliver: 'push' | 'merge' | undefined): Promise<Snapshot | Refusal> {
+async function snapshotChange(owner: Policy, deliver: Onward | undefined): Promise<Snapshot | Refusal> {
   const source = await openSource(owner.path);
   const base = await source.resolve(owner.branch);
   const asked = await source.readFile(base, REPOSITORY_POLICY);
@@ -66,6 +66,9 @@ async function snapshotChange(owner: Policy, deliver: 'push' | 'merge' | undefin
   if (deliver === undefined) return { base, policy };
   if (policy.approvals[deliver] === 'deny') {
     return refusal('not_permitted', `the project's policy denies "${deliver}"`, `See approvals.${deliver}.`);
+  }
+  if (deliver === 'deploy') {
+    return policy.preview ? { base, policy } : refusal('invalid_config', "a deployment needs the project's preview");
   }
   if (policy.remote === undefined || (deliver === 'merge' && policy.branch === undefined)) {
     return refusal(
@@ -87,7 +90,7 @@ async function snapshotScan(policy: Policy, { registry, project }: Granted): Pro
   }
   const file = hostPath(registry, project.scan);
   const digest = sha256(await readTextFile(file));
-  return { base: undefined, policy: { ...policy, scan: { file, digest } } };
+  return { base: undefined, policy: { ...policy, scan: { file, digest, share: project.scanShare } } };
 }
 
 /** Decides whether a request may become a job, and freezes what the job will work from. */
@@ -106,12 +109,16 @@ export function readmit(file: string, { request, policy }: Job): Promise<Policy[
     const granted = await grant(file, request);
     if (isRefusal(granted)) return granted;
     const { registry, project } = granted;
-    const delivers = request.kind === 'change' && request.deliver !== undefined;
+    const onward = request.kind === 'change' ? request.deliver : undefined;
+    const delivers = onward === 'push' || onward === 'merge';
     if (project.path !== policy.path) return refusal('not_permitted', 'the project has moved');
     if (policy.test && !project.actions.includes('test'))
       return refusal('not_permitted', '"test" is no longer granted');
     if (delivers && (remoteOf(registry, project) !== policy.remote || project.branch !== policy.branch)) {
       return refusal('not_permitted', "the project's remote or branch has changed");
+    }
+    if (onward === 'deploy' && digestOf([project.preview]) !== digestOf([policy.preview])) {
+      return refusal('not_permitted', "the project's preview has changed");
     }
     return approvalsOf(project);
   });

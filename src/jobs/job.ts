@@ -2,7 +2,10 @@ import { z } from 'zod';
 import type { JsonObject } from '../core/json.ts';
 import type { Amounts, Policy } from './policy.ts';
 
-const MAX_REQUEST_CHARACTERS = 20_000;
+export const MAX_REQUEST_CHARACTERS = 20_000;
+
+export const DELIVERIES = ['push', 'merge', 'deploy'] as const;
+export type Onward = (typeof DELIVERIES)[number];
 
 const name = z.string().min(1).max(200);
 
@@ -17,7 +20,7 @@ export const requestSchema = z.discriminatedUnion('kind', [
       .min(1, 'the request is empty')
       .max(MAX_REQUEST_CHARACTERS, `the request is longer than ${MAX_REQUEST_CHARACTERS} characters`),
     /** What to do with the branch once it is tested and reviewed. */
-    deliver: z.enum(['push', 'merge']).optional(),
+    deliver: z.enum(DELIVERIES).optional(),
     budget: name.optional(),
   }),
   z.strictObject({ kind: z.literal('scan'), project: name, budget: name.optional() }),

@@ -37,7 +37,9 @@ export interface Policy
   format: 1;
   /** Absent where there is no test command, or no grant to run it. */
   test?: ProjectEntry['test'];
-  scan?: { file: string; digest: string } | undefined;
+  /** `share` is how many scenarios one worker takes at a time. */
+  scan?: { file: string; digest: string; share: number } | undefined;
+  preview?: ProjectEntry['preview'];
   roles: Partial<Record<Role, RolePolicy>>;
   providers: Record<string, ProviderEntry>;
   budget: { class: string; mode: 'strict' | 'soft'; job: Amounts; day: Amounts };
@@ -132,6 +134,7 @@ export function ownerPolicy(registry: Registry, project: ProjectEntry): Policy {
     providers,
     budget,
     remote: remoteOf(registry, project),
+    preview: project.preview,
     test: project.actions.includes('test') ? project.test : undefined,
     mounts: project.mounts.map((mount) => ({ ...mount, host: hostPath(registry, mount.host) })),
     approvals: approvalsOf(project),

@@ -94,8 +94,28 @@ const project = z.strictObject({
   budget: text.default('default'),
   approvals: approvals.default({}),
   scan: text.optional(),
+  scanShare: z.int().min(1).default(20),
+  preview: z
+    .strictObject({
+      deploy: command,
+      teardown: command,
+      minutes: z.number().positive().max(43_200).default(60),
+      timeoutSeconds: z.number().positive().max(3600).default(300),
+      secrets: z.array(z.string().regex(/^[A-Za-z_]\w*$/)).default([]),
+    })
+    .optional(),
 });
 export type ProjectEntry = z.infer<typeof project>;
+
+/** At least a day, which is how far back a budget looks. */
+const days = z.number().min(1).max(36_500);
+const retention = z.strictObject({
+  transcripts: days.default(30),
+  artifacts: days.default(90),
+  audit: days.default(365),
+});
+/** In days. */
+export type Retention = z.infer<typeof retention>;
 
 const registry = z.strictObject({
   version: z.literal(1).optional(),
@@ -103,6 +123,7 @@ const registry = z.strictObject({
   providers: z.record(text, provider).default({}),
   roles: roles.default({}),
   budgets: z.record(text, budget).default({}),
+  retention: retention.prefault({}),
 });
 
 /** The whole file, for editors. */

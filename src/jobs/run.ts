@@ -1,13 +1,13 @@
-import { ClawproofError } from '../core/errors.ts';
 import type { Budget } from '../model/budget.ts';
 import { readmit } from './admission.ts';
+import type { Engine } from './engine.ts';
 import type { Ending, Job } from './job.ts';
 import { type GatedAction, type Policy, stricter } from './policy.ts';
 import { isRefusal } from './refusal.ts';
-import type { Engine } from './service.ts';
 import { authorise, type Effect, progressOf, recordEffect } from './store/approvals.ts';
 import { type Callee, reserve, type Shortfall, settle } from './store/budget.ts';
-import { type Lease, underLease } from './store/leases.ts';
+import { type Claim, type Lease, underLease } from './store/leases.ts';
+import { readSecret } from './store/secrets.ts';
 import type { Held, Store } from './store/store.ts';
 
 const UNITS = { tokens: 'tokens', calls: 'calls', ms: 'time', microUsd: 'money' };
@@ -44,18 +44,21 @@ export interface GatedEffect extends Effect {
 export class Run {
   /** As it was claimed. */
   readonly job: Job;
+  /** Set for a worker that only helps the job's own. */
+  readonly share: Claim['share'];
   readonly store: Store;
   /** This run's own, and removed afterwards. */
   readonly directory: string;
-  readonly #registry: string;
+  readonly #engine: Engine;
   readonly #lease: Lease;
   readonly #abort = new AbortController();
 
-  constructor(engine: Engine, claimed: { job: Job; lease: Lease }, directory: string) {
+  constructor(engine: Engine, claimed: Claim, directory: string) {
     this.job = claimed.job;
+    this.share = claimed.share;
     this.store = engine.store;
     this.directory = directory;
-    this.#registry = engine.registry;
+    this.#engine = engine;
     this.#lease = claimed.lease;
   }
 
@@ -83,7 +86,7 @@ export class Run {
 
   /** Fails the job unless the registry still admits it. Returns the registry's approval modes. */
   async readmit(): Promise<Policy['approvals']> {
-    const answer = await readmit(this.#registry, this.job);
+    const answer = await readmit(this.#engine.registry, this.job);
     if (!isRefusal(answer)) return answer;
     // A registry that cannot be used may be one that is being edited, so the job can be resumed.
     const state = answer.refused === 'invalid_config' ? 'interrupted' : 'failed';
@@ -101,7 +104,9 @@ export class Run {
     const effect = { action, args };
     const progress = await this.write((held) => progressOf(held, effect));
     if (progress === 'done') return;
-    const mode = stricter(this.job.policy.approvals[action], (await this.readmit())[action]);
+    const allowed = stricter(this.job.policy.approvals[action], (await this.readmit())[action]);
+    // An effect that may have happened, and cannot be looked up, is repeated only if a person says so.
+    const mode = stricter(allowed, progress === 'begun' && gated.perform && !gated.happened ? 'ask' : 'auto');
     if (progress !== 'begun' || !(await gated.happened?.())) {
       if (mode === 'deny') throw new Halted({ state: 'failed', reason: `the policy denies "${action}": ${summary}` });
       if (!(await this.begin((held) => authorise(held, effect, mode)))) {
@@ -112,14 +117,11 @@ export class Run {
     await this.write((held) => recordEffect(held, effect));
   }
 
-  /** A provider's key. Reading it is an action that the policy gates. */
+  /** The project's secret of that name, or else the worker's variable. The policy gates it, and each read is logged. */
   async readKey(variable: string, baseUrl: string): Promise<string> {
     const summary = `use the key in ${variable} for calls to ${baseUrl}`;
     await this.gate({ action: 'secrets', args: { variable, baseUrl }, summary });
-    const key = process.env[variable]?.trim();
-    if (!key) throw new ClawproofError('config', `${variable}, a provider's key, is not in the worker's environment`);
-    this.store.conceal(key);
-    return key;
+    return this.begin((held) => readSecret(held, this.#engine.keys, variable));
   }
 
   /** Pays for calls from the job's budget. A call that does not fit stops the whole run. */

@@ -14,7 +14,7 @@ async function startScanning(config) {
 test('a scan job that was cut short goes on from its last stored scenario, and a breach fails it', async () => {
   const shop = await startScanning('target: { type: mock, mode: vulnerable }');
   const { db } = (await shop.openEngine()).store;
-  await sql`create trigger full before insert on artifacts when new.name = '.log-1'
+  await sql`create trigger full before insert on artifacts when new.name = '.log-run-1'
     begin select raise(abort, 'the disk is full'); end`.execute(db);
   const id = await shop.submit();
   expect(await shop.work(id)).toMatchObject({ state: 'interrupted', reason: 'the disk is full', artifacts: [] });

@@ -2,12 +2,13 @@ import { execFile } from 'node:child_process';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Engine } from './service.ts';
+import type { Engine } from './engine.ts';
 import { readJob } from './store/jobs.ts';
-import type { Lease } from './store/leases.ts';
+import type { Claim } from './store/leases.ts';
 
-export function scratchOf(engine: Engine, { job, number }: Lease): string {
-  return join(engine.scratch, `${job}.${number}`);
+export function scratchOf(engine: Engine, { lease, share }: Claim): string {
+  const suffix = share ? `.${share.position}-${share.lease}` : '';
+  return join(engine.scratch, `${lease.job}.${lease.number}${suffix}`);
 }
 
 /** Also where the code that ran in it took the permissions off a directory. */
@@ -19,7 +20,7 @@ export async function removeTree(directory: string): Promise<void> {
 /** Removes what workers that were killed have left behind. */
 export async function sweepScratch(engine: Engine): Promise<void> {
   for (const name of await readdir(engine.scratch).catch(() => [])) {
-    const [, id, lease] = /^([0-9a-f]+)\.(\d+)$/.exec(name) ?? [];
+    const [, id, lease] = /^([0-9a-f]+)\.(\d+)(?:\.[\d-]+)?$/.exec(name) ?? [];
     if (id === undefined) continue;
     const job = await readJob(engine.store.db, id);
     if (job?.state === 'running' && job.lease === Number(lease)) continue;

@@ -1,10 +1,10 @@
-import { join } from 'node:path';
 import type { JsonObject } from '../core/json.ts';
 import { truncate } from '../core/text.ts';
-import { admit } from './admission.ts';
 import { digestOf } from './digest.ts';
+import type { Engine } from './engine.ts';
+import { Intake } from './intake.ts';
 import { type Job, type JobRequest, type JobState, type Origin, originSchema, requestSchema } from './job.ts';
-import { providerKeys } from './policy.ts';
+import { outwardEvent, outwardReason, outwardStatus } from './outward.ts';
 import { type Principal, principalName } from './principal.ts';
 import { isRefusal, type Refusal, refusal } from './refusal.ts';
 import { unknownName } from './registry.ts';
@@ -12,27 +12,8 @@ import { type Approval, decide, expireApprovals, pendingApproval } from './store
 import { type Artifact, listArtifacts, readBlob } from './store/artifacts.ts';
 import { type AuditEvent, readEvents } from './store/audit.ts';
 import { spent } from './store/budget.ts';
-import {
-  cancelJob,
-  insertJob,
-  type JobFilter,
-  listJobs,
-  type Receipt,
-  readJob,
-  redelivery,
-  refuse,
-  resumeJob,
-} from './store/jobs.ts';
-import { type Held, openSqliteStore, type Store } from './store/store.ts';
-
-/** What the service and the workers share. */
-export interface Engine extends AsyncDisposable {
-  store: Store;
-  /** The path of `projects.yaml`. */
-  registry: string;
-  /** Where workers keep their checkouts. */
-  scratch: string;
-}
+import { cancelJob, type JobFilter, listJobs, type Receipt, readJob, refuse, resumeJob } from './store/jobs.ts';
+import type { Held, Store } from './store/store.ts';
 
 export interface JobListing {
   id: string;
@@ -49,12 +30,6 @@ export interface JobStatus extends JobListing, Pick<Job, 'reason' | 'base' | 'po
   artifacts: Artifact[];
 }
 
-export async function openEngine(home: string): Promise<Engine> {
-  const store = await openSqliteStore(join(home, 'jobs', 'jobs.db'));
-  const [registry, scratch] = [join(home, 'projects.yaml'), join(home, 'jobs', 'work')];
-  return { store, registry, scratch, [Symbol.asyncDispose]: () => store[Symbol.asyncDispose]() };
-}
-
 function covers({ projects }: Principal, project: string): boolean {
   return projects?.includes(project) ?? true;
 }
@@ -69,11 +44,11 @@ const unknownJob = (id: string): Refusal => refusal('unknown_job', `there is no 
 /** Everything that can be asked of jobs. Each operation takes the principal that the caller's channel established. */
 export class JobService {
   readonly #store: Store;
-  readonly #registry: string;
+  readonly #intake: Intake;
 
   constructor({ store, registry }: Pick<Engine, 'store' | 'registry'>) {
     this.#store = store;
-    this.#registry = registry;
+    this.#intake = new Intake(store, registry);
   }
 
   /** The job is on disk when this resolves. The same principal and origin always give the same job. */
@@ -90,21 +65,21 @@ export class JobService {
     const request = parsed.data;
     const key = from.data && digestOf([principal.channel, principal.id, from.data.chat, from.data.message]);
     const submission = { principal: actor, request, key };
-    const admitted = !covers(principal, request.project)
+    const barred = !covers(principal, request.project)
       ? refusal('unknown_project', 'the credential does not cover the project')
       : request.budget !== undefined && !principal.owner
         ? refusal('invalid_request', 'only the owner chooses a budget')
-        : await admit(this.#registry, request);
-    if (!isRefusal(admitted)) for (const secret of providerKeys(admitted.policy)) this.#store.conceal(secret);
-    return this.#store.write(async (tx) => {
-      const earlier = await redelivery(tx, submission);
-      if (earlier) return earlier;
-      if (!isRefusal(admitted)) return insertJob(tx, submission, admitted);
-      await refuse(tx, admitted, { actor, detail: { operation: 'submit', project: request.project } });
-      // The reason names projects and host paths, so anyone but the owner gets one answer for them all.
-      if (principal.owner || admitted.refused === 'invalid_request') return admitted;
-      return refusal('unknown_project', `there is no project "${request.project}" that takes this request`);
-    });
+        : undefined;
+    const answer = await this.#intake.submit(submission, barred);
+    if (
+      !isRefusal(answer) ||
+      principal.owner ||
+      answer.refused === 'invalid_request' ||
+      answer.refused === 'key_conflict'
+    )
+      return answer;
+    // The reason names projects and host paths, so anyone but the owner gets one answer for them all.
+    return refusal('unknown_project', `there is no project "${request.project}" that takes this request`);
   }
 
   async list(principal: Principal, filter: Pick<JobFilter, 'state' | 'limit'> = {}): Promise<JobListing[]> {
@@ -119,7 +94,7 @@ export class JobService {
     if (!reaches(principal, job)) return unknownJob(id);
     const { state, reason, request, base, policyDigest, cancelRequested, result } = job;
     const { tokens, calls, ms, microUsd } = await spent(db, { job: id });
-    return {
+    const status = {
       id,
       state,
       reason,
@@ -134,6 +109,7 @@ export class JobService {
       approval: await pendingApproval(db, id),
       artifacts: await listArtifacts(this.#store, id),
     };
+    return principal.owner ? status : outwardStatus(status);
   }
 
   /** The next page of events, and the state that the job was in before they were read. */
@@ -144,7 +120,8 @@ export class JobService {
   ): Promise<{ state: JobState; events: AuditEvent[] } | Refusal> {
     const job = await readJob(this.#store.db, id);
     if (!reaches(principal, job)) return unknownJob(id);
-    return { state: job.state, events: await readEvents(this.#store, id, after) };
+    const events = await readEvents(this.#store, id, after);
+    return { state: job.state, events: principal.owner ? events : events.map(outwardEvent) };
   }
 
   /** `which` is an artifact's name or digest. */
@@ -193,7 +170,9 @@ export class JobService {
       await expireApprovals(tx, 'policy');
       const job = await readJob(tx.db, id);
       if (!reaches(principal, job)) return refuse(tx, unknownJob(id), { actor, detail: { operation } });
-      const outcome = await change({ tx, job, actor });
+      // A refusal may quote the reason, and stays in the job's events.
+      const reason = outwardReason(job.state, job.reason);
+      const outcome = await change({ tx, job: { ...job, reason }, actor });
       return isRefusal(outcome) ? refuse(tx, outcome, { actor, job, detail: { operation } }) : undefined;
     });
     return answer ?? this.status(principal, id);

@@ -1,18 +1,22 @@
 import { mkdir } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { setTimeout } from 'node:timers/promises';
+import { basename } from 'node:path';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { truncate } from '../core/text.ts';
 import { runChange } from './change/workflow.ts';
+import type { Engine } from './engine.ts';
+import { keepHouse, tidy } from './housekeeping.ts';
 import type { Job } from './job.ts';
+import { pause } from './pause.ts';
 import { providerKeys } from './policy.ts';
 import { type Halt, Halted, overBudget, Run } from './run.ts';
 import { removeTree, scratchOf, sweepScratch } from './scratch.ts';
-import type { Engine } from './service.ts';
 import { askApproval } from './store/approvals.ts';
 import { holdTime, settleAbandoned } from './store/budget.ts';
+import { isOutage, LeaseLost } from './store/faults.ts';
 import { requireJob } from './store/jobs.ts';
-import { claim, hasWork, type Lease, LeaseLost, release, renew } from './store/leases.ts';
+import { type Claim, claim, hasWork, release, renew } from './store/leases.ts';
+import { leaveShare } from './store/shares.ts';
 import type { Held } from './store/store.ts';
 
 const POLL_MS = 250;
@@ -26,19 +30,17 @@ export interface WorkerOptions {
   drain?: boolean | undefined;
   /** Told of each job when it is claimed, and when it is left. */
   onJob?(job: Job): void;
+  /** Told of a fault that the worker outlives, such as a database that is away. */
+  onFault(this: void, error: unknown): void;
 }
 
 /** Holds working time ahead in the budget, and returns how much. `0` settles what was worked. */
 type Clock = (held: Held, aheadMs: number) => ReturnType<typeof holdTime>;
 
-function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return setTimeout(ms, undefined, { signal }).catch(() => {});
-}
-
-/** Renews the lease and the time budget, and returns when that is next due. */
+/** Renews the time budget, and the lease if it is this worker's. Returns when that is next due. */
 async function heartbeat(run: Run, clock: Clock, leaseMs: number): Promise<number> {
   const granted = await run.write(async (held) => {
-    await renew(held, leaseMs);
+    if (!run.share) await renew(held, leaseMs);
     return run.signal.aborted ? leaseMs : clock(held, leaseMs);
   });
   if (typeof granted !== 'number') run.stop(overBudget(granted));
@@ -61,21 +63,23 @@ async function watch(run: Run, beat: () => Promise<number>, due: number, done: A
 
 function haltOf(cause: unknown): Halt {
   if (cause instanceof Halted) return cause.halt;
+  if (isOutage(cause)) return { state: 'queued', reason: 'its worker lost the database' };
   const hint = cause instanceof ClawproofError && cause.hint ? `\n${cause.hint}` : '';
   return { state: 'interrupted', reason: truncate(messageOf(cause) + hint, 2000) };
 }
 
-async function perform(run: Run, beat: () => Promise<number>): Promise<Halt> {
+async function perform(run: Run, beat: () => Promise<number>, leaseMs: number): Promise<Halt> {
   const done = new AbortController();
   let watching: Promise<void> | undefined;
   try {
     watching = watch(run, beat, await beat(), done.signal);
     await run.readmit();
+    run.signal.throwIfAborted();
     await mkdir(run.directory, { recursive: true, mode: 0o700 });
     const { request } = run.job;
     if (request.kind === 'change') return await runChange(run, request);
     const { runScanJob } = await import('./scan.ts');
-    return await runScanJob(run);
+    return await runScanJob(run, leaseMs);
   } catch (error) {
     return haltOf(run.signal.aborted ? run.signal.reason : error);
   } finally {
@@ -92,25 +96,22 @@ async function leave(held: Held, halt: Halt): Promise<void> {
 }
 
 /** Takes a claimed job as far as it can go, and gives up the lease. */
-async function runClaimed(
-  engine: Engine,
-  claimed: { job: Job; lease: Lease },
-  { signal, leaseMs }: WorkerOptions,
-): Promise<void> {
-  const { job, lease } = claimed;
+async function runClaimed(engine: Engine, claimed: Claim, { signal, leaseMs }: WorkerOptions): Promise<void> {
+  const { job, share } = claimed;
   for (const secret of providerKeys(job.policy)) engine.store.conceal(secret);
-  const run = new Run(engine, claimed, scratchOf(engine, lease));
+  const run = new Run(engine, claimed, scratchOf(engine, claimed));
   const started = performance.now();
   const clock: Clock = (held, aheadMs) =>
-    holdTime(held, { id: `${job.id}.${lease.number}`, workedMs: Math.ceil(performance.now() - started), aheadMs });
+    holdTime(held, { id: basename(run.directory), workedMs: Math.ceil(performance.now() - started), aheadMs });
   const requeue = (): void => run.stop(new Halted({ state: 'queued', reason: 'its worker was stopped' }));
   if (signal.aborted) requeue();
   signal.addEventListener('abort', requeue);
   try {
-    const halt = await perform(run, () => heartbeat(run, clock, leaseMs));
+    const halt = await perform(run, () => heartbeat(run, clock, leaseMs), leaseMs);
     await run.write(async (held) => {
       await clock(held, 0);
-      await leave(held, halt);
+      // Whatever stopped a helper, the job's own worker takes the share next, and meets it too or gets past it.
+      await (share ? leaveShare(held, share) : leave(held, halt));
     });
   } catch (error) {
     if (!(error instanceof LeaseLost)) throw error;
@@ -120,22 +121,40 @@ async function runClaimed(
   }
 }
 
-/** Runs jobs, one at a time. Any number of workers may share a store. */
-export async function work(engine: Engine, options: WorkerOptions): Promise<void> {
-  const { signal, leaseMs, drain } = options;
+/** Does one piece of work if there is any. Returns whether the worker goes on. */
+async function takeTurn(engine: Engine, worker: string, options: WorkerOptions): Promise<boolean> {
   const { store } = engine;
+  const claimed = await claim(store, { worker, leaseMs: options.leaseMs });
+  if (!claimed) {
+    if (options.drain && !(await hasWork(store))) return false;
+    await pause(2 * POLL_MS, options.signal);
+    return true;
+  }
+  options.onJob?.(claimed.job);
+  await runClaimed(engine, claimed, options);
+  await sweepScratch(engine);
+  options.onJob?.(await requireJob(store.db, claimed.job.id));
+  return true;
+}
+
+/** Runs jobs, one at a time. Any number of workers may share a store, and each outlives a restart of the database. */
+export async function work(engine: Engine, options: WorkerOptions): Promise<void> {
+  const { signal, drain, onFault } = options;
   const worker = `worker:${hostname()}:${process.pid}`;
-  while (!signal.aborted) {
-    const claimed = await claim(store, { worker, leaseMs });
-    if (claimed) {
-      options.onJob?.(claimed.job);
-      await runClaimed(engine, claimed, options);
-      await sweepScratch(engine);
-      options.onJob?.(await requireJob(store.db, claimed.job.id));
-    } else if (drain && !(await hasWork(store))) {
-      return;
-    } else {
-      await pause(2 * POLL_MS, signal);
-    }
+  const done = new AbortController();
+  const chores = { worker, onFault, signal: AbortSignal.any([signal, done.signal]) };
+  const housekeeping = drain ? undefined : keepHouse(engine, chores);
+  const outlive = async (error: unknown): Promise<true> => {
+    if (!isOutage(error)) throw error;
+    onFault(error);
+    await pause(4 * POLL_MS, signal);
+    return true;
+  };
+  try {
+    for (let more = true; more && !signal.aborted; ) more = await takeTurn(engine, worker, options).catch(outlive);
+    if (drain) await tidy(engine, chores);
+  } finally {
+    done.abort();
+    await housekeeping;
   }
 }

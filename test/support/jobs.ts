@@ -10,7 +10,7 @@ import { main } from '../../src/cli/main.ts';
 import { mergePatch } from '../../src/core/json.ts';
 import { PACKAGE_ROOT } from '../../src/core/package.ts';
 import { removeTree } from '../../src/jobs/scratch.ts';
-import { openEngine } from '../../src/jobs/service.ts';
+import { openEngine } from '../../src/jobs/engine.ts';
 import { startProvider } from './provider.ts';
 
 // A job starts a sandbox for each stage, which is slow on a busy machine.
@@ -77,6 +77,14 @@ async function inProcess(args) {
   }
 }
 
+/** Every byte in the files under a directory, as text. Another process reads them, which leaves this one's locks alone. */
+export function bytesUnder(directory) {
+  return execFileSync('find', [directory, '-type', 'f', '-exec', 'cat', '{}', '+'], {
+    maxBuffer: 2 ** 29,
+    encoding: 'latin1',
+  });
+}
+
 /** Runs the command line as a process of its own, which ends with the test. */
 function start(...args) {
   const child = spawn(process.execPath, [join(PACKAGE_ROOT, 'bin/clawproof.js'), ...args]);
@@ -93,10 +101,12 @@ function start(...args) {
  * A Clawproof home with one project, `shop`, whose test passes once `src/value.txt` says "right". It has a real
  * repository, a bare remote and a scripted provider. `registry` and `project` are merge patches to the registry.
  */
-export async function startShop({ files = {}, project = {}, registry = {}, script = {} } = {}) {
+export async function startShop({ files = {}, project = {}, registry = {}, script = {}, database = '' } = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'clawproof-jobs-')));
   const [path, remote] = [join(home, 'code/shop'), join(home, 'remote.git')];
   vi.stubEnv('CLAWPROOF_HOME', home);
+  vi.stubEnv('CLAWPROOF_DATABASE_URL', database);
+  vi.stubEnv('CLAWPROOF_KEY_FILE', '');
   onTestFinished(async () => {
     vi.unstubAllEnvs();
     await removeTree(home);
@@ -167,6 +177,11 @@ export async function startShop({ files = {}, project = {}, registry = {}, scrip
     jobs,
     submit,
     work,
+    setSecret(name, value, project = 'shop') {
+      const { child, done } = start('secrets', 'set', name, '--project', project);
+      child.stdin.end(value);
+      return done;
+    },
     async openEngine() {
       const engine = await openEngine(home);
       onTestFinished(() => engine[Symbol.asyncDispose]());

@@ -1,6 +1,7 @@
 import { oneLine } from '../../core/text.ts';
 import { changesBetween } from '../git/inventory.ts';
-import type { Ending } from '../job.ts';
+import type { Ending, Onward } from '../job.ts';
+import { deployPreview } from '../preview.ts';
 import { putArtifact } from '../store/artifacts.ts';
 import { finishStage } from '../store/leases.ts';
 import type { Workshop } from './checkout.ts';
@@ -44,7 +45,7 @@ async function send({ run, integration }: Workshop, action: 'push' | 'merge', de
 }
 
 /** Leaves the branch and the patch, and sends the commit on if that was asked for and the tests passed. */
-export async function deliver(workshop: Workshop, input: StageInput, onward?: 'push' | 'merge'): Promise<Ending> {
+export async function deliver(workshop: Workshop, input: StageInput, onward?: Onward): Promise<Ending> {
   const { job } = workshop.run;
   const message = `${oneLine(input.request, 72)}\n\nClawproof-Job: ${job.id}\nTests: ${input.progress.tests}\n`;
   const commit = await workshop.integration.commit(input.tree, message, job.createdAt);
@@ -53,6 +54,7 @@ export async function deliver(workshop: Workshop, input: StageInput, onward?: 'p
   if (input.progress.tests !== 'passed') {
     return { state: 'unverified', reason: `no tests were run${onward ? `, so there was no ${onward}` : ''}` };
   }
-  if (onward) await send(workshop, onward, delivery);
+  if (onward === 'deploy') await deployPreview(workshop.run, await workshop.integration.archive(commit));
+  else if (onward) await send(workshop, onward, delivery);
   return { state: 'succeeded' };
 }

@@ -31,7 +31,7 @@ export class Integration {
     // These outrank the repository's .gitattributes, so a checkout holds exactly the bytes that were committed.
     await writeFile(
       join(directory, '.git/info/attributes'),
-      '* -text -filter -ident !eol !diff !working-tree-encoding\n',
+      '* -text -filter -ident !eol !diff !working-tree-encoding -export-ignore -export-subst\n',
     );
     await writeFile(join(directory, '.git/objects/info/alternates'), `${source.objects}\n`);
     const shallow = await readFile(join(source.objects, '../shallow')).catch(() => undefined);
@@ -96,6 +96,11 @@ export class Integration {
   /** All that differs from the base, as `git apply` takes it. */
   patch(tree: string): Promise<Buffer> {
     return this.#git([...DIFF, '--patch', '--binary', '--full-index', this.base, tree]);
+  }
+
+  /** A commit's files as a tar archive. The same commit gives the same bytes. */
+  archive(commit: string): Promise<Buffer> {
+    return this.#git(['archive', '--format=tar', commit]);
   }
 
   /** The tree that a patch from `patch` makes of the base. */

@@ -95,6 +95,7 @@ export async function moveJob(
     const open = tx.db.updateTable('approvals').where('job_id', '=', job.id);
     await open.where('state', 'in', ['pending', 'approved']).set({ state: 'expired' }).execute();
   }
+  if (state === 'queued') await tx.queue?.send(tx.db, { job: job.id });
   await tx.log({ type: 'state', actor, job, detail: { state, reason } });
 }
 
@@ -157,6 +158,7 @@ export async function insertJob(tx: Transaction, submission: Submission, snapsho
     const row = { key, payload_digest: digestOf(request), job_id: id };
     await tx.db.insertInto('replay_keys').values(row).execute();
   }
+  await tx.queue?.send(tx.db, { job: id });
   const detail = { kind: request.kind, project: request.project, base };
   await tx.log({ type: 'submitted', actor: principal, job: { id, policyDigest }, detail });
   return { id, created: true };

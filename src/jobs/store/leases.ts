@@ -2,7 +2,9 @@ import type { JsonObject } from '../../core/json.ts';
 import type { Ending, Job } from '../job.ts';
 import { consumeExtension, expireApprovals } from './approvals.ts';
 import { settleAbandoned } from './budget.ts';
+import { LeaseLost } from './faults.ts';
 import { moveJob, readJob, requireJob } from './jobs.ts';
+import { type Share, takeShare } from './shares.ts';
 import type { Held, Store, Transaction } from './store.ts';
 
 const MAX_CRASHES = 3;
@@ -12,10 +14,6 @@ export interface Lease {
   number: number;
   /** The worker's name in the audit log. */
   worker: string;
-}
-
-export class LeaseLost extends Error {
-  override readonly name = 'LeaseLost';
 }
 
 /** The only way in which a worker writes. Rejects with `LeaseLost` once the job is no longer this worker's. */
@@ -47,24 +45,50 @@ async function recoverAbandoned(tx: Transaction, actor: string): Promise<void> {
   }
 }
 
-/** Claims the job that has been queued longest, or the one named. Lapsed leases and approvals are cleared first. */
-export function claim(
-  store: Store,
-  { worker, leaseMs, id }: { worker: string; leaseMs: number; id?: string | undefined },
-): Promise<{ job: Job; lease: Lease } | undefined> {
+export interface Claim {
+  job: Job;
+  lease: Lease;
+  /** Set where the job is another worker's, and this one is to run a share of it under that lease. */
+  share?: Share;
+}
+
+interface Claimant {
+  worker: string;
+  leaseMs: number;
+}
+
+async function claimJob(tx: Transaction, { worker, leaseMs }: Claimant, id?: string): Promise<Claim | undefined> {
+  const queued = tx.db.selectFrom('jobs').select(['id', 'lease']).where('state', '=', 'queued');
+  const next = await (id ? queued.where('id', '=', id) : queued).orderBy('created_at').limit(1).executeTakeFirst();
+  if (!next) return undefined;
+  const lease = { job: next.id, number: next.lease + 1, worker };
+  const taken = { lease: lease.number, lease_until: tx.now + leaseMs };
+  await tx.db.updateTable('jobs').set(taken).where('id', '=', next.id).execute();
+  const job = await requireJob(tx.db, next.id);
+  await moveJob(tx, job, { state: 'running', actor: worker });
+  await consumeExtension({ tx, job, actor: worker });
+  return { job: await requireJob(tx.db, next.id), lease };
+}
+
+async function claimShare(tx: Transaction, { worker, leaseMs }: Claimant, id: string): Promise<Claim | undefined> {
+  const job = await readJob(tx.db, id);
+  if (job?.state !== 'running') return undefined;
+  const share = await takeShare({ tx, job, actor: worker }, leaseMs);
+  return share && { job, lease: { job: id, number: job.lease, worker }, share };
+}
+
+/** Claims the work that has waited longest, or the job named. Lapsed leases and approvals are cleared first. */
+export function claim(store: Store, claimant: Claimant & { id?: string | undefined }): Promise<Claim | undefined> {
   return store.write(async (tx) => {
-    await recoverAbandoned(tx, worker);
-    await expireApprovals(tx, worker);
-    const queued = tx.db.selectFrom('jobs').select(['id', 'lease']).where('state', '=', 'queued');
-    const next = await (id ? queued.where('id', '=', id) : queued).orderBy('created_at').limit(1).executeTakeFirst();
-    if (!next) return undefined;
-    const lease = { job: next.id, number: next.lease + 1, worker };
-    const taken = { lease: lease.number, lease_until: tx.now + leaseMs };
-    await tx.db.updateTable('jobs').set(taken).where('id', '=', next.id).execute();
-    const job = await requireJob(tx.db, next.id);
-    await moveJob(tx, job, { state: 'running', actor: worker });
-    await consumeExtension({ tx, job, actor: worker });
-    return { job: await requireJob(tx.db, next.id), lease };
+    await recoverAbandoned(tx, claimant.worker);
+    await expireApprovals(tx, claimant.worker);
+    if (claimant.id !== undefined || !tx.queue) return claimJob(tx, claimant, claimant.id);
+    // What was dispatched may have been cancelled or taken since.
+    for (let next = await tx.queue.take(tx.db); next; next = await tx.queue.take(tx.db)) {
+      const claimed = await (next.share ? claimShare : claimJob)(tx, claimant, next.job);
+      if (claimed) return claimed;
+    }
+    return undefined;
   });
 }
 

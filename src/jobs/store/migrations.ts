@@ -1,4 +1,4 @@
-import { type CreateTableBuilder, type Kysely, sql } from 'kysely';
+import { type CreateTableBuilder, type Kysely, type Selectable, sql } from 'kysely';
 import { ClawproofError } from '../../core/errors.ts';
 import type { Tables } from './tables.ts';
 
@@ -83,11 +83,52 @@ const sealAudit: Migration = async (db, dialect) => {
   for (const statement of statements) await sql.raw(statement).execute(db);
 };
 
+const addNetwork: Migration = async (db) => {
+  const tables = [
+    table(db, 'tokens', { key: ['digest'], text: 'id digest scope', bigint: 'expires_at revoked_at?' }),
+    table(db, 'secrets', {
+      key: ['project', 'name'],
+      text: 'project name key_id',
+      bigint: 'version updated_at',
+      bytea: 'sealed',
+    }),
+    table(db, 'previews', { key: ['job_id'], text: 'job_id', bigint: 'due_at' }),
+    table(db, 'shares', {
+      key: ['job_id', 'position'],
+      text: 'job_id scenarios parts',
+      bigint: 'position lease lease_until done',
+    }),
+  ];
+  for (const definition of tables) await definition.execute();
+  for (const column of ['secrets', 'purging']) {
+    await db.schema
+      .alterTable('head')
+      .addColumn(column, 'bigint', (it) => it.notNull().defaultTo(0))
+      .execute();
+  }
+};
+
+const allowPurge: Migration = async (db, dialect) => {
+  const statements =
+    dialect === 'sqlite'
+      ? ['update', 'delete'].flatMap((verb) => [
+          `drop trigger audit_no_${verb}`,
+          `create trigger audit_no_${verb} before ${verb} on audit when (select purging from head) = 0
+            begin select raise(abort, 'the audit log is append-only'); end`,
+        ])
+      : [
+          `create or replace function audit_sealed() returns trigger language plpgsql as $$ begin
+            if (select purging from head) = 1 then return null; end if;
+            raise exception 'the audit log is append-only'; end $$`,
+        ];
+  for (const statement of statements) await sql.raw(statement).execute(db);
+};
+
 /** The schema's version is the number of these that have run. Append to the list, and never edit what has shipped. */
-export const MIGRATIONS: readonly Migration[] = [createJobs, sealAudit];
+export const MIGRATIONS: readonly Migration[] = [createJobs, sealAudit, addNetwork, allowPurge];
 
 /** Takes the lock that makes writes serial. It must be a transaction's first statement. */
-export function lockHead(db: Kysely<Tables>): Promise<Tables['head']> {
+export function lockHead(db: Kysely<Tables>): Promise<Selectable<Tables['head']>> {
   return db
     .updateTable('head')
     .set((row) => ({ seq: row.ref('seq') }))
@@ -97,12 +138,20 @@ export function lockHead(db: Kysely<Tables>): Promise<Tables['head']> {
 
 /** Brings the schema up to date, wholly or not at all. Several processes may do so at once. */
 export async function migrate(db: Kysely<Tables>, dialect: DialectName, migrations = MIGRATIONS): Promise<void> {
-  await table(db, 'head', { key: ['id'], text: 'hash', bigint: 'id version seq' })
-    .ifNotExists()
-    .execute();
+  const exclusively = (change: (db: Kysely<Tables>) => Promise<void>): Promise<void> =>
+    db.transaction().execute(async (transaction) => {
+      // In PostgreSQL, two processes that create or alter one table fail or deadlock, even with "if not exists".
+      if (dialect === 'postgres') await sql`select pg_advisory_xact_lock(hashtext('clawproof'))`.execute(transaction);
+      await change(transaction);
+    });
+  const head = (db: Kysely<Tables>): Promise<void> =>
+    table(db, 'head', { key: ['id'], text: 'hash', bigint: 'id version seq' })
+      .ifNotExists()
+      .execute();
+  await (dialect === 'postgres' ? exclusively(head) : head(db));
   const found = await db.selectFrom('head').select('version').executeTakeFirst();
   if (found?.version === migrations.length) return;
-  await db.transaction().execute(async (transaction) => {
+  await exclusively(async (transaction) => {
     await transaction
       .insertInto('head')
       .values({ id: 1, version: 0, seq: 0, hash: GENESIS })

@@ -13,7 +13,7 @@ const SQLITE_BUSY = 5;
 async function useWriteAheadLog(database: DatabaseSync): Promise<void> {
   for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; await sleep(20)) {
     try {
-      return database.exec('pragma journal_mode = wal; pragma synchronous = full');
+      return database.exec('pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = on');
     } catch (error) {
       if (valueAt(error, 'errcode') !== SQLITE_BUSY || Date.now() > deadline) throw error;
     }

@@ -25,7 +25,16 @@ export type EventType =
   | 'approval_denied'
   | 'approval_expired'
   | 'approval_consumed'
-  | 'effect';
+  | 'effect'
+  | 'token_created'
+  | 'token_revoked'
+  | 'secret_set'
+  | 'secret_read'
+  | 'secret_removed'
+  | 'secrets_rekeyed'
+  | 'preview_removed'
+  | 'preview_stuck'
+  | 'purge';
 
 export interface NewEvent {
   type: EventType;
@@ -34,13 +43,36 @@ export interface NewEvent {
   detail: JsonObject;
 }
 
+/** Work for some worker: a queued job, or a share of one that is running. */
+export interface Dispatch {
+  job: string;
+  share?: boolean;
+}
+
+/** Carries work to workers on other machines. Both operations commit with the transaction that they are given. */
+export interface Queue extends AsyncDisposable {
+  send(db: Kysely<Tables>, dispatch: Dispatch): Promise<void>;
+  take(db: Kysely<Tables>): Promise<Dispatch | undefined>;
+}
+
+export interface StoreOptions {
+  /** By default this process's clock. */
+  now?: ((db: Kysely<Tables>) => number | Promise<number>) | undefined;
+  queue?: Queue | undefined;
+  /** The values of the stored secrets, which are redacted from every write. */
+  secrets?: ((db: Kysely<Tables>) => Promise<string[]>) | undefined;
+}
+
 /** One write transaction. Nothing else writes while it lasts, so what it reads stays true until it commits. */
 export interface Transaction {
   db: Kysely<Tables>;
   now: number;
+  /** Absent on SQLite, where workers look in the table of jobs. */
+  queue: Queue | undefined;
   /** Whatever a user, an agent or a program wrote is stored through this, or through `redact` if it is a file. */
   json(value: unknown): string;
   redact(text: string): string;
+  conceal: Store['conceal'];
   /** Appends to the audit log, and so to the job's events. */
   log(event: NewEvent): Promise<void>;
 }
@@ -55,10 +87,9 @@ export interface Held {
 export interface Store extends AsyncDisposable {
   /** For reading. Inside `write`, use the transaction's own. */
   db: Kysely<Tables>;
-  now(): number;
   write<T>(change: (transaction: Transaction) => Promise<T>): Promise<T>;
   /** From now on, this value is redacted from all that this process stores. */
-  conceal(secret: string): void;
+  conceal(this: void, secret: string): void;
 }
 
 export function chainHash(previous: string, row: Omit<AuditRow, 'hash' | 'detail'>): string {
@@ -66,9 +97,11 @@ export function chainHash(previous: string, row: Omit<AuditRow, 'hash' | 'detail
   return digestOf([previous, seq, at, type, actor, job_id, job_seq, policy_digest, detail_digest]);
 }
 
-async function begin(db: Kysely<Tables>, clock: () => number, redact: (text: string) => string): Promise<Transaction> {
-  let { seq, hash } = await lockHead(db);
-  const now = clock();
+function transactionOn(
+  parts: Omit<Transaction, 'json' | 'log'>,
+  { seq, hash }: { seq: number; hash: string },
+): Transaction {
+  const { db, now, redact } = parts;
   const json = (value: unknown): string => JSON.stringify(mapStrings(value, redact));
   const nextOf = async (id: string): Promise<number> => {
     const last = db.selectFrom('audit').select('job_seq').where('job_id', '=', id).orderBy('job_seq', 'desc').limit(1);
@@ -94,29 +127,48 @@ async function begin(db: Kysely<Tables>, clock: () => number, redact: (text: str
       .execute();
     await db.updateTable('head').set({ seq, hash }).execute();
   };
-  return { db, now, json, redact, log };
+  return { ...parts, json, log };
 }
 
 /** A store on a database whose schema is up to date. */
-export function createStore(db: Kysely<Tables>, now: () => number = Date.now): Store {
-  const secrets = new Set<string>();
-  const redact = (text: string): string => replaceSecrets(text, secrets);
+export function createStore(db: Kysely<Tables>, { now = Date.now, queue, secrets }: StoreOptions = {}): Store {
+  const concealed = new Set<string>();
+  const redact = (text: string): string => replaceSecrets(text, concealed);
+  const conceal = (secret: string): void => {
+    if (secret.length >= MIN_SECRET_LENGTH) concealed.add(secret);
+  };
+  let secretsSeen = 0;
+  const begin = async (db: Kysely<Tables>): Promise<Transaction> => {
+    const head = await lockHead(db);
+    if (secrets && head.secrets > secretsSeen) {
+      for (const value of await secrets(db)) concealed.add(value);
+      secretsSeen = head.secrets;
+    }
+    return transactionOn({ db, now: await now(db), queue, redact, conceal }, head);
+  };
+  // Writes wait their turn here and not at the lock, where each would hold a connection that a reader needs.
+  let last: Promise<unknown> = Promise.resolve();
   return {
     db,
-    now,
-    write: (change) => db.transaction().execute(async (transaction) => change(await begin(transaction, now, redact))),
-    conceal(secret) {
-      if (secret.length >= MIN_SECRET_LENGTH) secrets.add(secret);
+    write(change) {
+      const result = last.then(() => db.transaction().execute(async (db) => change(await begin(db))));
+      last = result.catch(() => {});
+      return result;
     },
-    [Symbol.asyncDispose]: () => db.destroy(),
+    conceal,
+    async [Symbol.asyncDispose]() {
+      await last;
+      await queue?.[Symbol.asyncDispose]();
+      await db.destroy();
+    },
   };
 }
 
-export async function openSqliteStore(file: string, now?: () => number): Promise<Store> {
+export async function openSqliteStore(file: string, options?: StoreOptions): Promise<Store> {
   try {
     const db = await connectSqlite(file);
     await migrate(db, 'sqlite');
-    return createStore(db, now);
+    return createStore(db, options);
   } catch (cause) {
     if (cause instanceof ClawproofError) throw cause;
     throw new ClawproofError('store', `cannot open the job store ${file}: ${messageOf(cause)}`, { cause });

@@ -1,9 +1,10 @@
+import type { Generated } from 'kysely';
 import type { JobState } from '../job.ts';
 
 /** Times are milliseconds since 1970. Free text is stored as JSON, which either database can hold whatever is in it. */
 export interface Tables {
   /** One row. Every write transaction locks it first, so writes are serial in either database. */
-  head: { id: number; version: number; seq: number; hash: string };
+  head: HeadRow;
   jobs: JobRow;
   policies: { digest: string; content: string };
   /** Apart from `jobs`, so that a key stays closed when its job is gone. */
@@ -13,6 +14,45 @@ export interface Tables {
   approvals: ApprovalRow;
   blobs: { digest: string; content: Uint8Array };
   artifacts: { job_id: string; name: string; digest: string; size: number };
+  tokens: TokenRow;
+  /** `sealed` is the value, encrypted under the key `key_id`. */
+  secrets: { project: string; name: string; version: number; key_id: string; sealed: Uint8Array; updated_at: number };
+  /** A preview that may be up. `due_at` is when its teardown is next tried. */
+  previews: { job_id: string; due_at: number };
+  shares: ShareRow;
+}
+
+export interface HeadRow {
+  id: number;
+  version: number;
+  seq: number;
+  hash: string;
+  /** Grows whenever a secret changes, which tells every process to read again what it has to redact. */
+  secrets: Generated<number>;
+  /** 1 only inside a purge's transaction. It opens the audit log's seal. */
+  purging: Generated<number>;
+}
+
+export interface TokenRow {
+  id: string;
+  /** SHA-256 of the token. */
+  digest: string;
+  /** What it may do, as JSON. */
+  scope: string;
+  expires_at: number;
+  revoked_at: number | null;
+}
+
+/** Some of a scan's scenarios, which any worker may run. It has a lease of its own, inside the job's. */
+export interface ShareRow {
+  job_id: string;
+  position: number;
+  scenarios: string;
+  /** The digests of the pieces of its log. */
+  parts: string;
+  lease: number;
+  lease_until: number;
+  done: 0 | 1;
 }
 
 export interface JobRow {
@@ -45,7 +85,7 @@ export interface AuditRow {
   job_id: string | null;
   job_seq: number | null;
   policy_digest: string | null;
-  /** The chain covers the detail through its digest. */
+  /** The chain covers the detail through its digest, so a purge can empty it. */
   detail: string;
   detail_digest: string;
   hash: string;
