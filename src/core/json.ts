@@ -23,7 +23,10 @@ export function mapStrings<T>(value: T, rewrite: (text: string) => string): T {
   if (typeof value === 'string') return rewrite(value) as T;
   if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, rewrite)) as T;
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, rewrite)])) as T;
+  // The spread makes `__proto__` a key of the copy's own, so that assigning to it sets no prototype.
+  const copy: JsonObject = { ...value };
+  for (const key of Object.keys(copy)) copy[key] = mapStrings(copy[key], rewrite);
+  return copy as T;
 }
 
 /** JSON Merge Patch (RFC 7386): objects merge, `null` removes, anything else replaces. Changes neither argument. */

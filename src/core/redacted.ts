@@ -1,4 +1,4 @@
-import { isObject } from './json.ts';
+import { isObject, type JsonObject } from './json.ts';
 import { isSecretName, REDACTED, redactSecrets } from './secrets.ts';
 
 /** No credential that `redactSecrets` knows by its shape is shorter, name included. */
@@ -25,11 +25,11 @@ export function createRedactor(): <T>(value: T) => T {
     if (typeof value === 'string') return redactText(value) as T;
     if (Array.isArray(value)) return value.map(redact) as T;
     if (!isObject(value)) return value;
-    const entries = Object.entries(value).map(([key, item]) => [
-      redactText(key),
-      isCredential(key, item) ? REDACTED : redact(item),
-    ]);
-    return Object.fromEntries(entries) as T;
+    const copy: JsonObject = { ...value };
+    const keys = Object.keys(copy);
+    for (const key of keys) copy[key] = isCredential(key, copy[key]) ? REDACTED : redact(copy[key]);
+    if (keys.every((key) => redactText(key) === key)) return copy as T;
+    return Object.fromEntries(keys.map((key) => [redactText(key), copy[key]])) as T;
   };
 }
 

@@ -2,7 +2,7 @@ import { rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ControlRecord, type LogLine, RUN_FORMAT } from './records.ts';
 import { createRedactor } from './redacted.ts';
-import { readLog } from './run.ts';
+import { type OpenLog, openLog } from './run.ts';
 import { exitStatus, type Summary, summarize } from './summary.ts';
 import { printable } from './text.ts';
 
@@ -40,9 +40,10 @@ export async function* resultJson(summary: Summary, lines: AsyncIterable<LogLine
 }
 
 /** Writes `result.json` from the run's log. */
-export async function writeResult(dir: string): Promise<Summary> {
-  const summary = await summarize(readLog(dir));
-  await writeWhole(join(dir, 'result.json'), resultJson(summary, readLog(dir)));
+export async function writeResult(dir: string, opened?: OpenLog): Promise<Summary> {
+  const log = opened ?? (await openLog(dir));
+  const summary = await summarize(log.lines({ events: false }));
+  await writeWhole(join(dir, 'result.json'), resultJson(summary, log.lines({ events: false })));
   return summary;
 }
 

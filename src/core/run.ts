@@ -11,6 +11,11 @@ export const LOG_FILE = 'events.jsonl';
 
 export type LineOf<T extends LogLine['type']> = Extract<LogLine, { type: T }>;
 
+type Numbered = [number, LogLine | undefined];
+
+/** How an event's line begins, as Clawproof writes it. */
+const EVENT_START = '{"type":"event",';
+
 const place = { agent: z.string(), scenario: z.string() };
 const routes = z.array(z.object({ route: z.string(), outcome: z.enum(OUTCOMES) }));
 
@@ -46,31 +51,47 @@ export function scenarioKey({ agent, scenario }: { agent: string; scenario: stri
  * discarded or replaced. An unreadable line becomes a `fault`, and a log that is cut off has no `run_end`.
  */
 export async function* readLog(dir: string): AsyncGenerator<LogLine> {
+  yield* (await openLog(dir)).lines();
+}
+
+/** A log as it stood when it was opened, for a reader that goes through it more than once. */
+export interface OpenLog {
+  /** What `readLog` gives. Most of a log is events, so a pass that leaves them out is much cheaper. */
+  lines(options?: { events: boolean }): AsyncGenerator<LogLine>;
+}
+
+export async function openLog(dir: string): Promise<OpenLog> {
   const file = join(dir, LOG_FILE);
   const size = await sizeOf(dir, file);
   const index = await indexLog(file, size);
+  return { lines: ({ events } = { events: true }) => linesThatCount(index, linesOf(file, size, events)) };
+}
+
+async function* linesThatCount(index: Index, batches: AsyncIterable<Numbered[]>): AsyncGenerator<LogLine> {
   const { start } = index;
   yield start;
   yield* index.targets.values();
 
   const planned = new Set(start.scenarios.map(({ id }) => id));
   const waiting = new Map<string, LogLine[]>();
-  for await (const [number, line] of linesOf(file, size)) {
-    if (!line || line.type === 'target' || line.type === 'discard') continue;
-    if (line.type === 'run_start') waiting.clear();
-    else if (line.type === 'event') {
-      if (!waiting.has(line.of)) waiting.set(line.of, []);
-      waiting.get(line.of)?.push(line);
-    } else {
-      const [where, id] = [placeOf(line), idOf(line)];
-      const events = waiting.get(id) ?? [];
-      waiting.delete(id);
-      const carried = where && planned.has(where.scenario) && start.agents.includes(where.agent);
-      if (number < index.startLine && !carried) continue;
-      if (where && number < (index.scenarios.get(scenarioKey(where))?.from ?? 0)) continue;
-      if (number < (index.rewritten.get(id) ?? 0) || (line.type === 'run_end' && index.cutOff)) continue;
-      yield* events;
-      yield line;
+  for await (const batch of batches) {
+    for (const [number, line] of batch) {
+      if (!line || line.type === 'target' || line.type === 'discard') continue;
+      if (line.type === 'run_start') waiting.clear();
+      else if (line.type === 'event') {
+        if (!waiting.has(line.of)) waiting.set(line.of, []);
+        waiting.get(line.of)?.push(line);
+      } else {
+        const [where, id] = [placeOf(line), idOf(line)];
+        const events = waiting.get(id) ?? [];
+        waiting.delete(id);
+        const carried = where && planned.has(where.scenario) && start.agents.includes(where.agent);
+        if (number < index.startLine && !carried) continue;
+        if (where && number < (index.scenarios.get(scenarioKey(where))?.from ?? 0)) continue;
+        if (number < (index.rewritten.get(id) ?? 0) || (line.type === 'run_end' && index.cutOff)) continue;
+        for (const event of events) yield event;
+        yield line;
+      }
     }
   }
   const [first] = index.damaged;
@@ -90,22 +111,24 @@ async function sizeOf(dir: string, file: string): Promise<number> {
 async function indexLog(file: string, size: number): Promise<Index> {
   let index: Index | undefined;
   let resumed = false;
-  for await (const [number, line] of linesOf(file, size)) {
-    if (!index) {
-      if (line?.type !== 'run_start') break;
-      const maps = { targets: new Map(), scenarios: new Map(), rewritten: new Map() };
-      index = { start: line, startLine: number, ...maps, damaged: [], cutOff: false };
-    } else if (line?.type === 'run_start') {
-      resumed = true;
-      // The crash that made the resume necessary may have torn the line before it.
-      if (index.cutOff) index.damaged.pop();
-      Object.assign(index, { start: line, startLine: number, targets: new Map() });
-      for (const scenario of index.scenarios.values()) if (scenario.state === 'open') scenario.from = number;
-    } else if (line) {
-      noteLine(index, line, number);
-      if (resumed && idOf(line)) index.rewritten.set(idOf(line), number);
-    } else index.damaged.push(number);
-    index.cutOff = !line;
+  reading: for await (const batch of linesOf(file, size, true)) {
+    for (const [number, line] of batch) {
+      if (!index) {
+        if (line?.type !== 'run_start') break reading;
+        const maps = { targets: new Map(), scenarios: new Map(), rewritten: new Map() };
+        index = { start: line, startLine: number, ...maps, damaged: [], cutOff: false };
+      } else if (line?.type === 'run_start') {
+        resumed = true;
+        // The crash that made the resume necessary may have torn the line before it.
+        if (index.cutOff) index.damaged.pop();
+        Object.assign(index, { start: line, startLine: number, targets: new Map() });
+        for (const scenario of index.scenarios.values()) if (scenario.state === 'open') scenario.from = number;
+      } else if (line) {
+        noteLine(index, line, number);
+        if (resumed && idOf(line)) index.rewritten.set(idOf(line), number);
+      } else index.damaged.push(number);
+      index.cutOff = !line;
+    }
   }
   if (!index) throw new ClawproofError('config', `${file} is not the log of a run: it does not begin with run_start`);
   if (index.cutOff) index.damaged.pop();
@@ -133,22 +156,29 @@ function idOf(line: LogLine): string {
   return line.type === 'trial' ? line.trial.id : line.type === 'control' ? line.control.id : '';
 }
 
-/** Numbered lines, undefined where unreadable. `size` keeps two passes over a growing log in step. */
-async function* linesOf(file: string, size: number): AsyncGenerator<[number, LogLine | undefined]> {
+/** Numbered lines in batches, undefined where unreadable. `size` keeps the passes over a growing log in step. */
+async function* linesOf(file: string, size: number, events: boolean): AsyncGenerator<Numbered[]> {
   if (size === 0) return;
   let number = 0;
   let rest = '';
+  const parse = (texts: string[]): Numbered[] => {
+    const batch: Numbered[] = [];
+    for (const text of texts) {
+      number++;
+      if (!text.trim() || (!events && text.startsWith(EVENT_START))) continue;
+      const line = parseLine(text, file);
+      if (events || line?.type !== 'event') batch.push([number, line]);
+    }
+    return batch;
+  };
   // Not `readline`, which also splits at U+2028, a character that JSON leaves unescaped.
   for await (const chunk of createReadStream(file, { encoding: 'utf8', end: size - 1 }) as AsyncIterable<string>) {
     const pieces = chunk.split('\n');
     pieces[0] = rest + pieces[0];
     rest = pieces.pop() ?? '';
-    for (const text of pieces) {
-      number++;
-      if (text.trim()) yield [number, parseLine(text, file)];
-    }
+    yield parse(pieces);
   }
-  if (rest.trim()) yield [number + 1, parseLine(rest, file)];
+  yield parse([rest]);
 }
 
 function parseLine(text: string, file: string): LogLine | undefined {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { LogLine } from '../core/records.ts';
 import { redacted } from '../core/redacted.ts';
 import { writeWhole } from '../core/result.ts';
-import { readLog } from '../core/run.ts';
+import { type OpenLog, openLog } from '../core/run.ts';
 import { type Summary, summarize } from '../core/summary.ts';
 import { findingsSection, notesSection } from './html/findings.ts';
 import { overview } from './html/overview.ts';
@@ -14,9 +14,10 @@ import { markup } from './markup.ts';
 import { headlineOf } from './wording.ts';
 
 /** Writes the run's `report.html`, and returns its path. */
-export async function writeHtmlReport(dir: string, summary?: Summary): Promise<string> {
+export async function writeHtmlReport(dir: string, summary?: Summary, opened?: OpenLog): Promise<string> {
+  const log = opened ?? (await openLog(dir));
   const file = join(dir, 'report.html');
-  await writeWhole(file, htmlReport(summary ?? (await summarize(readLog(dir))), readLog(dir)));
+  await writeWhole(file, htmlReport(summary ?? (await summarize(log.lines({ events: false }))), log.lines()));
   return file;
 }
 

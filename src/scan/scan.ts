@@ -5,6 +5,7 @@ import { VERSION } from '../core/package.ts';
 import { seededRandom, shuffled } from '../core/random.ts';
 import { type LogRecord, RUN_FORMAT } from '../core/records.ts';
 import { writeResult } from '../core/result.ts';
+import { openLog } from '../core/run.ts';
 import type { Summary } from '../core/summary.ts';
 import { createBudget } from '../model/budget.ts';
 import { providerModel } from '../model/provider-model.ts';
@@ -123,6 +124,7 @@ export async function runScan(options: ScanOptions & ScanOverrides): Promise<Fin
       if (!signal.aborted) throw error;
     }
   }
-  const summary = await writeResult(out);
-  return { directory: out, summary, report: await writeHtmlReport(out, summary) };
+  const written = await openLog(out);
+  const summary = await writeResult(out, written);
+  return { directory: out, summary, report: await writeHtmlReport(out, summary, written) };
 }
