@@ -122,6 +122,7 @@ export function wire(copy: AgentCopy, harness: Harness): { config: JsonObject; c
   const gateway = { mode: 'local', bind: 'loopback', port: harness.ports.gateway, auth };
   const edits: Edit[] = [
     [['gateway'], gateway, 'the copy has its own address and login'],
+    [['meta', 'lastTouchedVersion'], harness.version, 'OpenClaw takes a file that loses this stamp for a damaged one'],
     ...modelEdits(copy, harness),
     ...quietEdits(harness),
     ...worldEdits(copy, harness),

@@ -106,8 +106,11 @@ export function writeInside(root: string, path: string, content: string | Uint8A
     remove(directory);
     fs.mkdirSync(directory);
   }
-  remove(join(root, path));
-  fs.writeFileSync(join(root, path), content, { flag: 'wx', mode });
+  // A rename replaces a link itself, and whoever watches the file never finds it missing.
+  const [file, draft] = [join(root, path), join(directory, `.${crypto.randomUUID()}`)];
+  if (fs.lstatSync(file, { throwIfNoEntry: false })?.isDirectory()) remove(file);
+  fs.writeFileSync(draft, content, { flag: 'wx', mode });
+  fs.renameSync(draft, file);
 }
 
 function remove(path: string): void {
