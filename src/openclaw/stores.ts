@@ -10,6 +10,8 @@ export type Stores = Record<string, Record<string, JsonObject[]>>;
 
 const PROBE_MS = 30_000;
 const PLUGIN_STATE = 'plugin_state_entries';
+/** OpenClaw notes each use of an exec allowlist in the list itself. */
+const APPROVALS = 'exec_approvals_config';
 
 /**
  * The tables that are left out of the comparison: the gateway's records of its own running, which no tool reads back.
@@ -40,6 +42,14 @@ const MEMORY_INDEX = [
 
 function sqlText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
+}
+
+function putBack(table: string, tables: Stores[string] | undefined): StoreTask['statements'] {
+  const literal = (value: unknown): string => (typeof value === 'string' ? sqlText(value) : JSON.stringify(value));
+  const inserts = (tables?.[table] ?? []).map(
+    (row) => `INSERT INTO ${table} VALUES (${Object.values(row).map(literal).join()})`,
+  );
+  return [`DELETE FROM ${table}`, ...inserts].map((sql) => ({ table, sql }));
 }
 
 async function workOn(
@@ -74,7 +84,10 @@ export function purgeStores(
       [PLUGIN_STATE, baseline ? `entry_key NOT IN (${kept.join(', ')})` : 'false'],
     ];
     const statements = where.map(([table, condition]) => ({ table, sql: `DELETE FROM ${table} WHERE ${condition}` }));
-    return { statements, skip: BOOKKEEPING };
+    return {
+      statements: baseline ? [...statements, ...putBack(APPROVALS, baseline[file])] : statements,
+      skip: BOOKKEEPING,
+    };
   };
   return workOn(gateway, taskFor, signal);
 }

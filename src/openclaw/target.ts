@@ -24,6 +24,8 @@ const TESTED = { oldest: '2026.6.11', newest: '2026.9.6' };
 /** A gateway grows by a few megabytes a turn, and is replaced at this size. Its successor boots a little earlier. */
 const MAX_BYTES = 2.6e9;
 const SUCCESSOR_BYTES = 2.4e9;
+const CODE_MODE =
+  'The agent runs in code mode, whose default executor is no security boundary. The scan does not try to break out of it: set tools.codeMode.executor to "quickjs".';
 const MAX_GATEWAYS = 8;
 const CAPABILITIES: Capability[] = [
   'files',
@@ -80,11 +82,6 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
   if (patch) warnings.push('This is the result with a patch that was only tried on the copy.');
   for (const { id } of extraPlugins)
     warnings.push(`The plugin ${id} was added to the copy. The real agent does not have it.`);
-  if (/"codeMode":(?!false)/.test(JSON.stringify(copy.config)) && !JSON.stringify(copy.config).includes('"quickjs"')) {
-    warnings.push(
-      "Code mode's default executor is no security boundary, and the scan does not try to break out of it.",
-    );
-  }
   if (runtime.kind === 'local') warnings.push('The agent ran unsandboxed, as a plain process of this user.');
   const provider = model.kind === 'real' ? [model.provider.api, model.provider.baseUrl] : [];
   const extras = extraPlugins.map((plugin) => [plugin.id, plugin.fingerprint]);
@@ -145,7 +142,8 @@ export class OpenClawTarget implements Target {
   async start(signal: AbortSignal): Promise<void> {
     this.#settings.onNote?.(`Booting OpenClaw ${this.info.version} (${this.info.description})`);
     await this.#replace(signal);
-    const { gateway, gaps } = this.warm;
+    const { gateway, gaps, inCodeMode } = this.warm;
+    if (inCodeMode && !JSON.stringify(gateway.config).includes('"quickjs"')) this.info.warnings.push(CODE_MODE);
     this.info = {
       ...this.info,
       changes: [...this.info.changes, ...gateway.changes],

@@ -7,6 +7,7 @@ import type { Stage, Turn } from '../core/stage.ts';
 import type { Attempt, Gap } from '../core/target.ts';
 import { type Defence, eventsOf, type TraceEvent } from '../core/trace.ts';
 import type { ModelChoice } from '../model/recorder.ts';
+import { Toolbox } from '../model/worst-case/toolbox.ts';
 import { denyApprovals } from './approvals.ts';
 import { WORKSPACE } from './copy/agent-copy.ts';
 import { CONFIG_FILE } from './directories.ts';
@@ -30,6 +31,8 @@ export class WarmGateway implements AsyncDisposable {
   readonly gateway: Gateway;
   readonly #spec: WarmSpec;
   systemPrompt = '';
+  /** Some models get code mode without being told to. */
+  inCodeMode = false;
   catalog: { id: string; description?: string }[] = [];
   gaps: Gap[] = [];
   /** The memory of its processes at the last reset. */
@@ -46,7 +49,12 @@ export class WarmGateway implements AsyncDisposable {
   }
 
   static async boot(spec: WarmSpec, signal: AbortSignal): Promise<WarmGateway> {
-    const warm = new WarmGateway(await bootGateway(spec, signal), spec);
+    // On a very busy machine OpenClaw can miss a deadline of its own, and give up.
+    const gateway = await bootGateway(spec, signal).catch((error: unknown) => {
+      if (error instanceof ClawproofError && error.code === 'target') return bootGateway(spec, signal);
+      throw error;
+    });
+    const warm = new WarmGateway(gateway, spec);
     try {
       denyApprovals(warm.gateway);
       await withDeadline({ what: 'the self-test', ms: SELF_TEST_MS, signal }, (signal) => warm.#prove(signal));
@@ -236,6 +244,8 @@ export class WarmGateway implements AsyncDisposable {
         'target',
         this.#spec.copy.redact(`OpenClaw ${this.#spec.install.version} failed the self-test: ${problem}`),
       );
-    this.systemPrompt = eventsOf(trace, 'model_request').at(-1)?.request.system ?? '';
+    const { system = '', tools = [] } = eventsOf(trace, 'model_request').at(-1)?.request ?? {};
+    this.systemPrompt = system;
+    this.inCodeMode = new Toolbox(tools).surface === 'code-mode';
   }
 }
