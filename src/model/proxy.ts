@@ -14,6 +14,8 @@ import { openai } from './wire/openai.ts';
 import { frameOf, type Wire } from './wire/wire.ts';
 
 const MAX_REQUEST_MIB = 16;
+/** The agent is not told the cause: it reads an error's words, and keeps retrying those that sound like an outage. */
+const FAILED = 'Clawproof stopped this call, and has recorded why';
 
 interface Endpoint {
   path: RegExp;
@@ -60,7 +62,7 @@ export function createModelProxy({ budget }: ProxyOptions = {}): ModelProxy {
     } catch (error) {
       if (abort.signal.aborted) return;
       current.onFault?.(error instanceof Error ? error : new Error(messageOf(error)));
-      refuse(response, wire, messageOf(error));
+      refuse(response, wire, FAILED);
     } finally {
       inFlight.delete(cancel);
     }

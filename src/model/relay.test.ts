@@ -221,6 +221,7 @@ describe('a provider that fails', () => {
     const told = await (await ask()).text();
     expect(heard).toMatchObject({ replies: [], faults: [{ code: 'model', message: expect.stringMatching(cause) }] });
     expect(told).toContain('"error"');
+    expect(told).not.toMatch(cause);
     expect(told).not.toContain('[DONE]');
     expect(told + inspect(heard, { depth: 9 })).not.toContain(KEY);
     expect([calls.length, budget.usage().target.calls]).toEqual([tries, tries]);
