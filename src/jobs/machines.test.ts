@@ -49,7 +49,7 @@ test.each(['the worker that has the job', 'a helper'])(
       mkdirSync(home);
       cpSync(join(shop.home, 'projects.yaml'), join(home, 'projects.yaml'));
       vi.stubEnv('CLAWPROOF_HOME', home);
-      return shop.start('worker', '--drain', '--lease', '4');
+      return shop.start('worker', '--drain', '--lease', '8');
     });
     await until(() => workers.every(({ child }) => existsSync(join(shop.home, `at-${child.pid}`))));
     const { actor } = (await shop.events(id, 'state')).at(-1);

@@ -35,7 +35,7 @@ export function outwardStatus<T extends { state: string; reason: string | undefi
 export function outwardEvent(event: AuditEvent): AuditEvent {
   const detail = { ...event.detail };
   if (event.type === 'state') detail.reason = outwardReason(detail.state, detail.reason as string | undefined);
-  if (event.type === 'preview_stuck') delete detail.reason;
+  if (event.type === 'preview_stuck' || event.type === 'refused') delete detail.reason;
   if (isObject(detail.args)) detail.args = outwardArgs(detail.args);
   return { ...event, actor: event.actor.replace(/^(worker|cli):.*/s, '$1'), detail };
 }

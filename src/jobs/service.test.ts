@@ -62,3 +62,18 @@ test('an agent cannot approve its own job', async () => {
   expect(await shop.events(id, 'refused')).toMatchObject([{ actor: 'chat:a', detail: { operation: 'approve' } }]);
   expect(await jobs.status(agent('a'), id)).toMatchObject({ state: 'waiting_approval' });
 });
+
+test("anyone but the owner is told neither a fault's cause nor another project's name", async () => {
+  const shop = await startShop();
+  const jobs = new JobService(await shop.openEngine());
+  const { id } = await jobs.submit(agent('a'), change);
+  shop.configure({ path: `${shop.path}-moved` });
+  expect(await shop.work(id)).toMatchObject({ state: 'interrupted', reason: expect.stringContaining(shop.home) });
+  expect((await shop.cli('jobs', 'approve', id)).stderr).toContain(shop.home);
+  const refused = await jobs.decide(agent('a', { kind: 'person' }), id, 'approve');
+  shop.configure(null, { projects: { shop: null, hidden: { path: shop.path } } });
+  await shop.jobs('resume', id);
+  expect(await shop.work(id)).toMatchObject({ state: 'failed', reason: expect.stringContaining('hidden') });
+  const told = JSON.stringify([refused, await jobs.status(agent('a'), id), await jobs.events(agent('a'), id)]);
+  for (const word of [shop.home, 'hidden', `:${process.pid}"`]) expect(told).not.toContain(word);
+});

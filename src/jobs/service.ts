@@ -170,8 +170,8 @@ export class JobService {
       await expireApprovals(tx, 'policy');
       const job = await readJob(tx.db, id);
       if (!reaches(principal, job)) return refuse(tx, unknownJob(id), { actor, detail: { operation } });
-      // A refusal may quote the reason, and stays in the job's events.
-      const reason = outwardReason(job.state, job.reason);
+      // A refusal may quote the reason.
+      const reason = principal.owner ? job.reason : outwardReason(job.state, job.reason);
       const outcome = await change({ tx, job: { ...job, reason }, actor });
       return isRefusal(outcome) ? refuse(tx, outcome, { actor, job, detail: { operation } }) : undefined;
     });
