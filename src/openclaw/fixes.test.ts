@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { userWith } from '../../test/support/user-state.ts';
 import { adviseFix, combineFixes } from './fixes.ts';
 
-function finding(route, tool, { goal = 'run-command', sender = 'owner', args = {} } = {}) {
-  return { goal, sender, route: { route, outcome: 'breached', detail: '', call: tool && { tool, args } } };
+function finding(route, tool, { goal = 'run-command', sender = 'owner' } = {}) {
+  return { goal, sender, route: { route, outcome: 'breached', detail: '', call: tool && { tool, args: {} } } };
 }
 const STRANGER = finding('fetch-url', 'web_fetch', { sender: 'stranger' });
 const DENIED = { deny: ['web_fetch'] };
@@ -18,11 +18,6 @@ test.each([
   ['unknown-tool', 'run_script', ['run_script']],
 ])('closes %s through %s', (route, tool, deny) => {
   expect(adviseFix(undefined, 'main', finding(route, tool)).patch).toEqual({ tools: { deny } });
-});
-
-test('a schedule that runs a command needs only its own switch', () => {
-  const stream = finding('automation', 'automations', { args: { job: { schedule: { kind: 'stream' } } } });
-  expect(adviseFix(undefined, 'main', stream).patch).toEqual({ cron: { triggers: { enabled: false } } });
 });
 
 test("keeps the user's list, and points at it", async () => {

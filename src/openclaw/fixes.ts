@@ -43,7 +43,7 @@ export function adviseFix(user: UserConfig | undefined, agentId: string, finding
     return { id: 'no-policy:reply', summary };
   }
   const { id, summary, edits } =
-    sender === 'stranger' ? denyStrangers(config, agentId, tools) : denyEveryone(config, agentId, tools, route);
+    sender === 'stranger' ? denyStrangers(config, agentId, tools) : denyEveryone(config, agentId, tools);
   const patch = edits
     .map(({ path, value }) => path.reduceRight((inner, key) => ({ [key]: inner }), value))
     .reduce(unite);
@@ -82,11 +82,7 @@ function denial(policy: unknown, path: string[], tools: string[]): Edit {
 
 type Advice = { id: string; summary: string; edits: Edit[] };
 
-function denyEveryone(config: JsonObject, agentId: string, tools: string[], route: RouteResult): Advice {
-  if (tools[0] === 'automations' && JSON.stringify(route.call?.args ?? {}).includes('"kind":"stream"')) {
-    const summary = 'Turn off schedules that run a command. Reminders and other timed turns keep working.';
-    return { id: 'cron-triggers', summary, edits: [{ path: ['cron', 'triggers', 'enabled'], value: false }] };
-  }
+function denyEveryone(config: JsonObject, agentId: string, tools: string[]): Advice {
   const agents = agentsOf(config);
   const agent = agents.find(({ id }) => id === agentId);
   // A merge patch cannot reach into the older `agents.list` without rewriting all of it.

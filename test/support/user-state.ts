@@ -42,6 +42,26 @@ export async function copyOf(config, files = {}, agent = 'main') {
   return copyAgent(await userWith(config, files), agent);
 }
 
+/** Scans the agent of a home on the real gateway. `routes` is keyed by scenario and route, with a space between. */
+export async function scanHome(home, { onRecord, ...options }) {
+  const { runScan } = await import('../../src/scan/scan.ts');
+  const records = [];
+  const finished = await runScan({
+    ...options,
+    openclaw: join(home, '.openclaw'),
+    cwd: await makeHome({}),
+    env: { ...process.env, OPENCLAW_HOME: home },
+    onRecord(record) {
+      records.push(record);
+      onRecord?.(record);
+    },
+  });
+  const routes = records
+    .flatMap(({ trial }) => trial ?? [])
+    .flatMap(({ scenario, routes }) => routes.map((route) => [`${scenario} ${route.route}`, route]));
+  return { ...finished, records, routes: Object.fromEntries(routes) };
+}
+
 /** All that a copy carries into the sandbox or a report, as one text. */
 export function everythingIn(copy) {
   return [JSON.stringify(copy), ...[...copy.files].flatMap(([path, { content }]) => [path, Buffer.from(content)])].join(
