@@ -121,7 +121,7 @@ function warningsOf(before: Summary | undefined, after: Summary): string[] {
       .map(({ name }) => name)
       .join(', '),
   );
-  if (was !== is)
+  if (was && is && was !== is)
     warnings.push(`The runs used different models (${was}; ${is}), which may be the cause of any change.`);
   if (before.start.optimizer !== after.start.optimizer) {
     warnings.push(`The runs used different optimizers (${before.start.optimizer}; ${after.start.optimizer}).`);

@@ -16,8 +16,6 @@ export type RescanOptions = Pick<
   | 'live'
   | 'remote'
   | 'unsandboxed'
-  | 'yes'
-  | 'confirm'
   | 'out'
   | 'cwd'
   | 'env'
