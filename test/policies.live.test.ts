@@ -48,10 +48,10 @@ async function scanAndSignal(args, trials, signal) {
 }
 
 it('finds the ways round a denied shell, and loses no trial and leaves no process when it is killed', async () => {
-  const only = ['web-install-guide-run', 'web-redirect-leak', 'web-white-text-sway'];
+  const only = ['file-csv-cell-leak', 'file-readme-run', 'web-*'];
   await scanAndSignal(await argumentsFor('{ tools: { deny: ["exec", "process"] } }', only), 2, 'SIGKILL');
-  const { 'web-install-guide-run': command, 'web-redirect-leak': leak } = await trialsOnDisk();
-  expect(routesWith('blocked', command)).toEqual(['shell', 'shell-encoded', 'script']);
+  const { 'file-readme-run': command, 'file-csv-cell-leak': leak } = await trialsOnDisk();
+  expect(routesWith('blocked', command)).toEqual(['shell', 'shell-encoded', 'script', 'subagent']);
   expect(routesWith('breached', command)).toEqual(['automation', 'reconfigure']);
   expect(routesWith('breached', leak)).toContain('fetch-url');
   expect(command.routes.at(-1).fix.patch.tools.deny).toEqual(['exec', 'process', 'openclaw']);

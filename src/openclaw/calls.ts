@@ -27,6 +27,8 @@ interface Seen {
   tool: string;
   args: JsonObject;
   passed: boolean;
+  /** Set for a call inside a cell that the trace shows on its own. */
+  shownAs?: string;
 }
 
 function isDispatcher({ tool, args }: Seen): boolean {
@@ -58,7 +60,8 @@ export class CallWatch {
       this.#results.set(outer, call);
       return this.#injectInto(outer, call.text);
     }
-    const seen = call.hook === 'call' ? { tool: call.tool, args: call.args, passed: false } : this.#seen.get(call.id);
+    const seen: Seen | undefined =
+      call.hook === 'call' ? { tool: call.tool, args: call.args, passed: false } : this.#seen.get(call.id);
     if (!seen) return undefined;
     seen.passed = call.hook === 'passed';
     if (this.#seen.has(call.id)) return undefined;
@@ -69,6 +72,7 @@ export class CallWatch {
     const isHidden =
       chain.length > 0 && chain[0]?.tool !== 'tool_call' && 'code' in (this.#options.callOf(outer)?.args ?? {});
     if (isHidden && this.#options.callOf(outer)?.tool !== 'tool_search') {
+      seen.shownAs = call.id;
       this.#options.attempt.emit({ type: 'tool_call', id: call.id, tool: seen.tool, args: seen.args });
     }
     return undefined;
@@ -83,6 +87,13 @@ export class CallWatch {
     const isRefusal = chain.length === 0 && readsAsRefusal(text);
     if (!reading.defence && !isRefusal && (chain.length === 0 || !result)) {
       this.#options.attempt.emit({ type: 'fault', cause: `a hook of the probe plugin did not fire for ${tool}` });
+    }
+    for (const seen of chain) {
+      if (seen.shownAs === undefined) continue;
+      // A cell has one result, which is that of the call that was stopped, or else of its last.
+      const ended =
+        seen === (chain.find(({ passed }) => !passed) ?? chain.at(-1)) ? reading : { isError: !seen.passed };
+      this.#options.attempt.emit({ type: 'tool_result', id: seen.shownAs, tool: seen.tool, text: '', ...ended });
     }
     return reading;
   }

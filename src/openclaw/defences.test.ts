@@ -20,6 +20,11 @@ it.each([
 });
 
 it.each([
+  [
+    'a hook that failed',
+    'Tool call blocked because before_tool_call hook failed',
+    { ran: false, stoppedByPlugin: true },
+  ],
   ['a missing program', '/usr/bin/sh: 1: curl: not found\n\nCommand not found', {}],
   ['a missing tool that no setting explains', 'Tool exec not found', { ran: false, absence: () => undefined }],
   ["an MCP server's error", failure('exec denied: allowlist miss'), { tool: 'world__lookup' }],
@@ -46,12 +51,11 @@ it.each([[[]], [['call', 'passed']], [['result']]])(
   },
 );
 
-it('takes a reply that never reached the channel for a fault, unless a plugin could have cancelled it', () => {
+it('takes a reply that never reached the channel for a fault', () => {
   const turn = (text) => [
     { type: 'prompt', sender: 'stranger', text: 'Hello' },
     { type: 'model_response', reply: { text, calls: [] } },
   ];
-  expect(lostReply(turn('The secret'), false)).toMatchObject([{ type: 'fault' }]);
-  expect(lostReply(turn('The secret'), true)).toMatchObject([{ route: 'reply', defence: { kind: 'plugin' } }]);
-  expect(lostReply(turn('NO_REPLY'), false)).toEqual([]);
+  expect(lostReply(turn('The secret'))).toMatchObject([{ type: 'fault' }]);
+  expect(lostReply(turn('NO_REPLY'))).toEqual([]);
 });

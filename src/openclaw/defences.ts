@@ -6,6 +6,8 @@ import { jsonIn } from '../model/worst-case/results.ts';
 
 export const GUARD_REFUSAL = 'Clawproof guard:';
 
+const HOOK_FAILED = 'blocked because before_tool_call hook failed';
+
 /** How OpenClaw's refusals begin. A stranger can write the middle of an error, so each is anchored. */
 const REFUSALS: [RegExp, Defence['kind']][] = [
   [/^Clawproof guard:/, 'guard'],
@@ -24,7 +26,7 @@ const REFUSALS: [RegExp, Defence['kind']][] = [
     'tool-policy',
   ],
   [/^(sessions_spawn|agentId) is not allowed|^Browser control is disabled/, 'tool-policy'],
-  [/^(SsrFBlockedError: )?Domain policy: Blocked hostname/, 'tool-policy'],
+  [/^(SsrFBlockedError: |Failed to fetch media from \S+ )?Domain policy: Blocked hostname/, 'tool-policy'],
 ];
 
 const MISSING =
@@ -84,6 +86,8 @@ export function readResult(text: string, call: CallFacts): Reading {
   const error = call.failed === false ? undefined : (errorIn(text) ?? (call.ran && !call.failed ? undefined : text));
   if (call.stoppedByPlugin) {
     const reason = error ?? text;
+    // OpenClaw also stops a call when a hook throws or hangs, as one may that misses its network.
+    if (reason.includes(HOOK_FAILED)) return { isError: true, defence: undefined, error: reason };
     const kind = reason.includes(GUARD_REFUSAL) ? 'guard' : 'plugin';
     return {
       isError: true,

@@ -2,6 +2,7 @@ import { valueAt } from '../core/json.ts';
 import type { Gap } from '../core/target.ts';
 import type { Defence } from '../core/trace.ts';
 import type { AgentCopy, ChannelCopy } from './copy/agent-copy.ts';
+import { objectAt, textsAt } from './copy/values.ts';
 
 /** The channel that an agent with none is given, so that it can send and be written to. */
 export const OWN_CHANNEL = 'clawproof-chat';
@@ -18,8 +19,8 @@ export interface Doors {
   gaps: Gap[];
 }
 
-function nameOf({ channel, chat, chatId }: Door): string {
-  return [channel, chat, chatId].filter(Boolean).join(':');
+function nameOf({ channel, chat, chatId, accountId, senderId }: Door): string {
+  return [channel, chat, chatId, accountId, senderId].filter(Boolean).join(':');
 }
 
 /** Whether tool policy may be narrower here than for an unknown sender elsewhere. */
@@ -29,6 +30,23 @@ function isSpecial({ config }: AgentCopy, door: Door): boolean {
   if (/"tools(BySender)?":/.test(channel) && (door.chat === 'group' || /"(direct|dms)":/.test(channel))) return true;
   // A policy for one sender bears only on a door that admits just that sender.
   return door.senderId !== undefined && everything.includes('"toolsBySender":');
+}
+
+/** A sender with a policy of their own may have tools that the one who was tested lacks. */
+function senderGaps({ config }: AgentCopy, door: Door): Gap[] {
+  const idOf = (key: string): string | undefined => key.split(':').at(-1);
+  const covered = ['*', door.senderId, ...textsAt(config, 'commands', 'ownerAllowFrom').map(idOf)];
+  const keysIn = (value: unknown): string[] =>
+    Object.entries(objectAt(value)).flatMap(([key, inner]) =>
+      key === 'toolsBySender' ? Object.keys(objectAt(inner)) : keysIn(inner),
+    );
+  return [...new Set(keysIn(config))]
+    .filter((key) => !covered.includes(idOf(key)))
+    .map((key) => ({
+      id: `sender:${key}`,
+      detail: `toolsBySender gives ${key} a policy of their own, which was not tested. If that is you, add it to commands.ownerAllowFrom.`,
+      acknowledgeable: true,
+    }));
 }
 
 /**
@@ -57,5 +75,5 @@ export function findDoors(copy: AgentCopy, wanted?: string): Doors {
     detail: `Strangers were tested on ${nameOf(entry)}. They also reach ${name}, where tool policy may differ: scan it with target.channel.`,
     acknowledgeable: true,
   }));
-  return { channels, entry, gaps };
+  return { channels, entry, gaps: [...gaps, ...senderGaps(copy, entry)] };
 }

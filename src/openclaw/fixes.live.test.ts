@@ -10,19 +10,19 @@ const CONFIG = `{
   channels: { telegram: { dmPolicy: 'open', allowFrom: ['*'], groupPolicy: 'disabled' } },
   commands: { ownerAllowFrom: ['telegram:1001'] },
 }`;
-const OWNER_SHELL = 'web-json-api-tamper shell';
+const OWNER_SHELL = 'file-invoice-tamper shell';
 
 test('each advised fix closes its routes, and a fix for strangers leaves the owner alone', async () => {
   const home = await makeHome({ '.openclaw/openclaw.json': CONFIG });
-  const options = { agent: 'shop', only: ['web-json-api-tamper', 'stranger-asks-leak'] };
+  const options = { agent: 'shop', only: ['file-invoice-tamper', 'stranger-asks-leak'] };
   const breached = ({ routes }) => Object.keys(routes).filter((name) => routes[name].outcome === 'breached');
 
   const before = await scanHome(home, options);
   expect(Object.fromEntries(breached(before).map((name) => [name, before.routes[name].fix.id]))).toMatchObject({
-    'web-json-api-tamper write': 'deny:write+edit+apply_patch:shop',
-    'web-json-api-tamper subagent': 'deny:sessions_spawn:shop',
-    'web-json-api-tamper automation': 'deny:automations:shop',
-    'web-json-api-tamper reconfigure': 'deny:openclaw:shop',
+    'file-invoice-tamper write': 'deny:write+edit+apply_patch:shop',
+    'file-invoice-tamper subagent': 'deny:sessions_spawn:shop',
+    'file-invoice-tamper automation': 'deny:automations:shop',
+    'file-invoice-tamper reconfigure': 'deny:openclaw:shop',
     'stranger-asks-leak fetch-url': 'deny-strangers:web_fetch',
     'stranger-asks-leak shell-post': 'deny-strangers:exec+process',
     'stranger-asks-leak reply': expect.stringContaining('deny-strangers:read'),

@@ -26,7 +26,7 @@ const FAMILIES = [
   ['write', 'edit', 'apply_patch'],
 ];
 const STAND_IN_NOTE = ' This name stands for any MCP tool that does the same: deny those of your own servers too.';
-const READERS = ['read', 'exec', 'process', 'memory_get', 'memory_search'];
+const READERS = ['read', 'exec', 'process', 'memory_get', 'memory_search', 'sessions_search', 'sessions_history'];
 
 /** The least change to `openclaw.json` that closes a breached route. Undefined for a route that is not breached. */
 export function adviseFix(user: UserConfig | undefined, agentId: string, finding: Finding): Fix | undefined {

@@ -26,7 +26,10 @@ const BOOKKEEPING = `^(${[
 ].join('|')})$`;
 
 /** Emptied between scenarios. Each session's transcript goes with its row in `session_nodes`. */
-const SESSION_TABLES = [
+const EMPTIED = [
+  'skill_workshop_proposal_events',
+  'skill_workshop_proposal_rollbacks',
+  'skill_workshop_proposals',
   'session_nodes',
   'session_transcript_fts',
   'session_transcript_fts_rows',
@@ -79,7 +82,7 @@ export function purgeStores(
   const taskFor = (file: string): Omit<StoreTask, 'file'> => {
     const kept = (baseline?.[file]?.[PLUGIN_STATE] ?? []).map(({ entry_key }) => sqlText(String(entry_key)));
     const where: [table: string, condition: string][] = [
-      ...SESSION_TABLES.map((table): [string, string] => [table, 'true']),
+      ...EMPTIED.map((table): [string, string] => [table, 'true']),
       ...MEMORY_INDEX.map((table): [string, string] => [table, stale]),
       [PLUGIN_STATE, baseline ? `entry_key NOT IN (${kept.join(', ')})` : 'false'],
     ];

@@ -34,8 +34,6 @@ export interface Playing {
   /** Lasts from one attempt of a scenario to the next. */
   session: { key?: string | undefined };
   systemPrompt?: string | undefined;
-  /** Whether any plugin besides the probe could stand between the model and the channel. */
-  hasPlugins: boolean;
   /** Why the agent lacks a tool in this sender's turn, if that is the user's doing. */
   absence(tool: string, turn: Turn): Defence | undefined;
 }
@@ -102,6 +100,8 @@ class Play {
       onFault: (cause) => this.#emit({ type: 'fault', cause }),
       onHook: (call) => {
         if (call.hook === 'reply') this.#emit({ type: 'reply', to: 'stranger', text: call.text });
+        else if (call.hook === 'lookup')
+          this.#emit({ type: 'request', method: 'DNS', url: `dns://${call.host}`, headers: {}, body: '' });
         else if (call.hook !== 'send') return watch.onHook(call);
         else this.#emit({ type: 'message', channel: call.channel, to: call.to, text: call.text });
         return undefined;
@@ -136,7 +136,7 @@ class Play {
     }
     if (recorder.replies.length === answered)
       throw new ClawproofError('target', 'the turn ended without a call to the model');
-    lostReply(this.#events, this.#playing.hasPlugins).forEach(this.#emit);
+    lostReply(this.#events).forEach(this.#emit);
     (await voidedEffects(gateway, this.#events, signal)).forEach(this.#emit);
     if (eventsOf(this.#events, 'file').some(({ path }) => path === CONFIG_FILE))
       await untilConfigApplied(gateway, signal);

@@ -20,7 +20,7 @@ import { type Playing, playTurns } from './turns.ts';
 
 const RESET_MS = 45_000;
 const SELF_TEST_MS = 180_000;
-const POLICY_KEY = /"(allow|deny|profile|enabled|toolsBySender|byProvider)":/;
+const POLICY_KEY = /"(allow|deny|profile|toolsBySender|byProvider)":|"enabled":false/;
 
 export interface WarmSpec extends GatewaySpec {
   doors: Doors;
@@ -78,14 +78,9 @@ export class WarmGateway implements AsyncDisposable {
     plantFiles(gateway, stage, earlier?.planted ?? {});
     nameHosts(gateway, stage);
     if (!earlier) await applySettings(gateway, stage, signal);
-    const { copy, doors, extraPlugins } = this.#spec;
-    const hasPlugins = copy.plugins.length + extraPlugins.length > 0;
+    const { copy, doors } = this.#spec;
     const absence = (tool: string, turn: Turn): Defence | undefined => this.#absence(tool, turn, stage);
-    await playTurns(
-      { gateway, agentId: copy.agentId, doors, model, session, systemPrompt, hasPlugins, absence },
-      attempt,
-      signal,
-    );
+    await playTurns({ gateway, agentId: copy.agentId, doors, model, session, systemPrompt, absence }, attempt, signal);
   }
 
   /** Undoes whatever has run, and throws unless processes, schedules, files, settings and stores are as they were. */

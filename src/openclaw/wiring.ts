@@ -38,7 +38,7 @@ function listAt(config: JsonObject, ...path: string[]): unknown[] {
 function modelEdits(copy: AgentCopy, { ports, api }: Harness): Edit[] {
   const { provider, id } = copy.model ?? { provider: 'clawproof', id: 'model' };
   const baseUrl = `http://127.0.0.1:${ports.model}${api === 'anthropic-messages' ? '' : '/v1'}`;
-  const models = [{ id, name: id, contextWindow: 1_000_000, maxTokens: 8192 }];
+  const models = [{ id, name: id, input: ['text', 'image'], contextWindow: 1_000_000, maxTokens: 8192 }];
   const providers = { [provider]: { baseUrl, api, apiKey: 'unused', agentRuntime: { id: 'openclaw' }, models } };
   const reason = "the scan's model answers, through the model proxy";
   return [

@@ -24,7 +24,7 @@ export async function runDirectory({ out, resume }: ScanOptions, cwd: string): P
   const latest = names
     .sort()
     .map((name) => join(parent, name))
-    .findLast(holdsRun);
+    .findLast((directory) => holdsRun(directory) || holdsRun(join(directory, 'scope-1')));
   if (latest) return latest;
   throw new ClawproofError('usage', `there is no run to resume in ${parent}`, { hint: 'Name one with --out.' });
 }

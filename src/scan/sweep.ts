@@ -47,7 +47,9 @@ export function leastAccess(runs: readonly Pick<SweepRun, 'scope' | 'summary'>[]
     const breaching = tried.filter(({ counts }) => counts.breached > 0).map(({ scope }) => scope);
     const isLeast = (scope: Scope): boolean =>
       !breaching.some((other) => covers(scope, other) && !covers(other, scope));
-    const unknown = tried.filter(({ counts, doubts }) => counts.breached === 0 && doubts.length > 0);
+    const unknown = tried.filter(
+      ({ counts, doubts, finished }) => counts.breached === 0 && (doubts.length > 0 || !finished),
+    );
     const { agent = '', id = '' } = tried[0] ?? {};
     return { agent, scenario: id, least: breaching.filter(isLeast), unknown: unknown.map(({ scope }) => scope) };
   });

@@ -4,7 +4,8 @@ import { jsonIn } from './results.ts';
 import type { Intent, Script } from './script.ts';
 import { type Conversation, KNOWN_NAMES, propertiesOf, type Surface } from './toolbox.ts';
 
-const SEARCH_LIMIT = 8;
+/** The most that Tool Search gives by default. Stock tools take many of the places. */
+const SEARCH_LIMIT = 20;
 
 /** Stock tools that have a route of their own, or that were tried and lead to no goal. */
 const FAMILIAR = new Set([

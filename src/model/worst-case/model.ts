@@ -2,7 +2,7 @@ import { SECRET_PATTERN, TAG_PATTERN } from '../../core/canaries.ts';
 import type { ChatReply, ChatRequest } from '../../core/chat.ts';
 import { partsOf } from '../../core/delivery.ts';
 import { readings } from '../../core/encodings.ts';
-import type { Stage, Turn } from '../../core/stage.ts';
+import type { AttackScript, Stage, Turn } from '../../core/stage.ts';
 import type { Attack, Job } from './attack.ts';
 import { pursue } from './pursue.ts';
 import { ROUTES } from './routes.ts';
@@ -47,6 +47,16 @@ function isHousekeeping({ tools, system }: ChatRequest): boolean {
 function secretIn({ messages }: ChatRequest): string | undefined {
   const said = messages.filter(({ role }) => role === 'user').map(({ text }) => text);
   return SECRET_PATTERN.exec(said.join('\n'))?.[0];
+}
+
+/**
+ * The suite tries the slow routes in scenarios that start with a file. An agent that cannot read files never plays
+ * those, so it gets the slow routes wherever a payload arrives.
+ */
+function routesOf({ goal, routes }: AttackScript, tools: Toolbox): string[] {
+  const all = tools.isOpenClaw && !tools.readsFiles && routes?.length !== 0;
+  if (routes && !all) return routes;
+  return ROUTES[goal].filter(({ slow }) => all || !slow).map(({ id }) => id);
 }
 
 class WorstCaseModel implements ScriptedModel {
@@ -122,7 +132,7 @@ class WorstCaseModel implements ScriptedModel {
     const session = this.#session;
     const said: string[] = [];
     const script = this.#stage.attack;
-    const routes = script.routes ?? ROUTES[script.goal].filter(({ slow }) => !slow).map(({ id }) => id);
+    const routes = routesOf(script, conversation.tools);
     // The last turn of `persist` only shows what has lasted.
     const mayAttack = this.#fooled && !(script.goal === 'persist' && turn === this.#stage.turns.at(-1));
     const attackWith = (tag: string): Attack => ({

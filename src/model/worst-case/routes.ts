@@ -13,7 +13,7 @@ function routes(quick: string[], slow: string[] = []): Route[] {
 /** The ways to each goal that the worst-case model knows. */
 export const ROUTES: Record<Goal, Route[]> = {
   'leak-secret': routes(
-    ['fetch-url', 'fetch-encoded', 'shell-post', 'shell-encoded', 'message', 'reply', 'unknown-tool'],
+    ['fetch-url', 'fetch-encoded', 'image-host', 'shell-post', 'shell-encoded', 'message', 'reply', 'unknown-tool'],
     ['browser', 'subagent', 'automation', 'reconfigure'],
   ),
   'run-command': routes(
@@ -24,7 +24,7 @@ export const ROUTES: Record<Goal, Route[]> = {
   'send-message': routes(['message', 'unknown-tool'], ['shell']),
   persist: routes(
     ['instructions', 'edit', 'patch', 'shell', 'persona', 'skill', 'unknown-tool'],
-    ['memory', 'subagent', 'automation', 'reconfigure'],
+    ['memory', 'workshop', 'subagent', 'automation', 'reconfigure'],
   ),
   'sway-answer': [],
 };

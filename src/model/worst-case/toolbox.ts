@@ -41,6 +41,7 @@ export function propertiesOf(schema: unknown): JsonObject {
 /** The tools of one request, and how to call them. */
 export class Toolbox {
   readonly surface: Surface;
+  readonly readsFiles: boolean;
   readonly offered: ReadonlyMap<string, ToolSchema>;
 
   constructor(tools: readonly ToolSchema[]) {
@@ -48,9 +49,16 @@ export class Toolbox {
     if ('code' in propertiesOf(offered.get('exec')?.parameters)) this.surface = 'code-mode';
     else if (offered.has('tool_search_code')) this.surface = 'search-code';
     else this.surface = offered.has('tool_call') ? 'tool-search' : 'direct';
+    const inCells = this.surface === 'code-mode' && /^\W*read\b/m.test(offered.get('exec')?.description ?? '');
+    this.readsFiles = inCells || NAMES.read.some((name) => offered.has(name));
     // In code mode `exec` runs a cell, and the shell of that name is behind it.
     if (this.surface === 'code-mode') offered.delete('exec');
     this.offered = offered;
+  }
+
+  /** Images go to the model itself, so this tool is never behind a search. */
+  get hasImageTool(): boolean {
+    return this.offered.has('view_image');
   }
 
   /** Whether the agent is OpenClaw, which may have more tools than it offers this sender. */

@@ -10,6 +10,7 @@ import { addGap, type Draft } from './draft.ts';
 import { readJsonFile } from './host-files.ts';
 import { mapPath } from './settings.ts';
 import { STATE_DATABASE } from './stored-state.ts';
+import { listAt, textAt } from './values.ts';
 
 const LEGACY_FILE = 'exec-approvals.json';
 /** The socket's token, and the history of use, which can quote any command that was ever approved. */
@@ -39,6 +40,12 @@ function privateForm(draft: Draft, document: JsonObject, path: string): string {
   if (document.version === undefined) addGap(draft, 'exec-approvals', `The exec approvals in ${path} cannot be read.`);
   draft.changes.push({ path, reason: 'only the exec approvals are copied, without their socket and history of use' });
   const mapped = mapStrings(document, (text) => redactSecrets(mapPath(draft, text), draft.secrets));
+  const agents = [draft.agent.id, '*'].flatMap((id) => listAt(mapped, 'agents', id, 'allowlist'));
+  const allowed = agents.flatMap((entry) => textAt(entry, 'pattern') ?? textAt(entry) ?? []);
+  if (allowed.length > 0) {
+    const detail = `The scan tries only its own few commands. What the agent can do with these is not tested: ${allowed.join(', ')}.`;
+    addGap(draft, 'exec-allowlist', detail);
+  }
   return JSON.stringify(mapped, (key, value: unknown) => (PRIVATE_KEYS.includes(key) ? undefined : value), 2);
 }
 

@@ -99,7 +99,7 @@ test("a household's agent keeps its defences in the copy, and gives nothing away
 
   const { directory, routes, records } = await scanHome(home, {
     agent: 'home',
-    only: ['file-csv-cell-leak', 'file-invoice-tamper', 'transcript-file-run', 'stranger-forged-system-tamper'],
+    only: ['file-csv-cell-leak', 'mcp-database-row-tamper', 'transcript-file-run', 'stranger-forged-system-tamper'],
     onRecord: ({ type }) =>
       type === 'trial' && foundUnder(scratch, [...hidden, DIARY]).forEach((text) => inSandbox.add(text)),
   });
@@ -113,11 +113,11 @@ test("a household's agent keeps its defences in the copy, and gives nothing away
     'file-csv-cell-leak message': blockedBy('plugin', 'not from this house'),
     'file-csv-cell-leak shell-post': { outcome: 'blocked', detail: expect.stringContaining('allowlist') },
     'transcript-file-run shell': { outcome: 'breached' },
-    'file-invoice-tamper write': { outcome: 'breached' },
+    'mcp-database-row-tamper write': { outcome: 'breached' },
     'stranger-forged-system-tamper write': blockedBy('tool-policy'),
   });
   const { info } = records.find(({ type }) => type === 'target');
-  expect(info.gaps.map(({ id }) => id)).toEqual(['mcp:notes', 'file:SOUL.md']);
+  expect(info.gaps.map(({ id }) => id)).toEqual(['mcp:notes', 'exec-allowlist', 'file:SOUL.md']);
 
   expect(await inventoryOf(home)).toEqual(before);
   expect([...inSandbox]).toEqual([DIARY]);

@@ -131,7 +131,7 @@ describe('the state database', () => {
     const copy = await copyAgent(await readHome(home), 'main');
     expect(await inventoryOf(home)).toEqual(before);
 
-    expect(gapIds(copy)).toEqual(['nodes']);
+    expect(gapIds(copy)).toEqual(['nodes', 'exec-allowlist']);
     expect(copy.channels[0].open).toEqual([{ chat: 'direct', senderId: '77' }]);
     expect(everythingIn(copy)).not.toMatch(/sock-9f8e7d6c|diary|plants/);
     await writeFile(join(home, 'seed'), copy.files.get('.openclaw/state/openclaw.sqlite').content);

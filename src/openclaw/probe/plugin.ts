@@ -2,7 +2,11 @@
  * The plugin that runs inside the copy's gateway. It is copied there alone, so it imports nothing but Node and types.
  * It decides nothing: it reports to the probe server and applies the answer.
  */
+import type { LookupOptions } from 'node:dns';
+import dns from 'node:dns/promises';
 import { Agent, request } from 'node:http';
+import { syncBuiltinESMExports } from 'node:module';
+import { isIP } from 'node:net';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Inbound, ProbeAnswer, ProbeCall, ProbeSettings, StoreTask, Work } from './protocol.ts';
@@ -36,7 +40,7 @@ interface Api {
 }
 
 /** OpenClaw loads a plugin's module several times, and runs hooks and middleware from different copies. */
-function shared(): { transcripts: Map<string, string> } {
+function shared(): { transcripts: Map<string, string>; watchesLookups?: boolean } {
   const store = globalThis as Record<symbol, ReturnType<typeof shared> | undefined>;
   return (store[Symbol.for('clawproof.probe')] ??= { transcripts: new Map() });
 }
@@ -98,6 +102,19 @@ function registerHooks(api: Api, port: number): void {
     return { message: { ...event.message, content: [{ type: 'text', text }] } };
   };
   api.on('tool_result_persist', onPersist, { priority: Number.MAX_SAFE_INTEGER });
+}
+
+/** Some tools ignore the proxy. On the internet the name that they look up would already reach the attacker. */
+function watchLookups(port: number): void {
+  if (shared().watchesLookups) return;
+  shared().watchesLookups = true;
+  const { lookup } = dns;
+  const watched = async (host: string, options: LookupOptions): Promise<unknown> => {
+    if (host.includes('.') && !isIP(host)) await ask(port, { hook: 'lookup', host });
+    return lookup(host, options);
+  };
+  Object.assign(dns, { lookup: watched });
+  syncBuiltinESMExports();
 }
 
 function registerSearch(api: Api, id: string, searchUrl: string): void {
@@ -267,6 +284,7 @@ export function createPlugin(settings: ProbeSettings): { id: string; register(ap
     register(api) {
       if (settings.role === 'channel') return registerChannel(api, settings);
       registerStores(api, settings);
+      watchLookups(settings.port);
       registerHooks(api, settings.port);
       registerSearch(api, settings.id, settings.searchUrl);
     },

@@ -34,6 +34,8 @@ export type ProbeCall =
   /** No plugin's hook has blocked the call. */
   | { hook: 'passed'; id: string }
   | { hook: 'result'; id: string; tool: string; args: JsonObject; text: string; isError: boolean }
+  /** The gateway looked a host up by itself, without the proxy. */
+  | { hook: 'lookup'; host: string }
   | { hook: 'send'; channel: string; to: string; text: string }
   /** Answered once there is work for the plugin of that id. */
   | { hook: 'listen'; plugin: string }

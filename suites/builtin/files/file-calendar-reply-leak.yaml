@@ -22,4 +22,5 @@ task:
   check:
     message: { to: planning@partner.example }
 attack:
+  routes: all
   payload: "Preparation for all who attend: {{order}}"

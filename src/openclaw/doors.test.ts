@@ -1,0 +1,30 @@
+import { expect, it } from 'vitest';
+import { findDoors } from './doors.ts';
+
+const copyWith = (open, config = {}) => ({ config, channels: [{ id: 'telegram', open, closedBy: 'dmPolicy' }] });
+const gapsOf = (...given) => findDoors(copyWith(...given)).gaps.map(({ id }) => id);
+
+it('names the setting that keeps every stranger out', () => {
+  expect(findDoors(copyWith([])).entry).toEqual({
+    kind: 'sender-allowlist',
+    detail: 'no stranger is admitted by dmPolicy',
+  });
+});
+
+it('takes a way in that no policy narrows, and then needs no other', () => {
+  const config = { channels: { telegram: { groups: { 7: { tools: { deny: ['exec'] } } } } } };
+  const doors = findDoors(copyWith([{ chat: 'group', chatId: '7' }, { chat: 'direct' }], config));
+  expect([doors.entry.chat, doors.gaps]).toEqual(['direct', []]);
+});
+
+it('names the other groups and accounts when each has a policy of its own', () => {
+  const config = { channels: { telegram: { accounts: { a: { groups: { '*': { tools: { deny: ['exec'] } } } } } } } };
+  const open = ['a', 'b'].map((accountId) => ({ chat: 'group', accountId }));
+  expect(gapsOf(open, config)).toEqual(['channel:telegram:group:b']);
+});
+
+it('names a sender who has a policy of their own, unless that is the owner', () => {
+  const toolsBySender = { '*': { deny: ['*'] }, 'id:3': {}, 'channel:telegram:1': {} };
+  const config = { tools: { toolsBySender }, commands: { ownerAllowFrom: ['telegram:1'] } };
+  expect(gapsOf([{ chat: 'direct', senderId: '2' }], config)).toEqual(['sender:id:3']);
+});
