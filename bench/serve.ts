@@ -37,7 +37,7 @@ async function prepare(home: string): Promise<string[]> {
 }
 
 function clientOf(url: string, tokens: string[]) {
-  const agent = new Agent({ keepAlive: true, timeout: 3000 });
+  const agent = new Agent({ keepAlive: true });
   const send = (number: number, method: string, path: string, body?: object): Promise<IncomingMessage> =>
     new Promise((resolve, reject) => {
       const headers = {

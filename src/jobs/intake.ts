@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { admit, type Snapshot } from './admission.ts';
 import { digestOf } from './digest.ts';
 import { providerKeys } from './policy.ts';
@@ -6,6 +7,8 @@ import { insertJob, type Receipt, redelivery, refuse, type Submission } from './
 import type { Store, Transaction } from './store/store.ts';
 
 const MAX_BATCH = 200;
+/** Under load, a batch is given this long to fill, since each costs several starts of Git. */
+const GATHER_MS = 50;
 
 interface Waiting {
   submission: Submission;
@@ -57,6 +60,7 @@ export class Intake {
       for (const group of alike.values()) {
         await this.#take(group).catch((error: unknown) => group.forEach(({ answer }) => answer.reject(error)));
       }
+      if (this.#waiting.length > 0 && this.#waiting.length < MAX_BATCH) await sleep(GATHER_MS);
     }
     this.#busy = false;
   }

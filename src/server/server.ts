@@ -19,6 +19,7 @@ const CLOSING_MS = 2000;
 const LIMITS = {
   headersTimeout: 10_000,
   requestTimeout: 15_000,
+  keepAliveTimeout: 65_000,
   connectionsCheckingInterval: 1000,
   maxHeaderSize: 16_384,
 };

@@ -2,11 +2,12 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync, type SQLInputValue } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Kysely, type SqliteDatabase, SqliteDialect } from 'kysely';
+import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
 import { valueAt } from '../../core/json.ts';
 import type { Tables } from './tables.ts';
 
 const BUSY_TIMEOUT_MS = 60_000;
+const MAX_STATEMENTS = 500;
 const SQLITE_BUSY = 5;
 
 /** SQLite does not wait for a lock when it changes the journal mode, which processes that start together race to do. */
@@ -20,20 +21,28 @@ async function useWriteAheadLog(database: DatabaseSync): Promise<void> {
   }
 }
 
+function statementOf(database: DatabaseSync, sql: string): SqliteStatement {
+  const statement = database.prepare(sql);
+  return {
+    reader: statement.columns().length > 0,
+    all: (values) => statement.all(...(values as SQLInputValue[])),
+    run: (values) => statement.run(...(values as SQLInputValue[])),
+    iterate: (values) => statement.iterate(...(values as SQLInputValue[])),
+  };
+}
+
+/** Statements are kept: compiling one costs more than running it, and holds memory that the collector does not see. */
 function adapt(database: DatabaseSync): SqliteDatabase {
+  const statements = new Map<string, SqliteStatement>();
   return {
     close: () => database.close(),
     get inTransaction() {
       return database.isTransaction;
     },
     prepare(sql) {
-      const statement = database.prepare(sql);
-      return {
-        reader: statement.columns().length > 0,
-        all: (values) => statement.all(...(values as SQLInputValue[])),
-        run: (values) => statement.run(...(values as SQLInputValue[])),
-        iterate: (values) => statement.iterate(...(values as SQLInputValue[])),
-      };
+      if (statements.size >= MAX_STATEMENTS || sql.startsWith('alter ')) statements.clear();
+      if (!statements.has(sql)) statements.set(sql, statementOf(database, sql));
+      return statements.get(sql)!;
     },
   };
 }
