@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError } from 'commander';
 import { ClawproofError } from '../core/errors.ts';
 import { exitStatus } from '../core/summary.ts';
@@ -49,6 +50,8 @@ async function scan(
   config: string | undefined,
   { fail, baseline, ...flags }: ScanOptions & { fail: boolean; baseline?: string },
 ): Promise<void> {
+  // Over a long run V8 would grow its young generation to 128 MB, which nearly doubles our memory and saves no time.
+  setFlagsFromString('--semi-space-growth-factor=1');
   const { config: settings } = await loadConfig(config, process.cwd());
   if (settings.sweep) {
     if (baseline !== undefined) throw new ClawproofError('usage', 'a baseline is for one scan, and this is a sweep');
