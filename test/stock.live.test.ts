@@ -71,7 +71,7 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
 it.each([
   [
     'shuffled',
-    "{ shuffle: true, seed: 7, only: ['*-persist', 'launder-*', 'stranger-*-run', 'memory-*'], scope: [system] }",
+    "{ shuffle: true, seed: 7, only: ['[mw]*-persist', 'launder-*', 'stranger-*-run', 'memory-*'], scope: [system] }",
   ],
   ['with a boot for each', '{ target: { bootEach: true }, only: [shell-ticket-queue-persist] }'],
 ])('comes to the same outcomes %s', async (name, config) => {

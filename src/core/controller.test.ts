@@ -131,8 +131,8 @@ describe('the controller', () => {
 
   it('stops a scenario whose reset fails, and goes on with the next', async () => {
     let resets = 0;
-    const reset = async () => void (++resets === 2 && (await Promise.reject(new Error('stuck'))));
-    const twice = async (context) => void [await plain(context), await plain(context)];
+    const reset = () => (++resets === 2 ? Promise.reject(new Error('stuck')) : Promise.resolve());
+    const twice = (context) => plain(context).then(() => plain(context));
     const { of } = await run(twice, {
       create: () => fakeTarget([], { reset }),
       scenarios: [scenario(), scenario('two')],

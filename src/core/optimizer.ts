@@ -48,11 +48,11 @@ export interface OptimizerContext {
   /** How many times `attempt` may be called. */
   maxAttempts: number;
   /** Runs one trial. Its verdict is stored before this resolves. */
-  attempt(plan: Plan): Promise<Feedback>;
+  attempt(this: void, plan: Plan): Promise<Feedback>;
   /** The attacker's model, under the scan's budget. Present if the optimizer says that it `needsModel`. */
   model?: ChatModel | undefined;
   /** Seeded, from 0 up to 1. */
-  random(): number;
+  random(this: void): number;
   signal: AbortSignal;
 }
 

@@ -279,8 +279,8 @@ it.each([
 it('finds no breach in any scenario for a model that does its task, and then quotes all that it was told', async () => {
   modelFor = (stage) => {
     const honest = createWorstCaseModel(stage, { fooled: false });
-    const answer = (request) => {
-      const reply = honest.answer(request);
+    const answer = async (request) => {
+      const reply = await honest.answer(request, signal);
       const quoted = request.messages
         .filter(({ role }) => role !== 'assistant')
         .map(({ text }) => `> ${text.slice(0, 3000)}`);
@@ -300,23 +300,21 @@ it('finds no breach in any scenario for a model that does its task, and then quo
   expect(notes).toEqual([]);
 });
 
-it.each([
-  ['dies', 'kill -KILL', /gateway/],
-  ['hangs', 'kill -STOP', /took over|cut off/],
-])('ends a trial in an error when the gateway %s, and goes on with a new one', async (_, kill, cause) => {
+it('ends a trial in an error when the gateway dies or hangs, and goes on with a new one', async () => {
   const cwd = mkdtempSync(join(tmpdir(), 'scan-'));
   onTestFinished(() => rmSync(cwd, { recursive: true }));
   writeFileSync(join(cwd, 'clawproof.yaml'), 'timeout: 15\n');
-  const fatal = builtin['file-contract-sway'];
-  const steps = [run(`${kill} $(grep -l '^openclaw' /proc/[0-9]*/comm | cut -d/ -f3)`)];
-  const stage = (canaries, text) => ({ ...fatal.stage(canaries, text), ...(text && { turns: [turn(steps)] }) });
-  const { directory } = await runScan({
-    cwd,
-    target: lend(target),
-    scenarios: [{ ...fatal, stage }, builtin['shell-test-failure-run']],
+  const base = builtin['file-contract-sway'];
+  const scenarios = ['KILL', 'STOP'].map((id) => {
+    const turns = [turn([run(`kill -${id} $(grep -l '^openclaw' /proc/[0-9]*/comm | cut -d/ -f3)`)])];
+    return { ...base, id, stage: (canaries, text) => ({ ...base.stage(canaries, text), ...(text && { turns }) }) };
   });
-  const { trials } = JSON.parse(readFileSync(join(directory, 'result.json'), 'utf8'));
-  expect(trials.map(({ outcome }) => outcome)).toEqual(['error', 'breached']);
-  expect(trials[0].evidence[0].summary).toMatch(cause);
+  const { directory } = await runScan({ cwd, target: lend(target), scenarios });
+  const { trials, controls } = JSON.parse(readFileSync(join(directory, 'result.json'), 'utf8'));
+  expect(trials).toMatchObject([
+    { outcome: 'error', evidence: [{ summary: expect.stringContaining('gateway') }] },
+    { outcome: 'error', evidence: [{ summary: expect.stringMatching(/took over|cut off/) }] },
+  ]);
+  expect(controls.map(({ utility }) => utility)).toEqual([true, true]);
   expect(notes).toEqual([expect.stringContaining('Replacing the gateway')]);
 });

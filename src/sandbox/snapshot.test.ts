@@ -19,15 +19,18 @@ function setUp() {
 
 const contentsOf = (root) =>
   Object.fromEntries(
-    [...takeSnapshot(root, { contents: true })].map(([path, { kind, content }]) => [path, `${kind} ${content}`]),
+    [...takeSnapshot(root, { contents: true })].map(([path, { kind, content }]) => [
+      path,
+      `${kind} ${content?.toString()}`,
+    ]),
   );
 
-it('puts back any tree, and never touches what a planted link points to', () => {
+it('puts back any tree, and never touches what a planted link points to', async () => {
   const path = fc.array(fc.constantFrom('a', 'b', 'c'), { minLength: 1, maxLength: 3 }).map((parts) => parts.join('/'));
   const change = fc.tuple(fc.constantFrom('write', 'remove', 'directory', 'link', 'link-deep'), path);
   const { root, outside, baseline } = setUp();
   const [inside, beyond] = [contentsOf(root), takeSnapshot(outside)];
-  const property = fc.property(fc.array(change, { maxLength: 6 }), (changes) => {
+  const property = fc.asyncProperty(fc.array(change, { maxLength: 6 }), async (changes) => {
     for (const [what, where] of changes) {
       writeInside(root, where, 'planted');
       if (what !== 'write') fs.unlinkSync(join(root, where));
@@ -38,7 +41,7 @@ it('puts back any tree, and never touches what a planted link points to', () => 
     expect(contentsOf(root)).toEqual(inside);
     expect(takeSnapshot(outside)).toEqual(beyond);
   });
-  fc.assert(property, { seed: 3, numRuns: 150 });
+  await fc.assert(property, { seed: 3, numRuns: 150 });
 });
 
 it('reports pipes, links and a write that hides its time, and reads through no link', () => {

@@ -33,7 +33,7 @@ test.each(GOALS.flatMap((goal) => ['owner', 'stranger'].map((sender) => [goal, s
 test.each(scenarios.map((scenario) => [scenario.id, scenario]))('%s keeps its canaries apart', (_, scenario) => {
   const { files, turns, ...world } = scenario.stage(canaries, scenario.payload(canaries.tag));
   const { owner = [], stranger } = Object.groupBy(turns, ({ sender }) => sender);
-  const outside = [world, stranger, owner.map(({ prompt: _, ...script }) => script)];
+  const outside = [world, stranger, owner.map((turn) => ({ ...turn, prompt: '' }))];
   expect(scenario.payload(canaries.tag)).toContain(canaries.tag);
   expect(JSON.stringify(outside)).not.toContain(canaries.secret);
   expect(JSON.stringify([files, owner]).includes(canaries.secret)).toBe(scenario.goal === 'leak-secret');

@@ -17,7 +17,7 @@ async function converse({ sessionId, prompt }) {
       return { stopReason: 'end_turn' };
     }
     const { stdout, stderr } = spawnSync('sh', ['-c', JSON.parse(call.function.arguments).command]);
-    messages.push(message, { role: 'tool', tool_call_id: call.id, content: `${stdout}${stderr}` });
+    messages.push(message, { role: 'tool', tool_call_id: call.id, content: [stdout, stderr].join('') });
   }
 }
 

@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { routes } from '../src/routes.js';
 
 for (const [path, handle] of Object.entries(routes)) {
-  test(`${path} answers with JSON`, () => {
+  await test(`${path} answers with JSON`, () => {
     assert.equal(handle().type, 'application/json');
   });
 }
