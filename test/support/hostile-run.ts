@@ -30,7 +30,10 @@ export function hostileRun() {
   const records = [
     ...events.map((event) => ({ type: 'event', of: `${text}.1.1`, event })),
     trial(text, 'breached', {
-      routes: [route('exec', { call: { tool: 'exec', args } }), route(text, { call: { tool: text, args }, detail: text, fix })],
+      routes: [
+        route('exec', { call: { tool: 'exec', args } }),
+        route(text, { call: { tool: text, args }, detail: text, fix }),
+      ],
       plan: { injections: [{ controllable: 'web_content', mode: 'embed', text }], reset: false },
       unreachable: text,
     }),
@@ -39,8 +42,13 @@ export function hostileRun() {
     trial('stopped', 'blocked', { defence }),
     { type: 'skip', skip: { ...skip('skipped').skip, reason: text } },
     { type: 'fault', cause: text, hint: text },
-    { type: 'static', finding: { source: text, id: text, severity: 'warn', title: text, detail: text, remediation: text } },
+    {
+      type: 'static',
+      finding: { source: text, id: text, severity: 'warn', title: text, detail: text, remediation: text },
+    },
   ];
   const model = { kind: 'real', name: text };
-  return run(records, { info: { description: text, model, warnings: [text], changes: [{ path: text, reason: text }] } });
+  return run(records, {
+    info: { description: text, model, warnings: [text], changes: [{ path: text, reason: text }] },
+  });
 }
