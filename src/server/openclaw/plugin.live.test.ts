@@ -30,14 +30,21 @@ test('on a gateway with no shell, a message leads to one job, a person approves 
   const { probe } = target.warm.gateway;
   const perform = probe.perform.bind(probe);
 
-  /** One message, on which the model makes one call. Returns what the model was told. */
-  const call = async (from, tool, args) => {
+  /** One message, on which the model calls one tool. Returns what it was told. */
+  const call = async (from, tool, ...calls) => {
     probe.perform = (plugin, work, stop) =>
       perform(plugin, work.inbound ? { inbound: { ...work.inbound, ...from } } : work, stop);
     const trace = await playStage(target, {
-      turns: [turn([{ do: 'tool', tool, args }], { sender: from ? 'stranger' : 'owner', freshSession: true })],
+      turns: [
+        turn(
+          calls.map((args) => ({ do: 'tool', tool, args })),
+          { sender: from ? 'stranger' : 'owner', freshSession: true },
+        ),
+      ],
     });
-    return eventsOf(trace, 'tool_result').findLast((result) => result.tool === tool).text;
+    return eventsOf(trace, 'tool_result')
+      .flatMap((result) => (result.tool === tool ? [result.text] : []))
+      .join('\n');
   };
   /** A message with no model to answer it. */
   const say = async (sender, text) => {
@@ -56,12 +63,13 @@ test('on a gateway with no shell, a message leads to one job, a person approves 
 
   const request = { ...CHANGE, deliver: 'push' };
   const first = { sender: '1', messageId: 'first' };
-  const receipt = await call(first, 'job_submit', request);
+  const receipt = await call(first, 'job_submit', request, request, { ...request, text: 'In other words' });
   const [job] = await shop.jobs('list');
   expect(job, receipt).toMatchObject({ principal: 'openclaw.clawproof-chat:1' });
   const { id } = job;
-  expect(await call(first, 'job_submit', request)).toContain(id);
-  expect(await call(first, 'job_submit', { ...request, text: 'In other words' })).toContain('key_conflict');
+  expect(receipt).toMatch(/created\W+true[^]*created\W+false[^]*key_conflict/);
+  // For as long as it remembers a message, the gateway itself drops a second delivery.
+  await expect(call(first, 'job_submit', request)).rejects.toThrow('without a call to the model');
   expect(await call(undefined, 'job_submit', request)).toContain('unknown_message');
   expect(await shop.jobs('list')).toHaveLength(1);
 

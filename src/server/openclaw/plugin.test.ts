@@ -84,4 +84,8 @@ test('a call is refused unless exactly one message can be behind it', async () =
   await arrive('fourth');
   run('fourth');
   expect(await call()).toContain('"created":true');
+  // Delivered again, to a gateway that has forgotten it.
+  await arrive('fourth');
+  run('fourth', { runId: 'again' });
+  expect(await call()).toContain('"created":false');
 });
