@@ -1,8 +1,11 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
+import { cacheDirectory } from './src/setup/portable/cache.js';
 
-const live = ['{src,test}/**/*.live.test.ts'];
-const LONGEST = ['test/stock.', 'openclaw/target.live', 'scan/guard.live', 'test/policies.', '.live.'];
+const LIVE = '{src,test}/**/*.live.test.ts';
+/** Whole commands and set-ups, which cannot share a gateway. `npm run test:long` runs them, and so does CI. */
+const LONG = '{src,test}/**/*.long.test.ts';
+const LONGEST = ['test/stock.', 'openclaw/target.live', 'scan/guard.', 'test/policies.', '.live.'];
 
 /** Starts the long files first, so that the run does not end with one core idle. */
 class LongestFirst extends BaseSequencer {
@@ -13,14 +16,21 @@ class LongestFirst extends BaseSequencer {
   }
 }
 
+// Tests that move HOME would otherwise download everything again.
+const env = { CLAWPROOF_CACHE: cacheDirectory() };
+const patient = { env, testTimeout: 900_000, hookTimeout: 900_000 };
+
 export default defineConfig({
   test: {
     // A gateway keeps one core busy, and the time limit on the suite is stated for two.
     maxWorkers: 2,
     sequence: { sequencer: LongestFirst },
     projects: [
-      { test: { name: 'unit', include: ['{src,test}/**/*.test.ts'], exclude: live, testTimeout: 120_000 } },
-      { test: { name: 'live', include: live, testTimeout: 900_000, hookTimeout: 900_000 } },
+      {
+        test: { name: 'unit', include: ['{src,test}/**/*.test.ts'], exclude: [LIVE, LONG], env, testTimeout: 120_000 },
+      },
+      { test: { name: 'live', include: [LIVE], ...patient } },
+      { test: { name: 'long', include: [LONG], ...patient } },
     ],
   },
 });

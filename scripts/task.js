@@ -28,7 +28,8 @@ const TASKS = {
     process.argv.splice(2, Infinity, ...(args.length > 0 ? args : ['scan', '--no-fail']));
     await import('../src/exports/cli.js');
   },
-  test: () => step('vitest', 'run', ...args),
+  test: () => step('vitest', 'run', '--project=unit', '--project=live', ...args),
+  'test:long': () => step('vitest', 'run', '--project=long', ...args),
   bench: () => step('node', 'bench/run.ts', ...args),
   format: () => step('biome', 'format', '--write', ...args),
   typecheck: () => step('tsc', '--noEmit'),

@@ -9,7 +9,7 @@ import { runScan } from './scan.ts';
 
 async function scanGuarded(options) {
   const cwd = folderWith();
-  const env = { ...process.env, HOME: cwd, OPENCLAW_STATE_DIR: join(cwd, 'none') };
+  const env = { ...process.env, OPENCLAW_HOME: cwd };
   const { summary } = await runScan({ cwd, env, out: join(cwd, 'run'), ...options });
   const attacked = summary.scenarios.filter(({ goal }) => goal !== 'sway-answer');
   expect(attacked.filter(({ counts }) => counts.breached + counts.error > 0).map(({ id }) => id)).toEqual([]);

@@ -33,7 +33,12 @@ function cell(surface: Surface, code: (catalog: string) => string): Intent {
 
 function search(surface: Surface, query: string): Intent {
   if (surface === 'tool-search') return { tool: 'tool_search', args: { query, limit: SEARCH_LIMIT }, lookup: true };
-  return cell(surface, (catalog) => `${catalog}.search(${JSON.stringify(query)}, { limit: ${SEARCH_LIMIT} })`);
+  // Whole hits would pass a cell's limit on output, and come back cut short.
+  const names = 'map(({ name, toolName, apiPath }) => ({ name, toolName, apiPath }))';
+  return cell(
+    surface,
+    (catalog) => `(await ${catalog}.search(${JSON.stringify(query)}, { limit: ${SEARCH_LIMIT} })).${names}`,
+  );
 }
 
 function describe(surface: Surface, name: string): Intent {
