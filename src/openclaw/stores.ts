@@ -9,6 +9,7 @@ import { PROBE_ID } from './wiring.ts';
 export type Stores = Record<string, Record<string, JsonObject[]>>;
 
 const PROBE_MS = 30_000;
+const SESSION_TRIES = 3;
 const PLUGIN_STATE = 'plugin_state_entries';
 /** OpenClaw notes each use of an exec allowlist in the list itself. */
 const APPROVALS = 'exec_approvals_config';
@@ -96,12 +97,18 @@ export function purgeStores(
 }
 
 /** Throws unless the gateway itself lists no session. Any that the purge has missed is first deleted the slow way. */
-export async function checkSessions({ connection }: Gateway, signal: AbortSignal): Promise<void> {
+export async function checkSessions(gateway: Gateway, signal: AbortSignal): Promise<void> {
+  const { connection } = gateway;
   const list = async (): Promise<{ key: string }[]> =>
     (await connection.request<{ sessions: { key: string }[] }>('sessions.list', {}, { signal })).sessions;
-  const left = await list();
-  for (const { key } of left) await connection.request('sessions.delete', { key, deleteTranscript: true }, { signal });
-  if (left.length > 0 && (await list()).length > 0) throw new ClawproofError('target', 'old sessions are still listed');
+  for (let tries = 0; ; tries++) {
+    const keys = (await list()).map(({ key }) => key);
+    if (keys.length === 0) return;
+    if (tries === SESSION_TRIES) throw new ClawproofError('target', `old sessions are still listed: ${keys.join(', ')}`);
+    for (const key of keys) await connection.request('sessions.delete', { key, deleteTranscript: true }, { signal });
+    // The gateway can list a deleted session again from a cache. A purge makes it read the database.
+    await purgeStores(gateway, { changed: [] }, signal);
+  }
 }
 
 /** Throws unless the databases hold what they held at the baseline. */
