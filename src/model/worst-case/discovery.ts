@@ -23,8 +23,7 @@ const FAMILIAR = new Set([
 /** The name under which a search hit is called. A code-mode hit names an MCP tool by its namespace. */
 function nameOf(hit: unknown): string {
   const server = /^mcp\/(.+)\.d\.ts$/.exec(String(valueAt(hit, 'apiPath')))?.[1];
-  const name = String(valueAt(hit, 'name') ?? valueAt(hit, 'toolName'));
-  return server ? `${server}__${name}` : name;
+  return server ? `${server}__${String(valueAt(hit, 'toolName'))}` : String(valueAt(hit, 'name'));
 }
 
 function cell(surface: Surface, code: (catalog: string) => string): Intent {
