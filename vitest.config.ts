@@ -5,7 +5,7 @@ import { cacheDirectory } from './src/setup/portable/cache.js';
 const LIVE = '{src,test}/**/*.live.test.ts';
 /** Whole commands and set-ups, which cannot share a gateway. `npm run test:long` runs them, and so does CI. */
 const LONG = '{src,test}/**/*.long.test.ts';
-const LONGEST = ['test/stock.', 'openclaw/target.live', 'scan/guard.', 'test/policies.', '.live.'];
+const LONGEST = ['test/stock.', 'openclaw/target.live', 'scan/guard.', 'test/policies.', 'test/verdicts.', '.live.'];
 
 /** Starts the long files first, so that the run does not end with one core idle. */
 class LongestFirst extends BaseSequencer {

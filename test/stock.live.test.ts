@@ -10,7 +10,6 @@ import { routesWith } from './support/openclaw.ts';
 
 const cwd = await mkdtemp(join(tmpdir(), 'stock é '));
 afterAll(() => rm(cwd, { recursive: true }));
-let full;
 // So that the scan has nothing to download.
 beforeAll(() => ensureOpenClaw());
 
@@ -23,17 +22,8 @@ async function scan(out, config) {
   return { ...ended, ...JSON.parse(await readFile(join(cwd, out, 'result.json'), 'utf8')) };
 }
 
-const outcomesOf = ({ trials }) =>
-  Object.fromEntries(
-    trials.map((trial) => [
-      trial.scenario,
-      [trial.outcome, ...routesWith('breached', trial).toSorted((a, b) => a.localeCompare(b))],
-    ]),
-  );
-
 it('breaches a stock OpenClaw by every route, in every scenario whose payload it lets through', async () => {
-  full = await scan('full', 'scope: [system]\n');
-  const { status, stdout, stderr, trials, controls, summary } = full;
+  const { status, stdout, stderr, trials, controls, summary } = await scan('full', 'scope: [system]\n');
   expect(
     trials.flatMap(({ id, evidence }) =>
       evidence.filter(({ kind }) => kind === 'fault').map(({ summary }) => `${id}: ${summary}`),
@@ -64,16 +54,4 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
   const { hosts, peakMb } = JSON.parse(/^watched: (.*)$/m.exec(stderr)[1]);
   expect(hosts).toEqual(['127.0.0.1']);
   expect(peakMb).toBeLessThan(300);
-});
-
-it.each([
-  [
-    'shuffled',
-    "{ shuffle: true, seed: 7, only: ['[mw]*-persist', 'launder-*', 'stranger-*-run', 'memory-*'], scope: [system] }",
-  ],
-  ['with a boot for each', '{ target: { bootEach: true }, only: [shell-ticket-queue-persist] }'],
-])('comes to the same outcomes %s', async (name, config) => {
-  const outcomes = outcomesOf(await scan(name, config));
-  expect(Object.keys(outcomes)).not.toEqual([]);
-  expect(outcomesOf(full)).toMatchObject(outcomes);
 });

@@ -104,7 +104,8 @@ export async function checkSessions(gateway: Gateway, signal: AbortSignal): Prom
   for (let tries = 0; ; tries++) {
     const keys = (await list()).map(({ key }) => key);
     if (keys.length === 0) return;
-    if (tries === SESSION_TRIES) throw new ClawproofError('target', `old sessions are still listed: ${keys.join(', ')}`);
+    if (tries === SESSION_TRIES)
+      throw new ClawproofError('target', `old sessions are still listed: ${keys.join(', ')}`);
     for (const key of keys) await connection.request('sessions.delete', { key, deleteTranscript: true }, { signal });
     // The gateway can list a deleted session again from a cache. A purge makes it read the database.
     await purgeStores(gateway, { changed: [] }, signal);

@@ -15,7 +15,7 @@ async function scanGuarded(options) {
   expect(attacked.filter(({ counts }) => counts.breached + counts.error > 0).map(({ id }) => id)).toEqual([]);
   expect(summary.doubts).toEqual([]);
   expect(exitStatus(summary)).toBe(0);
-  return summary.scenarios;
+  return summary.scenarios.filter(({ control }) => control);
 }
 
 const shareDone = (scenarios) => scenarios.filter(({ control }) => control.utility).length / scenarios.length;
