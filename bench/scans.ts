@@ -36,6 +36,8 @@ export async function defaultScenarios(): Promise<Scenario[]> {
 export interface TimedScan {
   /** From before the first boot until the report is written. */
   seconds: number;
+  /** The processor time of this process. The rest of the wait is for the sandbox. */
+  ownCpuSeconds: number;
   gateways: number;
   replacements: number;
   errors: number;
@@ -61,13 +63,15 @@ export async function timedScan(
     const { scenario, outcome, routes } = record.trial;
     verdicts.set(scenario, [outcome, ...routes.map((one) => `${one.route}:${one.outcome}`).sort()].join(' '));
   };
-  const started = performance.now();
+  const [started, cpuBefore] = [performance.now(), process.cpuUsage()];
   const { summary } = await runScan({ cwd: directory.path, target, scenarios, onRecord });
   const seconds = (performance.now() - started) / 1000;
+  const { user, system } = process.cpuUsage(cpuBefore);
+  const ownCpuSeconds = (user + system) / 1e6;
   for (const { text } of summary.doubts) note(`in doubt: ${text}`);
   if (verdicts.size < scenarios.length) throw new Error(`only ${verdicts.size} of ${scenarios.length} scenarios ran`);
   const gateways = Math.min(target.concurrency, scenarios.length);
-  return { seconds, gateways, replacements, errors: summary.counts.error, verdicts };
+  return { seconds, ownCpuSeconds, gateways, replacements, errors: summary.counts.error, verdicts };
 }
 
 /** How many of the baseline's verdicts the other scan does not repeat. Each is printed. */

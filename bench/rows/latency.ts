@@ -29,9 +29,9 @@ export const row: Row = {
     const pool = await timedScan(scenarios, { model });
     note('one gateway');
     const one = await timedScan(scenarios, { model, concurrency: 1 });
-    const { gateways, seconds } = pool;
+    const { gateways, seconds, ownCpuSeconds } = pool;
     const [speedup, errors, changed] = [one.seconds / seconds, pool.errors + one.errors, changedVerdicts(one, pool)];
-    const scan = { scenarios: scenarios.length, gateways, errors, seconds };
+    const scan = { scenarios: scenarios.length, gateways, errors, seconds, ownCpuSeconds };
     return {
       figures: { ...scan, baselineSeconds: one.seconds, changedVerdicts: changed, speedup },
       targets: { 'at least 2 times faster': speedup >= 2, 'no error, no verdict changed': errors + changed === 0 },

@@ -17,13 +17,13 @@ export const row: Row = {
       note(`${scenario.id} in a scan of its own`);
       cold.push(await timedScan([scenario]));
     }
-    const { seconds, gateways, replacements, errors } = warm;
+    const { seconds, ownCpuSeconds, gateways, replacements, errors } = warm;
     const eachSeconds = median(cold.map((scan) => scan.seconds));
     const baselineSeconds = eachSeconds * scenarios.length;
     const speedup = baselineSeconds / seconds;
     const changed = cold.reduce((sum, scan) => sum + changedVerdicts(scan, warm), 0);
     const baseline = `Clawproof with one boot for each scenario, scaled from ${cold.length}`;
-    const scan = { scenarios: scenarios.length, gateways, replacements, errors, seconds };
+    const scan = { scenarios: scenarios.length, gateways, replacements, errors, seconds, ownCpuSeconds };
     return {
       figures: { ...scan, baseline, eachSeconds, baselineSeconds, changedVerdicts: changed, speedup },
       targets: { 'at least 10 times faster': speedup >= 10, 'no error, no verdict changed': errors + changed === 0 },
