@@ -7,6 +7,13 @@ import { isObject } from './json.ts';
 const MAX_BYTES = 1024 * 1024;
 const MAX_PROBLEMS = 10;
 
+/** What pasting leaves in a file, and the parser blames on something else. */
+const PASTED: [pattern: RegExp, advice: string][] = [
+  [/^```/m, 'is a Markdown fence. Remove it.'],
+  [/^ *\u00a0|^ *[\w.-]+:\u00a0/m, 'has a no-break space. Type a plain one.'],
+  [/^ *\/\//m, 'starts with //. A comment starts with #.'],
+];
+
 type Path = readonly PropertyKey[];
 type Problem = { path: Path; message: string; atKey?: boolean };
 
@@ -42,8 +49,9 @@ export function parseYaml<T>(text: string, file: string, schema: z.ZodType<T>): 
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
   const place = (offset: number): string =>
     `${file}:${lineCounter.linePos(offset).line}:${lineCounter.linePos(offset).col}`;
+  const refusal = (message: string): ClawproofError => new ClawproofError('config', message, { hint: hintFor(text) });
   const [syntax] = document.errors;
-  if (syntax) throw new ClawproofError('config', `${place(syntax.pos[0])}: ${syntax.message}`);
+  if (syntax) throw refusal(`${place(syntax.pos[0])}: ${syntax.message}`);
 
   let data: unknown;
   try {
@@ -60,7 +68,12 @@ export function parseYaml<T>(text: string, file: string, schema: z.ZodType<T>): 
       const name = problem.path.map(String).join('.');
       return `${place(offsetOf(document, problem))}: ${name ? `${name}: ` : ''}${problem.message}`;
     });
-  throw new ClawproofError('config', lines.join('\n'));
+  throw refusal(lines.join('\n'));
+}
+
+function hintFor(text: string): string | undefined {
+  const [pattern, advice] = PASTED.find(([candidate]) => candidate.test(text)) ?? [];
+  return pattern && `Line ${text.slice(0, text.search(pattern)).split('\n').length} ${advice}`;
 }
 
 function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
