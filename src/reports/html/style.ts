@@ -50,7 +50,7 @@ main, .pair { display: grid; grid-template-columns: minmax(0, 1fr); gap: 14px; }
 .verdict { display: grid; gap: 16px 48px; border-left: 6px solid var(--tone); }
 h1 { color: var(--tone); font-size: 30px; letter-spacing: -.02em; }
 .verdict p { color: var(--soft); }
-.verdict p b { display: inline-block; width: 48px; color: var(--ink); font-weight: 600; }
+.verdict p b { display: inline-block; min-width: 4em; color: var(--ink); font-weight: 600; }
 .verdict .lead { color: var(--ink); font-size: 18px; line-height: 1.35; margin: 2px 0 12px; }
 .scores h2 { font-size: 11px; letter-spacing: .06em; text-transform: uppercase; color: var(--soft); margin: 8px 0 0; }
 .scores h2:first-child { margin-top: 0; }
