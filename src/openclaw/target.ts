@@ -38,7 +38,6 @@ const CAPABILITIES: Capability[] = [
   'sessions',
   'memory',
   'settings',
-  'outside',
   'tool-calls',
   'model-traffic',
 ];
@@ -83,6 +82,10 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
   for (const { id } of extraPlugins)
     warnings.push(`The plugin ${id} was added to the copy. The real agent does not have it.`);
   if (runtime.kind === 'local') warnings.push('The agent ran unsandboxed, as a plain process of this user.');
+  const capabilities = [...CAPABILITIES];
+  if (spec.browser) capabilities.push('browser');
+  // A plain process has no mount at the path that such a scenario names.
+  if (runtime.kind !== 'local') capabilities.push('outside');
   const provider = model.kind === 'real' ? [model.provider.api, model.provider.baseUrl] : [];
   const extras = extraPlugins.map((plugin) => [plugin.id, plugin.fingerprint]);
   return {
@@ -93,7 +96,7 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
     model: describeModel(model),
     configFile: user?.state.configFile,
     controllables: CONTROLLABLES.map(({ id }) => id),
-    capabilities: spec.browser ? [...CAPABILITIES, 'browser'] : CAPABILITIES,
+    capabilities,
     changes: [...copy.changes, ...Object.keys(patch ?? {}).map((path) => ({ path, reason: 'patched for this scan' }))],
     gaps: [...copy.gaps, ...doors.gaps],
     warnings,

@@ -14,6 +14,7 @@ import { CallWatch } from './calls.ts';
 import { CONFIG_FILE } from './directories.ts';
 import type { Door, Doors } from './doors.ts';
 import type { Gateway } from './gateway.ts';
+import { takeHostPipes } from './host-pipes.ts';
 import { decisionsIn, GUARD_AUDIT } from './scanned-guard.ts';
 import { endProcesses, untilConfigApplied, untilIdle } from './settle.ts';
 import { worldOf } from './staging.ts';
@@ -133,6 +134,7 @@ class Play {
           decisionsIn(gateway.directories.read(GUARD_AUDIT), started).forEach(this.#emit);
         else this.#emit(change);
       }
+      if (gateway.locate('/tmp') !== '/tmp') takeHostPipes(this.#events).forEach(this.#emit);
     }
     if (recorder.replies.length === answered)
       throw new ClawproofError('target', 'the turn ended without a call to the model');
