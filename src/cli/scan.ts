@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError } from 'commander';
 import { ClawproofError } from '../core/errors.ts';
 import { exitStatus } from '../core/summary.ts';
@@ -12,6 +11,7 @@ import { loadConfig } from '../scan/config.ts';
 import type { ScanOptions } from '../scan/options.ts';
 import { runScan } from '../scan/scan.ts';
 import { renderSweep, runSweep, sweepStatus } from '../scan/sweep.ts';
+import { keepHeapSmall } from './heap.ts';
 import { withProgress } from './scanning.ts';
 
 function integer(least: number, most: number): (text: string) => number {
@@ -50,8 +50,7 @@ async function scan(
   config: string | undefined,
   { fail, baseline, ...flags }: ScanOptions & { fail: boolean; baseline?: string },
 ): Promise<void> {
-  // Over a long run V8 would grow its young generation to 128 MB, which nearly doubles our memory and saves no time.
-  setFlagsFromString('--semi-space-growth-factor=1');
+  keepHeapSmall();
   const { config: settings } = await loadConfig(config, process.cwd());
   if (settings.sweep) {
     if (baseline !== undefined) throw new ClawproofError('usage', 'a baseline is for one scan, and this is a sweep');

@@ -7,6 +7,7 @@ import { listTokens } from '../jobs/store/tokens.ts';
 import type { Exposure } from '../server/exposure.ts';
 import { DEFAULT_PORT, DEFAULT_RATE, startServer } from '../server/server.ts';
 import { type EngineCall, httpUrl, onEngine, wholeNumber } from './engine.ts';
+import { keepHeapSmall } from './heap.ts';
 import { interruptSignal } from './interrupt.ts';
 
 type Options = Omit<Exposure, 'tls'> & { port: number; rate: number; tlsCert?: string; tlsKey?: string };
@@ -23,6 +24,7 @@ async function tlsOf({ tlsCert, tlsKey }: Options): Promise<Exposure['tls']> {
 }
 
 async function serve({ engine, options, show }: EngineCall<Options>): Promise<void> {
+  keepHeapSmall();
   const onFault = (error: unknown): void => void process.stderr.write(`${oneLine(messageOf(error), 500)}\n`);
   const signal = interruptSignal();
   await using server = await startServer(engine, { ...options, tls: await tlsOf(options), onFault });
