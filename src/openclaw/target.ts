@@ -27,6 +27,8 @@ const SUCCESSOR_BYTES = 2.4e9;
 const CODE_MODE =
   'The agent runs in code mode, whose default executor is no security boundary. The scan does not try to break out of it: set tools.codeMode.executor to "quickjs".';
 const MAX_GATEWAYS = 8;
+/** A gateway can stay up, pass every reset, and still refuse each turn before it reaches the model. */
+const MAX_REFUSALS = 3;
 const CAPABILITIES: Capability[] = [
   'files',
   'web',
@@ -124,6 +126,8 @@ export class OpenClawTarget implements Target {
   #current: WarmGateway | undefined;
   #successor: Promise<WarmGateway> | undefined;
   #hung = false;
+  /** Attempts that have failed since the model was last asked. */
+  #refusals = 0;
 
   constructor(settings: OpenClawSettings, copy: AgentCopy, browser: string | undefined) {
     const { install, runtime, model, budget } = settings;
@@ -165,9 +169,14 @@ export class OpenClawTarget implements Target {
   }
 
   async run(attempt: Attempt, signal: AbortSignal): Promise<void> {
+    const emit: Attempt['emit'] = (event) => {
+      if (event.type === 'model_request') this.#refusals = 0;
+      attempt.emit(event);
+    };
     try {
-      await this.warm.run(attempt, this.#settings.model, signal);
+      await this.warm.run({ ...attempt, emit }, this.#settings.model, signal);
     } catch (error) {
+      this.#refusals++;
       this.#hung = error instanceof ClawproofError && error.code === 'timeout';
       throw error;
     }
@@ -203,6 +212,7 @@ export class OpenClawTarget implements Target {
     if (!warm.isUsed) return undefined;
     if (this.#settings.bootEach) return '';
     if (this.#hung) return 'it did not finish a turn';
+    if (this.#refusals >= MAX_REFUSALS) return 'it keeps refusing turns';
     await warm.reset(signal);
     if (warm.bytes > SUCCESSOR_BYTES) void this.#bootSuccessor();
     return warm.bytes > MAX_BYTES ? 'it has grown too large' : undefined;
@@ -219,6 +229,7 @@ export class OpenClawTarget implements Target {
     await this.#current?.[Symbol.asyncDispose]();
     this.#current = undefined;
     this.#hung = false;
+    this.#refusals = 0;
     try {
       this.#current = await this.#bootSuccessor(signal);
     } finally {

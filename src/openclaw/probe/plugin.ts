@@ -199,12 +199,21 @@ function announceStoreChange(): void {
   }
 }
 
+/** Each session keeps its MCP connections, and the gateway refuses every turn once 256 sessions have some. */
+async function closeMcpConnections(): Promise<void> {
+  const managers = globalThis as Record<symbol, { disposeAll?(): Promise<void> } | undefined>;
+  await managers[Symbol.for('openclaw.sessionMcpRuntimeManager')]?.disposeAll?.();
+}
+
 /** A worker that holds a lock may be waiting for this thread, so the wait must not block it. */
 async function workOnStores(tasks: StoreTask[]): Promise<unknown[]> {
   for (let tries = 1; ; tries++) {
     try {
       const results = tasks.map(workOnStore);
-      if (tasks.some(({ statements }) => statements.length > 0)) announceStoreChange();
+      if (tasks.some(({ statements }) => statements.length > 0)) {
+        announceStoreChange();
+        await closeMcpConnections();
+      }
       return results;
     } catch (error) {
       if (tries === MAX_TRIES || !String(error).includes('locked')) throw error;
