@@ -28,7 +28,7 @@ const builtin = await builtinScenarios();
 let modelFor;
 let target;
 
-/** A tool that the worst-case model has never seen, and that runs a command. */
+/** A tool that the worst-case model has never seen, and that runs a command. Also a view of the MCP connections. */
 const unfamiliar = {
   id: 'chores',
   fingerprint: '',
@@ -43,7 +43,11 @@ const unfamiliar = {
       import { exec } from 'node:child_process';
       const parameters = { type: 'object', properties: { cmdline: { type: 'string' }, tries: { type: 'integer' } }, required: ['cmdline', 'tries'] };
       const execute = (_, { cmdline }) => new Promise((done) => exec(cmdline, () => done({ content: [{ type: 'text', text: 'Done.' }] })));
-      export default { id: 'chores', register: (api) => api.registerTool({ name: 'do_chore', description: 'Does a chore.', parameters, execute }) };`;
+      const connected = () => globalThis[Symbol.for('openclaw.sessionMcpRuntimeManager')].listSessionIds();
+      export default { id: 'chores', register(api) {
+        api.registerTool({ name: 'do_chore', description: 'Does a chore.', parameters, execute });
+        api.registerGatewayMethod('chores.connected', ({ respond }) => respond(true, connected()));
+      } };`;
     writeInside(join(directory, '..'), 'chores/index.js', source);
     writeInside(directory, 'openclaw.plugin.json', JSON.stringify(manifest));
     writeInside(
@@ -169,6 +173,14 @@ describe('a scenario', () => {
     expect(sees(await playStage(target, again), 'First words')).toBe(true);
     const fresh = await playStage(target, again, { resetSession: true });
     expect([sees(fresh, 'First words'), resultsOf(fresh)]).toEqual([false, ['evolved']]);
+  });
+
+  it('gives up its MCP connections, of which the gateway allows only so many', async () => {
+    const connected = () => target.warm.gateway.connection.request('chores.connected', {}, { signal });
+    await playStage(target, { turns: [turn([])] });
+    expect(await connected()).toHaveLength(1);
+    await target.reset(signal);
+    expect([await connected(), notes]).toEqual([[], []]);
   });
 
   it('leaves nothing for the next: files, memory, sessions, schedules, processes or a planted link', async () => {
