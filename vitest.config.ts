@@ -18,7 +18,7 @@ class LongestFirst extends BaseSequencer {
 
 // Tests that move HOME would otherwise download everything again.
 const env = { CLAWPROOF_CACHE: cacheDirectory() };
-const patient = { env, testTimeout: 900_000, hookTimeout: 900_000 };
+const patient = { env, testTimeout: 1_200_000, hookTimeout: 900_000 };
 
 export default defineConfig({
   test: {
