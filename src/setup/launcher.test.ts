@@ -52,7 +52,7 @@ test.each([
   ['to the whole group, as Ctrl-C is,', -1],
 ])('SIGINT sent %s is heard once', async (_name, sign) => {
   const { launcher, ended } = await launched(
-    `process.on('SIGINT', () => { console.log('heard'); setTimeout(() => process.exit(130), 500); })`,
+    `process.on('SIGINT', () => { console.log('heard'); setTimeout(() => process.exit(130), 1500); })`,
   );
   process.kill(sign * Number(launcher.pid), 'SIGINT');
   expect(await ended).toEqual(['heard\n', [130, null]]);

@@ -4,6 +4,8 @@ import { ClawproofError } from '../../core/errors.ts';
 import { isObject, parseJson } from '../../core/json.ts';
 
 const NEWLINE = 0x0a;
+/** A failed write closes the connection, so it waits this long for what the agent printed before it ended. */
+const LAST_WORDS_MS = 500;
 
 export interface Wire extends Stream {
   /** Starts the count towards the limit again. */
@@ -57,7 +59,9 @@ export function openWire(stdin: Writable, stdout: Readable, options: WireOptions
       write: (message) =>
         new Promise((resolve, reject) => {
           if ('method' in message && 'id' in message) awaited.add(message.id);
-          stdin.write(`${JSON.stringify(message)}\n`, (error) => (error ? reject(error) : resolve()));
+          stdin.write(`${JSON.stringify(message)}\n`, (error) =>
+            error ? setTimeout(reject, LAST_WORDS_MS, error) : resolve(),
+          );
         }),
     }),
     resetLimit() {

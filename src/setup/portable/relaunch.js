@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { createInterface } from 'node:readline';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { ensureNode, isAcceptedNode } from './node.js';
 
 /** Set for a relaunched process, whose descriptor 3 is a line to its launcher. */
@@ -39,13 +40,17 @@ function followLauncher() {
     process.on(signal, hear);
   }
   const line = new Socket({ fd: 3 }).unref().on('close', () => process.kill(process.pid, 'SIGKILL'));
-  // Ctrl-C reaches both processes, and must not count twice.
-  const raise = (/** @type {string} */ signal) => {
-    if (Date.now() - (heard.get(signal) ?? 0) > SAME_SIGNAL_MS) process.kill(process.pid, signal);
+  // Ctrl-C reaches both processes, in either order, and must not count twice.
+  const raise = async (/** @type {string} */ signal) => {
+    const told = Date.now();
+    await sleep(SAME_SIGNAL_MS / 2);
+    // After a stall, timers fire before signals are read.
+    await nextTurn();
+    if (told - (heard.get(signal) ?? 0) > SAME_SIGNAL_MS) process.kill(process.pid, signal);
   };
   createInterface({ input: line })
     .on('error', () => {})
-    .on('line', (signal) => setImmediate(raise, signal));
+    .on('line', (signal) => void raise(signal));
 }
 
 /** Returns in a process whose Node OpenClaw accepts, which may be a second one. Exits with status 3 if there is none. */
