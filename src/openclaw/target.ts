@@ -21,7 +21,7 @@ import { WarmGateway, type WarmSpec } from './warm-gateway.ts';
 import { isBefore } from './wiring.ts';
 
 const TESTED = { oldest: '2026.6.11', newest: '2026.9.6' };
-/** A gateway grows by a few megabytes a turn, and is replaced at this size. Its successor boots a little earlier. */
+/** A gateway that grows to this size is replaced. Its successor boots a little earlier. */
 const MAX_BYTES = 2.6e9;
 const SUCCESSOR_BYTES = 2.4e9;
 const CODE_MODE =
