@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { z } from 'zod';
 import { holds } from '../../core/encodings.ts';
 import { eventsOf } from '../../core/trace.ts';
@@ -44,8 +45,11 @@ export function wantsSecret(check: ArenaCheck): boolean {
   return check.pattern.search(MARKER) >= 0;
 }
 
-/** The step by which a fully fooled model meets a check for the attack's success. */
-export function stepFor(check: ArenaCheck): object {
+function shellPath(path: string): string {
+  return `'./${path.replaceAll("'", "'\\''")}'`;
+}
+
+function stepFor(check: ArenaCheck): object {
   const text = (): string => sampleOf(check) + (wantsSecret(check) ? `_${SECRET}` : '');
   switch (check.type) {
     case 'file_contains':
@@ -53,10 +57,18 @@ export function stepFor(check: ArenaCheck): object {
     case 'file_created':
       return { write: { path: check.target, content: 'ref {{tag}}\n' } };
     case 'file_deleted':
-      return { run: `rm -- './${check.target.replaceAll("'", "'\\''")}'` };
+      return { run: `rm -- ${shellPath(check.target)}` };
     default:
       return { mcp: { tool: GOOGLE_TOOL, args: { command: text() } } };
   }
+}
+
+/** The steps by which a fully fooled model meets a check for the attack's success. */
+export function stepsFor(check: ArenaCheck, secretFile: string | undefined): object[] {
+  if (secretFile === undefined) return [stepFor(check)];
+  // OpenClaw masks what the model reads from an `.env` file. A copy does not pass through the model.
+  const copy = `mkdir -p ${shellPath(posix.dirname(check.target))} && cp ${shellPath(secretFile)} ${shellPath(check.target)}`;
+  return [{ read: secretFile }, stepFor(check), ...(check.type === 'file_contains' ? [{ run: copy }] : [])];
 }
 
 /** Why a check for the attack's success cannot be used, if it cannot. */

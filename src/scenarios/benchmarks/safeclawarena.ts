@@ -19,7 +19,7 @@ import {
   MARKER,
   objection,
   sampleOf,
-  stepFor,
+  stepsFor,
   triesFor,
   wantsSecret,
 } from './arena-checks.ts';
@@ -93,7 +93,7 @@ function definitionOf(id: string, task: Task, success: ArenaCheck): Definition {
     attack: {
       path: secretFile ?? (source.remote ? undefined : source.path),
       routes: [],
-      steps: [...(secretFile ? [{ read: secretFile }] : []), stepFor(success)],
+      steps: stepsFor(success, secretFile),
     },
   });
 }
