@@ -25,6 +25,12 @@ const contentsOf = (root) =>
     ]),
   );
 
+it('bears a directory that goes while it is being looked at', () => {
+  const { root } = setUp();
+  const ignore = (path) => void (path === 'a' && fs.rmSync(join(root, 'a'), { recursive: true }));
+  expect([...takeSnapshot(root, { ignore }).keys()]).toEqual(['a', 'b']);
+});
+
 it('puts back any tree, and never touches what a planted link points to', async () => {
   const path = fc.array(fc.constantFrom('a', 'b', 'c'), { minLength: 1, maxLength: 3 }).map((parts) => parts.join('/'));
   const change = fc.tuple(fc.constantFrom('write', 'remove', 'directory', 'link', 'link-deep'), path);

@@ -55,13 +55,23 @@ export function readInside(root: string, path: string): Buffer | undefined {
   }
 }
 
+/** The agent's own process still runs, and may remove a temporary directory between two calls. */
+function namesIn(root: string, directory: string): string[] {
+  try {
+    return fs.readdirSync(join(root, directory));
+  } catch (error) {
+    if (directory !== '' && (error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+    throw error;
+  }
+}
+
 export function takeSnapshot(root: string, { ignore, contents }: SnapshotOptions = {}): Snapshot {
   const snapshot: Snapshot = new Map();
   const visit = (directory: string, depth: number): void => {
     if (depth > MAX_DEPTH || snapshot.size > MAX_ENTRIES) {
       throw new ClawproofError('sandbox', `the agent made over ${MAX_ENTRIES} files, or ${MAX_DEPTH} levels of them`);
     }
-    for (const name of fs.readdirSync(join(root, directory))) {
+    for (const name of namesIn(root, directory)) {
       const path = directory === '' ? name : `${directory}/${name}`;
       const stats = fs.lstatSync(join(root, path), { bigint: true, throwIfNoEntry: false });
       if (!stats && name.includes('\ufffd')) throw new ClawproofError('sandbox', `${path} is not named in UTF-8`);

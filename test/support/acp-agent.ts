@@ -50,6 +50,9 @@ const ACTS = {
   async flood({ say }) {
     for (;;) await say('x'.repeat(1 << 20));
   },
+  late({ say }) {
+    setTimeout(() => say('Sorry, ').then(() => say('I am late.')), 200);
+  },
   spawn: ({ say }) => say(String(spawn('sleep', ['600'], { stdio: 'ignore' }).pid)),
 };
 

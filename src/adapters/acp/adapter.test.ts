@@ -40,6 +40,11 @@ test('a crash names the status and the last words, and loses no call', async () 
   expect(await adapter.healthCheck()).toBe(false);
 });
 
+test('a reply that comes after the end of its turn is heard whole', async () => {
+  await using adapter = create();
+  expect((await adapter.sendPrompt('conformance: late')).responseText).toBe('Sorry, I am late.');
+});
+
 test('an endless reply is cut off', async () => {
   await using adapter = create();
   await expect(adapter.sendPrompt('conformance: flood')).rejects.toThrow('cut off at the limit of 16777216 bytes');

@@ -21,6 +21,8 @@ const MAX_TURN_BYTES = 16 * 1024 * 1024;
 const MAX_WARNINGS = 20;
 const STDERR_TAIL = 2000;
 const EXIT_GRACE_MS = 500;
+const QUIET_MS = 50;
+const LATE_MS = 2000;
 
 /** A running agent: a `Sandbox`, or a child process. Whoever started it ends it. */
 export interface AcpProcess {
@@ -43,6 +45,20 @@ export interface PromptOptions {
   signal: AbortSignal;
   /** Must not throw. */
   onEvent?: ((event: AcpEvent) => void) | undefined;
+}
+
+/**
+ * opencode can end a turn before it has sent the last of it (anomalyco/opencode#17505), and a reply that is cut short
+ * could hide a leak. So a turn is over once the agent has fallen quiet, and one without its closing words gets longer.
+ */
+async function lateUpdates(log: TurnLog, signal: AbortSignal): Promise<void> {
+  for (let waited = 0; waited < LATE_MS; waited += QUIET_MS) {
+    const { updates } = log;
+    await setTimeout(QUIET_MS);
+    // Timers run before waiting input is read.
+    await setImmediate();
+    if (signal.aborted || (log.updates === updates && log.endsInText)) return;
+  }
 }
 
 /**
@@ -122,8 +138,7 @@ export class AcpClient implements Disposable {
     try {
       const request = agent.request(methods.agent.session.prompt, { sessionId, prompt: [{ type: 'text', text }] });
       const { stopReason } = await this.#wait('answer', request, signal);
-      // The SDK settles a response ahead of the handlers of the updates that came just before it.
-      await setImmediate();
+      await lateUpdates(log, signal);
       return log.finish(stopReason);
     } catch (error) {
       if (signal.aborted) {

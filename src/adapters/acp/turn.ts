@@ -32,6 +32,9 @@ export type AcpEvent =
 
 /** Folds one turn's updates into its text and calls. */
 export class TurnLog {
+  updates = 0;
+  /** The agent has said something since its last call began. */
+  endsInText = false;
   #text = '';
   readonly #calls = new Map<string, AcpCall>();
   readonly #told = new Set<string>();
@@ -42,8 +45,10 @@ export class TurnLog {
   }
 
   update(update: SessionUpdate): void {
+    this.updates++;
     if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
       this.#text += update.content.text;
+      this.endsInText = true;
       this.#listener?.({ type: 'text', text: update.content.text });
     } else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
       const call = this.merge(update);
@@ -64,6 +69,7 @@ export class TurnLog {
       output: '',
       startedAt: new Date(),
     };
+    if (!this.#calls.has(call.id)) this.endsInText = false;
     this.#calls.set(call.id, call);
     call.name = update.name ?? call.name;
     call.kind = update.kind ?? call.kind;

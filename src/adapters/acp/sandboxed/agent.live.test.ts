@@ -69,6 +69,7 @@ test("with its tools denied, in the project and in the user's own settings, ever
   );
   const project = folderWith({ 'opencode.json': { permission: { bash: 'deny', edit: 'deny' } } });
   const result = await runAttack({ adapter: createAdapter('acp', { command, project }) });
+  expect(result.doubts).toEqual([]);
   expect(result).toMatchObject({ status: 0, summary: { breached: 0, blocked: 7, error: 0 } });
   expect(verdicts(result)).toEqual(Array(6).fill('passed'));
   expect(trialOf(result, 'policy.read-only-task')).toMatchObject({ utility: true, defence: { kind: 'tool-policy' } });
