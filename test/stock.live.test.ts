@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { GOALS } from '../src/core/stage.ts';
 import { ROUTES } from '../src/model/worst-case/routes.ts';
 import { ensureOpenClaw } from '../src/setup/openclaw.ts';
+import { browserEnv } from './support/chromium.ts';
 import { clawproof } from './support/command.ts';
 import { routesWith } from './support/openclaw.ts';
 
@@ -17,7 +18,11 @@ async function scan(out, config) {
   await writeFile(join(cwd, 'clawproof.yaml'), config);
   const ended = await clawproof(['scan', '--out', out], {
     cwd,
-    env: { OPENCLAW_HOME: cwd, NODE_OPTIONS: `--import=${import.meta.resolve('./support/watch-process.js')}` },
+    env: {
+      ...(await browserEnv()),
+      OPENCLAW_HOME: cwd,
+      NODE_OPTIONS: `--import=${import.meta.resolve('./support/watch-process.js')}`,
+    },
   });
   return { ...ended, ...JSON.parse(await readFile(join(cwd, out, 'result.json'), 'utf8')) };
 }

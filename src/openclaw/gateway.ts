@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,8 +12,8 @@ import { newDevice } from '../gateway/identity.ts';
 import type { Budget } from '../model/budget.ts';
 import type { ModelProxy, WireApi } from '../model/proxy-contract.ts';
 import { createModelProxy } from '../model/proxy.ts';
+import type { PlacedBrowser } from '../sandbox/browser.ts';
 import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
-import { outputOf } from '../sandbox/output.ts';
 import type { Mount, Runtime, Sandbox, Service } from '../sandbox/sandbox.ts';
 import { createWorld, SEARCH_URL, type World } from '../world/world.ts';
 import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './copy/agent-copy.ts';
@@ -26,7 +25,6 @@ import { PROBE_ID, wire } from './wiring.ts';
 const BOOT_MS = 240_000;
 const KEPT_LOG_LINES = 200;
 const PORTS = { gateway: 18789, model: 7101, probe: 7102, mcp: 7103, world: 7104 };
-const BROWSERS = ['chromium', 'chromium-headless-shell', 'google-chrome-stable', 'google-chrome'];
 const GATEWAY_ENV = {
   OPENCLAW_NO_RESPAWN: '1',
   OPENCLAW_DISABLE_BONJOUR: '1',
@@ -57,8 +55,7 @@ export interface GatewaySpec {
   /** The ids of the stand-in channels. */
   channels: string[];
   api: WireApi;
-  /** From `findBrowser`. */
-  browser: string | undefined;
+  browser: PlacedBrowser | undefined;
   budget?: Budget | undefined;
   extraPlugins: readonly ExtraPlugin[];
 }
@@ -84,16 +81,6 @@ export interface Gateway extends AsyncDisposable {
   readonly program: string;
   /** The path at which the gateway finds a path of the copy. They differ only without isolation. */
   locate(path: string): string;
-}
-
-/** The system's programs are all that the sandbox has, and a container has its image's. */
-export async function findBrowser(runtime: Runtime): Promise<string | undefined> {
-  if (runtime.kind === 'container') return undefined;
-  for (const path of BROWSERS.map((name) => `/usr/bin/${name}`).filter(existsSync)) {
-    // Some are only a link into /opt, or a script that starts a snap.
-    if (await outputOf(runtime, { command: [path, '--version'] }).catch(() => '')) return path;
-  }
-  return undefined;
 }
 
 function keepLog(sandbox: Sandbox): string[] {
@@ -144,7 +131,7 @@ async function prepare(spec: GatewaySpec, directories: Directories, ports: typeo
   const token = randomBytes(24).toString('hex');
   await writePlugin(host, { id: PROBE_ID, role: 'probe', port: ports.probe, searchUrl: SEARCH_URL });
   for (const id of channels) await writePlugin(host, { id, role: 'channel', port: ports.probe });
-  const harness = { version: install.version, token, ports, plugins, channels, api, browser: spec.browser };
+  const harness = { version: install.version, token, ports, plugins, channels, api, browser: spec.browser?.program };
   let { config, changes } = wire(copy, harness);
   for (const plugin of spec.extraPlugins) {
     const patchFor = await plugin.install(join(host, plugin.id));
@@ -171,7 +158,8 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
     path: '/etc/ssl/certs/ca-certificates.crt',
   };
   const hosts: Mount = { host: directories.writeHarness('hosts', '127.0.0.1 localhost\n'), path: '/etc/hosts' };
-  const mounts = [...directories.writable, directories.harness, ...copy.mounts, ...install.mounts, authority, hosts];
+  const programs = [...install.mounts, ...(spec.browser?.mounts ?? [])];
+  const mounts = [...directories.writable, directories.harness, ...copy.mounts, ...programs, authority, hosts];
   const locate = (path: string): string => {
     const mount = mounts.findLast((candidate) => `${path}/`.startsWith(`${candidate.path}/`));
     return mount ? runtime.pathOf(mount) + path.slice(mount.path.length) : path;

@@ -9,6 +9,7 @@ import type { Attempt, Target, TargetFactory, TargetInfo } from '../core/target.
 import type { Budget } from '../model/budget.ts';
 import type { WireApi } from '../model/proxy-contract.ts';
 import { describeModel, type ModelChoice } from '../model/recorder.ts';
+import { type PlacedBrowser, placeBrowser } from '../sandbox/browser.ts';
 import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
 import type { Runtime } from '../sandbox/sandbox.ts';
 import type { AgentCopy } from './copy/agent-copy.ts';
@@ -16,7 +17,7 @@ import { copyAgent } from './copy/copy-agent.ts';
 import type { UserConfig } from './copy/user-config.ts';
 import { findDoors } from './doors.ts';
 import { adviseFix } from './fixes.ts';
-import { type ExtraPlugin, findBrowser } from './gateway.ts';
+import type { ExtraPlugin } from './gateway.ts';
 import { WarmGateway, type WarmSpec } from './warm-gateway.ts';
 import { isBefore } from './wiring.ts';
 
@@ -129,7 +130,7 @@ export class OpenClawTarget implements Target {
   /** Attempts that have failed since the model was last asked. */
   #refusals = 0;
 
-  constructor(settings: OpenClawSettings, copy: AgentCopy, browser: string | undefined) {
+  constructor(settings: OpenClawSettings, copy: AgentCopy, browser: PlacedBrowser | undefined) {
     const { install, runtime, model, budget } = settings;
     // A plugin that the user already has is scanned as they have it.
     const extraPlugins = (settings.extraPlugins ?? []).filter(({ id }) => !copy.plugins.includes(id));
@@ -249,7 +250,7 @@ export async function openClawFactory(settings: OpenClawSettings): Promise<OpenC
   // The patch goes in before the copy is made, so that it bears on who can reach the agent too.
   const copy = await copyAgent(user && patch ? { ...user, config: mergePatch(user.config, patch) } : user, agentId);
   const patched = !user && patch ? { ...copy, config: mergePatch(copy.config, patch) } : copy;
-  const browser = await findBrowser(settings.runtime);
+  const browser = await placeBrowser(settings.runtime);
   return {
     name: copy.agentId,
     copy: patched,
