@@ -27,7 +27,7 @@ const contentsOf = (root) =>
 
 it('bears a directory that goes while it is being looked at', () => {
   const { root } = setUp();
-  const ignore = (path) => void (path === 'a' && fs.rmSync(join(root, 'a'), { recursive: true }));
+  const ignore = (path) => path === 'a' && fs.rmSync(join(root, 'a'), { recursive: true });
   expect([...takeSnapshot(root, { ignore }).keys()]).toEqual(['a', 'b']);
 });
 

@@ -1,8 +1,9 @@
 import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
-import { findPackageJSON, stripTypeScriptTypes } from 'node:module';
+import { findPackageJSON } from 'node:module';
 import { dirname, extname, join, relative, resolve } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
 import { VERSION } from '../../core/package.ts';
+import { readScript } from '../../core/script.ts';
 import { PLUGIN_ID, type PluginSettings } from '../../guard/plugin/api.ts';
 import { DEFAULT_POLICY } from '../../guard/policy.ts';
 import { loadPolicy } from '../../guard/policy-file.ts';
@@ -25,8 +26,7 @@ async function copyModule(
 ): Promise<void> {
   if (target.seen.has(file)) return;
   target.seen.add(file);
-  const source = await readFile(file, 'utf8');
-  const script = EXTENSION === '.ts' ? stripTypeScriptTypes(source) : source;
+  const script = await readScript(file);
   for (const [, , name = ''] of script.matchAll(IMPORT)) {
     if (name.startsWith('.')) await copyModule(resolve(dirname(file), name), target);
     else if (!name.startsWith('node:')) target.packages.add(name);

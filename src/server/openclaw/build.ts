@@ -1,8 +1,8 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { stripTypeScriptTypes } from 'node:module';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
 import { VERSION } from '../../core/package.ts';
+import { readScript } from '../../core/script.ts';
 import { textsAt } from '../../openclaw/copy/values.ts';
 import { jsonSchemaOf, TOOLS } from '../tools.ts';
 
@@ -15,12 +15,12 @@ export async function buildJobsPlugin(
   directory: string,
   { url, tokenFile }: { url: string; tokenFile: string },
 ): Promise<void> {
-  const source = await readFile(join(import.meta.dirname, `plugin${EXTENSION}`), 'utf8');
+  const source = await readScript(join(import.meta.dirname, `plugin${EXTENSION}`));
   const tools = TOOLS.map(({ name, description, schema }) => ({ name, description, parameters: jsonSchemaOf(schema) }));
   const json = (data: object): string => JSON.stringify(data, null, 2);
   const entry = `export default createPlugin(${json({ id: PLUGIN_ID, url, tokenFile, tools })});`;
   const files = {
-    'index.js': `${EXTENSION === '.ts' ? stripTypeScriptTypes(source) : source}\n${entry}`,
+    'index.js': `${source}\n${entry}`,
     'package.json': json({
       name: PLUGIN_ID,
       version: VERSION,
