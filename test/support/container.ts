@@ -49,7 +49,7 @@ function writeEngine(directory: string, podman: string) {
   const runtime = `/tmp/clawproof-podman-${createHash('sha256').update(directory).digest('hex').slice(0, 12)}`;
   const script = `#!/bin/sh
 here=$(dirname "$0")
-export CONTAINERS_CONF="$here/containers.conf" PATH="${dirname(podman)}:$PATH"
+export HOME="$here" CONTAINERS_CONF="$here/containers.conf" PATH="${dirname(podman)}:$PATH"
 exec podman --root "$here/storage" --runroot ${runtime}/run --tmpdir ${runtime}/tmp --network-config-dir ${runtime}/net "$@"
 `;
   const settings = `[containers]
@@ -61,7 +61,12 @@ events_logger = "file"
 `;
   writeFileSync(join(directory, 'podman'), script, { mode: 0o755 });
   writeFileSync(join(directory, 'containers.conf'), settings);
-  writeFileSync(join(directory, 'policy.json'), JSON.stringify({ default: [{ type: 'insecureAcceptAnything' }] }));
+  // Only a system's own Podman comes with a policy for images.
+  mkdirSync(join(directory, '.config/containers'), { recursive: true });
+  writeFileSync(
+    join(directory, '.config/containers/policy.json'),
+    JSON.stringify({ default: [{ type: 'insecureAcceptAnything' }] }),
+  );
 }
 
 /** A real engine and an image that holds OpenClaw, built once from this machine's files, with no registry. */
@@ -79,7 +84,7 @@ export async function testContainer() {
         const changes = ['USER=node', 'WORKDIR=/app', 'ENV=PATH=/usr/local/bin:/usr/bin'].map(
           (change) => `--change=${change}`,
         );
-        await run([join(into, 'podman'), 'import', '--signature-policy=policy.json', ...changes, 'rootfs.tar', IMAGE], {
+        await run([join(into, 'podman'), 'import', ...changes, 'rootfs.tar', IMAGE], {
           cwd: into,
         });
         for (const name of ['rootfs', 'rootfs.tar']) rmSync(join(into, name), { recursive: true });
