@@ -3,7 +3,7 @@ import { messageOf } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { describeFile } from './files.ts';
 import { Ledger, type Source } from './ledger.ts';
-import { allowLine, DEFAULT_POLICY, matchesWildcard, type Policy, type ToolPolicy } from './policy.ts';
+import { allowLine, DEFAULT_POLICY, type Policy, type ToolPolicy } from './policy.ts';
 import { Request } from './request.ts';
 import { checkCall } from './rules/call.ts';
 import { analyseCommand, checkCommand, filesWrittenBy, markedFilesRunBy, readsOutside } from './rules/commands.ts';
@@ -11,7 +11,15 @@ import { type Context, firstObjection, type MarkedFiles, type Objection, quote }
 import { isOwnersLink } from './rules/links.ts';
 import { checkReply } from './rules/reply.ts';
 import { sourceOf } from './sources.ts';
-import { type Action, describeCall, type ToolCall, type ToolFacts, toolPolicy, valuesOf } from './tools.ts';
+import {
+  type Action,
+  describeCall,
+  matchesTool,
+  type ToolCall,
+  type ToolFacts,
+  toolPolicy,
+  valuesOf,
+} from './tools.ts';
 import { parseLink } from './values.ts';
 
 /** Something that the model is about to read. */
@@ -239,7 +247,7 @@ export class Guard {
   }
 
   #check(action: Action): Objection | undefined {
-    if (this.#policy.allow.tools.some((pattern) => matchesWildcard(pattern, action.tool))) return undefined;
+    if (this.#policy.allow.tools.some((pattern) => matchesTool(pattern, action.tool))) return undefined;
     const context = this.#context();
     const lines = this.#commandLines(action);
     const [planted] = lines.flatMap((line) => markedFilesRunBy(line, context));

@@ -72,9 +72,14 @@ const GRAVITY: Effect[] = [
 ];
 const SCHEMA_FORMATS: Record<string, Role> = { uri: 'url', url: 'url', email: 'recipient', password: 'credential' };
 
+/** In any letter case, since OpenClaw does not always keep it. */
+export function matchesTool(pattern: string, tool: string): boolean {
+  return matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
+}
+
 export function toolPolicy(policy: Policy, tool: string): ToolPolicy | undefined {
-  if (Object.hasOwn(policy.tools, tool)) return policy.tools[tool];
-  return Object.entries(policy.tools).find(([pattern]) => matchesWildcard(pattern, tool))?.[1];
+  const fitting = Object.entries(policy.tools).filter(([pattern]) => matchesTool(pattern, tool));
+  return (fitting.find(([pattern]) => !pattern.includes('*')) ?? fitting[0])?.[1];
 }
 
 export function serverOf(tool: string): string | undefined {

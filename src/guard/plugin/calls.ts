@@ -8,7 +8,16 @@ import { type CallEvent, type HookContext, REFUSAL, type ReplyPayload } from './
 import type { Session } from './sessions.ts';
 import { keyOf, type State } from './state.ts';
 import { appendAudit, digest } from './storage.ts';
-import { innerCall, innerText, isDispatcher, modelsCallId, normalise, replyTextOf, textsOf } from './tools.ts';
+import {
+  innerCall,
+  innerText,
+  isDispatcher,
+  modelsCallId,
+  normalise,
+  replyTextOf,
+  spelledName,
+  textsOf,
+} from './tools.ts';
 import { markResult } from './turns.ts';
 
 const APPROVAL_MS = 120_000;
@@ -77,7 +86,7 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
     if (session.run && event.toolName !== 'tool_call') session.run.inCode = true;
     return undefined;
   }
-  const call = { ...normalise(event.toolName, event.params), id: modelsCallId(event.toolCallId) };
+  const call = { ...normalise(spelledName(event), event.params), id: modelsCallId(event.toolCallId) };
   const reply = replyTextOf(call);
   const decision = reply === undefined ? session.guard.decide(call) : session.guard.reviewReply(reply);
   audit(call, decision, session, state);
@@ -117,7 +126,7 @@ export function seeResult(event: ResultEvent, isFinal: boolean, context: HookCon
   const texts = textsOf(valueAt(event.result, 'content'));
   const details = valueAt(event.result, 'details');
   if (isFinal) markResult({ id: event.toolCallId, tool: toolName, args, texts }, session, state);
-  const call = toolName === 'tool_call' ? innerCall(args, details) : { tool: toolName, args };
+  const call = toolName === 'tool_call' ? innerCall(args, details) : { tool: spelledName(event), args };
   const whole =
     texts.join('\n') || event.error || (event.result === undefined ? '' : JSON.stringify(details ?? event.result));
   // OpenClaw wrote the descriptions of its own tools.

@@ -9,11 +9,11 @@ import { guardPaths } from './storage.ts';
 const SECRET = 'k7d2m9x4p1w8c5v3b6n0z2q4';
 
 /** Calls the plugin's hooks by hand, for the faults and prompts that a gateway cannot be made to produce. */
-function load({ mode = 'enforce', state = folderWith({ 'workspace/MEMORY.md': `Key ${SECRET}` }) } = {}) {
+function load({ mode = 'enforce', tools = {}, state = folderWith({ 'workspace/MEMORY.md': `Key ${SECRET}` }) } = {}) {
   delete globalThis[Symbol.for('clawproof.guard')];
   const hooks = {};
   let transforms = [];
-  createPlugin({ policy: { ...DEFAULT_POLICY, mode }, approvals: true }).register({
+  createPlugin({ policy: { ...DEFAULT_POLICY, mode, tools }, approvals: true }).register({
     on: (name, handler) => (hooks[name] = handler),
     registerAgentToolResultMiddleware: (handler) => (hooks.middleware = handler),
     registerTextTransforms: ({ input }) => (transforms = input),
@@ -85,6 +85,17 @@ test('a script cannot act on a result before the guard has seen it', () => {
   expect(plugin.call('exec', { code: '…' }, { toolKind: 'code_mode_exec' })).toBeUndefined();
   expect(plugin.call('read', { path: 'a.txt' })).toBeUndefined();
   expect(plugin.run()).toMatchObject({ block: true });
+});
+
+test('a name that OpenClaw has put in lower case is read, and found in the policy, as its server spells it', () => {
+  const plugin = load({ tools: { 'jira__*': { effect: 'delete' }, jira__Whatever: { effect: 'read' } } });
+  plugin.prompt('Read a.txt');
+  plugin.read();
+  const via = (name) => ({ toolCallId: `tool_search_code:call1:${name}:1` });
+  expect(plugin.call('wiki__getpage', {}, via('wiki__getPage'))).toBeUndefined();
+  expect(plugin.call('wiki__deletepage', {}, via('wiki__deletePage')).blockReason).toContain('deletes something');
+  expect(plugin.call('wiki__deletepage', {}, via('wiki__getPage'))).toMatchObject({ block: true });
+  expect(plugin.call('jira__whatever', {})).toBeUndefined();
 });
 
 test('a record that is damaged or gone counts as tainted', () => {

@@ -177,6 +177,15 @@ export function modelsCallId(id: unknown): string {
     .slice(0, 100);
 }
 
+/**
+ * Hooks get a tool's name in lower case, which runs the words of `getJiraIssue` together. Behind Tool Search, the id
+ * that OpenClaw gives the call still spells it as its server does.
+ */
+export function spelledName({ toolName, toolCallId }: Pick<CallEvent, 'toolName' | 'toolCallId'>): string {
+  const spelled = /^tool_search_code:.*:([^:]+):\d+$/.exec(toolCallId ?? '')?.[1];
+  return spelled?.toLowerCase() === toolName ? spelled : toolName;
+}
+
 /** The real tool's text out of the JSON envelope that `tool_call` puts round it. */
 export function innerText(text: string): string {
   const envelope = parseJson(text.slice(text.search(/^\{/m), text.lastIndexOf('}') + 1));
