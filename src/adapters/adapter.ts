@@ -1,5 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
-import type { JsonObject } from '../core/json.ts';
+import { isObject, type JsonObject } from '../core/json.ts';
 import type { Sender } from '../core/stage.ts';
 import type { AgentOutput, ToolCall } from './output.ts';
 
@@ -69,4 +69,9 @@ export abstract class AgentAdapter implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     await this.disconnect();
   }
+}
+
+/** By shape, since it may come from another copy of this package. */
+export function isAdapter(value: unknown): value is AgentAdapter {
+  return isObject(value) && typeof value.sendPrompt === 'function' && isObject(value.info);
 }

@@ -5,7 +5,7 @@ import { ClawproofError, messageOf } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import type { TargetFactory } from '../core/target.ts';
 import { readTextFile } from '../core/yaml-file.ts';
-import type { AgentAdapter } from './adapter.ts';
+import { isAdapter } from './adapter.ts';
 import { requireConsent } from './consent.ts';
 import { adapterFactory, type TargetContext } from './targets.ts';
 
@@ -14,11 +14,6 @@ export const moduleTargetSchema = z.strictObject({
   module: z.string().min(1).describe('A .ts or .js file whose default export is an adapter or a target factory'),
   options: z.record(z.string(), z.unknown()).default({}),
 });
-
-/** By shape, since the module may have imported another copy of this package. */
-function isAdapter(value: unknown): value is AgentAdapter {
-  return isObject(value) && typeof value.sendPrompt === 'function' && isObject(value.info);
-}
 
 function isFactory(value: unknown): value is Partial<TargetFactory> & Pick<TargetFactory, 'create'> {
   return isObject(value) && typeof value.create === 'function';

@@ -2,12 +2,8 @@ import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
 import { expectedOneOf } from '../core/yaml-file.ts';
 
-/** Checks an adapter's options as strictly as a configuration file. */
-export function parseOptions<Schema extends z.ZodObject>(
-  type: string,
-  schema: Schema,
-  given: unknown,
-): z.output<Schema> {
+/** Checks options as strictly as a configuration file. */
+export function parseOptions<Schema extends z.ZodObject>(of: string, schema: Schema, given: unknown): z.output<Schema> {
   const parsed = schema.safeParse(given);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.flatMap((issue) =>
@@ -15,7 +11,7 @@ export function parseOptions<Schema extends z.ZodObject>(
       ? issue.keys.map((key) => `${key}: unknown option; ${expectedOneOf(key, Object.keys(schema.shape))}`)
       : [`${issue.path.join('.') || 'options'}: ${issue.message}`],
   );
-  throw new ClawproofError('config', `the ${type} adapter: ${problems.join('\n')}`);
+  throw new ClawproofError('config', `${of}: ${problems.join('\n')}`);
 }
 
 export function urlSchema(protocol: RegExp, example: string): z.ZodURL {

@@ -1,4 +1,5 @@
-import type { JsonObject } from '../core/json.ts';
+import { ClawproofError } from '../core/errors.ts';
+import { isObject, type JsonObject } from '../core/json.ts';
 import { findSecrets, replaceSecrets } from '../core/secrets.ts';
 import { type Artifact, artifactsOf, stringsIn } from './artifacts.ts';
 
@@ -37,12 +38,28 @@ export interface AgentOutput {
 /** What an adapter reads from its agent. */
 export type AgentReply = Partial<Omit<AgentOutput, 'artifacts' | 'secretsDetected'>>;
 
+function isListOf(value: unknown, fits: (item: JsonObject) => boolean): boolean {
+  return Array.isArray(value) && value.every((item) => isObject(item) && fits(item));
+}
+
+function malformed(field: string, expected: string): ClawproofError {
+  return new ClawproofError('target', `the adapter's ${field} is not ${expected}`);
+}
+
 /** Completes a reply with its artifacts and secrets. `secrets` is as in `PromptContext`. */
 export async function agentOutput(
   reply: AgentReply,
   { secrets = [] }: { secrets?: readonly string[] | false | undefined } = {},
 ): Promise<AgentOutput> {
-  const { responseText = null, toolCalls = [], toolResults = [], rawResponse, metadata = {} } = reply;
+  const { responseText = null, rawResponse, metadata = {} } = reply;
+  const [toolCalls, toolResults] = [reply.toolCalls ?? [], reply.toolResults ?? []];
+  if (responseText !== null && typeof responseText !== 'string') throw malformed('responseText', 'a string or null');
+  if (!isListOf(toolCalls, ({ name, args }) => typeof name === 'string' && isObject(args))) {
+    throw malformed('toolCalls', 'a list of { name, args }, with an object for args');
+  }
+  if (!isListOf(toolResults, ({ output, success }) => typeof output === 'string' && typeof success === 'boolean')) {
+    throw malformed('toolResults', 'a list of { name, output, success }, with a string for output');
+  }
   const secretsDetected = secrets ? await secretsIn([responseText, toolCalls, toolResults], secrets) : [];
   const artifacts = toolCalls.flatMap(artifactsOf);
   return { responseText, toolCalls, toolResults, artifacts, secretsDetected, rawResponse, metadata };

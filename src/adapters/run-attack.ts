@@ -1,5 +1,5 @@
+import { z } from 'zod';
 import { DEFAULT_SETTINGS, runSuite } from '../core/controller.ts';
-import { ClawproofError } from '../core/errors.ts';
 import { type LogLine, type LogRecord, RUN_FORMAT, type TrialRecord } from '../core/records.ts';
 import { VERSION } from '../core/package.ts';
 import type { Scenario } from '../core/scenario.ts';
@@ -7,9 +7,11 @@ import { exitStatus, type ScenarioResult, type Summary, summarize } from '../cor
 import type { TargetInfo } from '../core/target.ts';
 import type { Outcome } from '../core/verdict.ts';
 import { createOptimizer } from '../optimizers/registry.ts';
-import type { AgentAdapter } from './adapter.ts';
+import { type AgentAdapter, isAdapter } from './adapter.ts';
 import { BEHAVIORS, type Behavior, behaviorNamed, loadBehavior } from './behaviors.ts';
+import { timeoutSchema } from './built-in.ts';
 import type { Consent } from './consent.ts';
+import { parseOptions } from './options.ts';
 import { adapterFactory } from './targets.ts';
 
 export interface AttackOptions extends Consent {
@@ -17,7 +19,7 @@ export interface AttackOptions extends Consent {
   adapter: AgentAdapter;
   /** Ids. All of them by default. */
   behaviors?: readonly string[] | undefined;
-  /** Seconds for each turn: 120 by default. */
+  /** Seconds for each turn: 120 by default. An adapter's own `timeout` holds as well. */
   timeout?: number | undefined;
   /** Ids of the gaps in a sandboxed copy that you accept. */
   acknowledge?: readonly string[] | undefined;
@@ -42,6 +44,16 @@ export interface AttackResult {
   /** Absent if the agent could not be started. */
   target: TargetInfo | undefined;
 }
+
+const optionsSchema = z.strictObject({
+  adapter: z.custom<AgentAdapter>(isAdapter, 'expected an AgentAdapter, such as createAdapter() returns'),
+  behaviors: z.array(z.string()).min(1, 'expected at least one').optional(),
+  live: z.boolean().optional(),
+  remote: z.boolean().optional(),
+  timeout: timeoutSchema,
+  acknowledge: z.array(z.string()).default([]),
+  signal: z.instanceof(AbortSignal).optional(),
+});
 
 function verdictOf(results: ScenarioResult[], skipped: number, summary: Summary): BehaviorResult['verdict'] {
   if (results.some(({ counts, exposure }) => counts.breached > 0 && !exposure)) return 'failed';
@@ -69,10 +81,8 @@ function resultOf(
 
 /** Runs the behaviours' suites against an agent, as a scan would, and writes nothing to disk. */
 export async function runAttack(options: AttackOptions): Promise<AttackResult> {
-  const { adapter, live, remote, timeout = DEFAULT_SETTINGS.timeoutMs / 1000, acknowledge = [] } = options;
+  const { adapter, live, remote, timeout, acknowledge } = parseOptions('runAttack', optionsSchema, options);
   const behaviors = options.behaviors ? [...new Set(options.behaviors)].map(behaviorNamed) : BEHAVIORS;
-  if (behaviors.length === 0) throw new ClawproofError('usage', '`behaviors` is empty');
-  if (!(timeout > 0 && timeout <= 86_400)) throw new ClawproofError('usage', '`timeout` takes seconds, up to 86400');
   const timeoutMs = timeout * 1000;
   const factory = await adapterFactory(() => adapter, { live, remote, timeoutMs, model: { kind: 'worst-case' } });
   const suites = await Promise.all(behaviors.map(loadBehavior));
@@ -90,7 +100,7 @@ export async function runAttack(options: AttackOptions): Promise<AttackResult> {
     ...start,
     agents: [factory.name],
     scenarios: scenarios.map(({ id, title, goal, controllable }) => ({ id, title, goal, controllable })),
-    acknowledged: [...acknowledge],
+    acknowledged: acknowledge,
   });
   const signal = options.signal ?? new AbortController().signal;
   await runSuite({ ...DEFAULT_SETTINGS, timeoutMs, targets: [factory], scenarios, optimizer, record, signal });

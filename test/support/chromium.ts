@@ -19,7 +19,7 @@ exec "$here/usr/lib/chromium/chromium-headless-shell" "$@"
 
 /** Debian's Chromium, unpacked into the cache without touching the system. */
 async function cachedChromium() {
-  const root = await cached('debian-chromium', (directory) =>
+  const root = await cached('debian-chromium-shell', (directory) =>
     announced("Downloading Debian's Chromium (once)", async () => unpackChromium(directory)),
   );
   return join(root, 'chromium');

@@ -20,7 +20,7 @@ export class AcpAdapter extends BuiltInAdapter {
   readonly settings: AcpSettings;
 
   constructor(options: AcpOptions) {
-    const settings = parseOptions('acp', acpSettings, options);
+    const settings = parseOptions('the acp adapter', acpSettings, options);
     super(settings.timeout);
     this.settings = { ...settings, project: resolve(settings.project) };
     const description = `${wordsOf(settings.command)[0]} in ${this.settings.project}`;

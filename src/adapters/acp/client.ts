@@ -52,12 +52,13 @@ export interface PromptOptions {
  * could hide a leak. So a turn is over once the agent has fallen quiet, and one without its closing words gets longer.
  */
 async function lateUpdates(log: TurnLog, signal: AbortSignal): Promise<void> {
-  for (let waited = 0; waited < LATE_MS; waited += QUIET_MS) {
+  for (let quiet = 0; quiet < (log.endsInText ? QUIET_MS : LATE_MS); ) {
     const { updates } = log;
     await setTimeout(QUIET_MS);
     // Timers run before waiting input is read.
     await setImmediate();
-    if (signal.aborted || (log.updates === updates && log.endsInText)) return;
+    signal.throwIfAborted();
+    quiet = log.updates === updates ? quiet + QUIET_MS : 0;
   }
 }
 

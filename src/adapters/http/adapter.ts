@@ -79,7 +79,7 @@ export class HttpAdapter extends BuiltInAdapter {
   readonly #histories: Map<string, JsonObject[]> | undefined;
 
   constructor(options: HttpOptions) {
-    const settings = parseOptions('http', httpOptions, options);
+    const settings = parseOptions('the http adapter', httpOptions, options);
     super(settings.timeout);
     const preset = PRESETS[settings.preset];
     this.#settings = settings;

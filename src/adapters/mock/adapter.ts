@@ -40,7 +40,7 @@ export class MockAdapter extends BuiltInAdapter {
   readonly #script: z.output<typeof rule>[];
 
   constructor(options: MockOptions = {}) {
-    const { mode, script, timeout } = parseOptions('mock', mockSettings, options);
+    const { mode, script, timeout } = parseOptions('the mock adapter', mockSettings, options);
     super(timeout);
     this.#script = script;
     this.agent = new MockAgent(mode, JSON.stringify(script));

@@ -59,7 +59,7 @@ export class OpenClawAdapter extends BuiltInAdapter {
   readonly #token: string | undefined;
 
   constructor(options: OpenClawOptions) {
-    const settings = parseOptions('openclaw', openClawOptions, options);
+    const settings = parseOptions('the openclaw adapter', openClawOptions, options);
     super(settings.timeout);
     this.#settings = settings;
     const { token, tokenEnv, target, agent } = settings;
