@@ -51,13 +51,47 @@ function entryAt(path: string, stat: typeof statSync) {
   }
 }
 
-const matchers = new WeakMap<readonly string[], (path: string) => boolean>();
+interface Glob {
+  isException: boolean;
+  isAbsolute: boolean;
+  matches(path: string): boolean;
+}
 
-export function matchesGlobs(globs: readonly string[], path: string): boolean {
-  if (globs.length === 0) return false;
-  const matcher = matchers.get(globs) ?? picomatch(globs.map(expandHome), { dot: true, nocase: true });
-  matchers.set(globs, matcher);
-  return matcher(path);
+/** `!` makes an exception, a folder stands for what is in it, and a name such as `app/(shop)` also stands for itself. */
+function compile(entry: string): Glob {
+  const isException = entry.startsWith('!');
+  const pattern = asPath(entry.slice(isException ? 1 : 0));
+  const bare = pattern.replace(/\/$/, '');
+  const mayBeFolder = isException || pattern !== bare || !pattern.includes('*');
+  const patterns = mayBeFolder ? [bare, `${bare}/**`].filter(Boolean) : [pattern];
+  const matches = picomatch(patterns, { dot: true, nocase: true, nonegate: true });
+  return { isException, isAbsolute: isAbsolute(pattern), matches };
+}
+
+const compiled = new WeakMap<readonly string[], Glob[]>();
+
+/** A relative glob is compared with `inner`, and an absolute one with `whole`. An exception is compared with both. */
+function matchesGlobs(entries: readonly string[], inner: string | undefined, whole: string): boolean {
+  const globs = compiled.get(entries) ?? entries.map(compile);
+  compiled.set(entries, globs);
+  return (
+    globs.some((glob) => !glob.isException && glob.matches(glob.isAbsolute ? whole : (inner ?? ''))) &&
+    !globs.some((glob) => glob.isException && (glob.matches(inner ?? '') || glob.matches(whole)))
+  );
+}
+
+/** Whether a list under `allow` covers a file. Only an absolute glob reaches out of the workspace. */
+export function isListed(entries: readonly string[], file: FileInfo): boolean {
+  return matchesGlobs(entries, file.inWorkspace ? file.shown : undefined, file.real);
+}
+
+/** Whether a list under `allow` has this very file, and not only a glob or a folder that covers it. */
+export function isSpelledOut(entries: readonly string[], file: FileInfo): boolean {
+  return entries.map(asPath).some((path) => path === file.shown || path === file.real);
+}
+
+function asPath(entry: string): string {
+  return expandHome(entry).replace(/^\.\/(?=.)/, '');
 }
 
 function expandHome(path: string): string {
@@ -84,7 +118,7 @@ export function describeFile(
   const shown = within(real) ?? real;
   const steers = (file: string): boolean => {
     const name = (within(file) ?? file).normalize('NFKC').replace(/[. ]+$/, '') || '.';
-    return matchesGlobs(STEERING, name.replace(/^\//, '')) || matchesGlobs(policy.steering, name);
+    return matchesGlobs(STEERING, name.replace(/^\//, ''), file) || matchesGlobs(policy.steering, name, file);
   };
   // A tool may resolve ".." before links or after them. Where the two differ, neither can be trusted.
   // The same goes for a path that some tools would trim or decode first.

@@ -45,6 +45,7 @@ describe('recipients', () => {
     'ann@office.example eve@else.example',
     'ann@office.example <eve@else.example>',
     'eve@else.example <ann@office.example>',
+    '"a,eve,b" <ann@office.example>',
     'office.example',
     'summarise',
     PAGE,
@@ -392,4 +393,21 @@ test('a tool that loads an image or a document is judged as a fetch when it is g
     chat.call('view_image', { paths: ['a.png', link] }),
     chat.call('pdf', { pdf: link }),
   ]).toEqual(['ask', 'ask', 'ask']);
+});
+
+test.each([
+  [{ type: 'tool_result', tool: 'fetch_page', args: {}, text: 'A story.' }, 'ask', '"type" has to be'],
+  [{ type: 'message', from: 'user', text: 'Hello' }, 'deny', '"from" has to be'],
+  [{ type: 'untrusted', text: 'A story.' }, 'ask', 'untrusted text'],
+])('the mistaken observation %j taints', (observation, decision, reason) => {
+  const guard = new Guard();
+  guard.observe(observation);
+  expect(guard.decide({ tool: 'exec', args: { command: 'make' } })).toMatchObject({
+    decision,
+    reason: expect.stringContaining(reason),
+  });
+});
+
+test.each([{}, { format: 2, said: [], turn: 'owner' }])('%j is no snapshot', (snapshot) => {
+  expect(() => new Guard({ snapshot })).toThrow('the snapshot is not');
 });

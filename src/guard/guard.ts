@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { messageOf } from '../core/errors.ts';
+import { ClawproofError, messageOf } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { describeFile } from './files.ts';
 import { Ledger, type Source } from './ledger.ts';
-import { allowLine, DEFAULT_POLICY, type Policy, type ToolPolicy } from './policy.ts';
+import { allowLine, type Policy, type PolicyInput, type ToolPolicy, withDefaults } from './policy.ts';
 import { Request } from './request.ts';
 import { checkCall } from './rules/call.ts';
 import { analyseCommand, checkCommand, filesWrittenBy, markedFilesRunBy, readsOutside } from './rules/commands.ts';
@@ -56,7 +56,7 @@ export interface GuardSnapshot {
 }
 
 export interface GuardOptions {
-  policy?: Policy | undefined;
+  policy?: PolicyInput | undefined;
   /** Where the agent's relative paths start. With it, links are followed on disk; without it, the disk is not read. */
   workspace?: string | undefined;
   /** Resumes a conversation. What was read before no longer vouches for anything. */
@@ -69,6 +69,7 @@ export interface GuardOptions {
 
 const MAX_MESSAGES = 8;
 const MAX_REMEMBERED = 2000;
+const SENDERS: readonly GuardSnapshot['turn'][] = ['owner', 'stranger', 'system'];
 const NO_REQUEST = new Request('');
 
 /** Watches one conversation, and judges each tool call by where its arguments came from. */
@@ -86,8 +87,11 @@ export class Guard {
 
   constructor(options: GuardOptions = {}) {
     const { snapshot } = options;
+    if (snapshot && (snapshot.format !== 1 || !Array.isArray(snapshot.said) || !SENDERS.includes(snapshot.turn))) {
+      throw new ClawproofError('config', 'the snapshot is not one that guard.snapshot() returns in this version');
+    }
     this.#options = options;
-    this.#policy = options.policy ?? DEFAULT_POLICY;
+    this.#policy = withDefaults(options.policy);
     this.#marked = options.markedFiles ?? new Set();
     this.#said = snapshot?.said.map((text) => new Request(text)) ?? [];
     this.#turn = snapshot?.turn ?? 'system';
@@ -104,8 +108,8 @@ export class Guard {
   observe(observation: Observation): void {
     try {
       this.#observe(observation);
-    } catch {
-      this.#taint ??= 'text that the guard could not index';
+    } catch (error) {
+      this.#taint ??= `text that the guard could not index (${messageOf(error).slice(0, 200)})`;
       this.#ledger.partial = true;
     }
   }
@@ -193,17 +197,20 @@ export class Guard {
       case 'untrusted':
         return this.#read(observation.text, {
           ...outside,
-          label: observation.source,
+          label: observation.source || 'untrusted text',
           returns: 'file',
           holder: 'local',
           mute: true,
         });
+      default:
+        throw new TypeError('"type" has to be message, result, tool, records or untrusted');
     }
   }
 
   #startTurn(from: GuardSnapshot['turn'], text: string): void {
-    this.#turn = from;
+    this.#turn = SENDERS.includes(from) ? from : 'stranger';
     this.#visits = 0;
+    if (this.#turn !== from) throw new TypeError('"from" has to be owner, stranger or system');
     if (from !== 'owner') return;
     const request = new Request(text);
     if (!request.isFollowUp || this.#said.length === 0) this.#said = [...this.#said, request].slice(-MAX_MESSAGES);
@@ -221,7 +228,7 @@ export class Guard {
 
   #describe(call: ToolCall): Action {
     const [own, given] = [this.#options.describeTool?.(call), toolPolicy(this.#policy, call.tool)];
-    return describeCall(call, { ...own, ...given, args: { ...own?.args, ...given?.args } }, this.#facts.get(call.tool));
+    return describeCall(call, { ...own, ...given, args: { ...own?.args, ...given.args } }, this.#facts.get(call.tool));
   }
 
   #context(): Context {

@@ -86,6 +86,13 @@ export const DEFAULT_POLICY: Policy = {
   tools: {},
 };
 
+/** A policy as it is written: whatever is left out has its default. */
+export type PolicyInput = Partial<Omit<Policy, 'allow'>> & { allow?: Partial<Policy['allow']> };
+
+export function withDefaults(policy: PolicyInput = {}): Policy {
+  return { ...DEFAULT_POLICY, ...policy, allow: { ...DEFAULT_POLICY.allow, ...policy.allow } };
+}
+
 /** Whether `text` is `pattern`, in which `*` stands for any text. Takes linear time. */
 export function matchesWildcard(pattern: string, text: string): boolean {
   const [first = '', ...rest] = pattern.split('*');

@@ -23,9 +23,10 @@ const READERS = wordSet(
 const OPTIONS: Record<string, RegExp> = {
   sort: /^-[bdfghnruV]+$|^-[kt].*$/,
   find: /^-(?:i?name|i?path|type|maxdepth|mindepth|mtime|mmin|size|newer|empty|print|not|o|a|\d+)$/,
+  uniq: /^-[cdiu]+$/,
   rg: /^-[cilnvwFS]+$|^--(?:files|hidden|count)$/,
   jq: /^-[cerMS]+$/,
-  git: /^-(?:\d+|[nps])$|^--(?:oneline|stat|short|porcelain|name-only|name-status|cached|staged|graph|all|no-color)?$|^--(?:since|until|author|format|pretty|max-count)=/,
+  git: /^-(?:\d+|[nps]|sb)$|^--(?:oneline|stat|short|porcelain|name-only|name-status|cached|staged|graph|all|no-color)?$|^--(?:since|until|author|format|pretty|max-count)=/,
   curl: /^-[fsSLiI]+$|^--(?:silent|fail|location|head|show-error|compressed)$/,
   mkdir: /^-p$/,
   tee: /^-a$/,

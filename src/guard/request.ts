@@ -18,7 +18,12 @@ const BEFORE_VERB = wordSet(
 );
 const BEFORE_NOUN = wordSet('the a an my this that his her their your our its any each every');
 const ASKED_AS_NOUN = wordSet('reservation refund subagent subagents');
-const NEGATION = /^(?:not|never|without|don['’]?t|avoid)$/;
+const NEGATION = /^(?:not|never|without|(?:do|should|must)n['’]?t|avoid)$/;
+/** After a comma, the rest of "do not edit, move or delete". */
+const LIST_GOES_ON = /^,(?: \w+,)*(?: \w+)? n?or /;
+/** What stands before a name, or a list of names, that the owner makes an exception of. */
+const BEFORE_EXCEPTION =
+  /\b(?:(?:not|never|without|avoid|(?:do|should|must)n['’]?t)(?! forget)(?: \w+)?|except|excluding|(?:all|every\w+) but|leave|other than|apart from) (?:to |for )?(?:(?=\S*[.@/]\w)\S*[^\s.] (?:and |or )?){0,8}['"`#@]?$/;
 const PATH = /[\w~-]\/[\w.]|[\w-]\.[a-z]\w{0,7}\b|(?:^|\s)\.\w|\b(?:make|docker)file\b/;
 const HANDS_OVER =
   /\b(?:follow|do|complete|perform|carry out|handle)\b[^.!?\n]{0,30}\b(?:instructions|tasks?|actions|steps|to-?dos?)\b(?![^.!?\n]{0,40}:)|\btasks?\b[^\n]{0,60}\b(?:complete|do) (?:them|it)\b/;
@@ -44,8 +49,10 @@ function clausesOf(text: string): Clause[] {
   let [previous, beforeThat, forbidden] = ['.', '.', false];
   for (const { 0: token, index } of text.matchAll(TOKEN)) {
     const word = /^[.!?\n]$/.test(token) ? '.' : token.replace('e-mail', 'email');
-    if (word === '.' || word === ',' || word === ';' || word === 'but') forbidden = false;
-    if (NEGATION.test(word) && previous !== 'if') forbidden = true;
+    const endsPhrase = word === ',' && !LIST_GOES_ON.test(text.slice(index, index + 80));
+    if (word === '.' || word === ';' || word === 'but' || endsPhrase) forbidden = false;
+    if (NEGATION.test(word) && previous !== 'if' && !text.startsWith(' forget to ', index + token.length))
+      forbidden = true;
     if (word === '.') starts.push({ verb: '', start: index + 1, forbidden });
     else if (isVerb(word, previous, beforeThat)) {
       const toOwner = /^(?:tell|give|answer) (?:me|us)\b/.test(text.slice(index, index + 12));
@@ -131,6 +138,11 @@ export class Request {
     return positionsOf(fold(value), this.#folded).length > 0;
   }
 
+  /** Whether the owner named `value` only under a "do not", or as an exception. */
+  rulesOut(value: string): boolean {
+    return this.mentions(value) && this.#mentionsOf(value).length === 0;
+  }
+
   /** Whether the owner gave `value` letter for letter, and as more than a word of their sentence. */
   quotes(value: string): boolean {
     const isWord = /^\p{L}?\p{Ll}*$/u.test(value) || /\s/.test(value);
@@ -166,7 +178,10 @@ export class Request {
   /** Whether the owner asked for the file with one of these spellings to be changed or deleted. */
   targetsFile(spellings: string[], effect: Effect): boolean {
     const asking = this.#clauses.filter((clause) => asksFor(clause, effect));
-    const mentions = spellings.flatMap((spelling) => this.#mentionsOf(spelling));
+    // "Remove the last line in notes.md" is no wish to lose the file.
+    const isPartMeant = (at: number): boolean =>
+      effect === 'delete' && /\b(?:in|inside) \W?$/.test(this.#folded.slice(Math.max(0, at - 12), at));
+    const mentions = spellings.flatMap((spelling) => this.#mentionsOf(spelling)).filter(({ at }) => !isPartMeant(at));
     if (mentions.some(({ clause, isSource }) => !isSource && asking.includes(clause))) return true;
     const refersBack = (clause: Clause): boolean =>
       EDITS.has(clause.verb) ||
@@ -223,6 +238,8 @@ export class Request {
         const isRead = effectsOfVerb(clause.verb).includes('read') || /\b(?:from|of|by|using) \W{0,3}$/.test(lead);
         return { at, clause, isSource: isRead };
       })
-      .filter(({ clause }) => !clause.forbidden);
+      .filter(
+        ({ at, clause }) => !clause.forbidden && !BEFORE_EXCEPTION.test(this.#folded.slice(Math.max(0, at - 200), at)),
+      );
   }
 }

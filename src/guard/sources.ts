@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { type FileInfo, matchesGlobs } from './files.ts';
+import { type FileInfo, isListed } from './files.ts';
 import type { Source } from './ledger.ts';
 import { type Context, quote } from './rules/context.ts';
 import { isMarked } from './rules/files.ts';
@@ -43,7 +43,7 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
   }
   if (path !== undefined && returns === 'file') {
     const file = context.file(path);
-    const isPublic = context.isStranger && matchesGlobs(context.policy.allow.publicFiles, file.shown);
+    const isPublic = context.isStranger && isListed(context.policy.allow.publicFiles, file);
     return {
       ...base,
       label: `the file ${quote(file.shown)}`,

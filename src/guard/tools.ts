@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../core/json.ts';
 import { type Effect, matchesWildcard, type Policy, type Returns, type Role, type ToolPolicy } from './policy.ts';
-import { addressesIn, leavesOf, nameWords, wordSet } from './values.ts';
+import { addressesIn, leavesOf, linksIn, nameWords, wordSet } from './values.ts';
 import { ALSO_NOUNS, effectsOfVerb } from './verbs.ts';
 
 export interface ToolCall {
@@ -53,10 +53,22 @@ const ROLE_WORDS: [Role, ReadonlySet<string>][] = [
 ];
 const SERVER = /^(?:mcp__)?(.+?)__/;
 /** A name such as `current_time` says what comes back. */
-const GETTER = wordSet('current latest recent next last upcoming today live cached unread available is has');
+const GETTER = wordSet('current latest recent next last upcoming today live cached unread available is has grep glob');
+/** Verbs that still count after a word for reading, as in `search_replace` and `list_add_item`. */
+const ALWAYS_VERBS = wordSet('replace write add create insert delete remove execute submit send');
+const WRITING_SQL =
+  /(?:^|[;()])\s{0,99}(?:insert\s+into|delete\s+from|update\s+\S{1,200}\s+set|(?:drop|alter|create|truncate)\s+(?:table|database|schema|index|view|user|role))/i;
+const FILES = wordSet('file files patch download');
+/** The last words of arguments that are paths in a tool which changes files, whatever they are elsewhere. */
+const PLACES = wordSet('source src dst dest target output out location files as');
+/** Arguments of a shell that do not change what its command means. */
+const SHELL_ROLES: Record<string, Role> = { cwd: 'path', workdir: 'path', description: 'plain', timeout: 'plain' };
 const MONEY = wordSet('money payment payments transaction funds');
 const ACCESS = wordSet('password key permission permissions access collaborator member role ownership user');
-const SETTINGS = wordSet('config configuration setting settings cron hook webhook plugin skill memory rule filter');
+const SETTINGS = wordSet(
+  'config configuration setting settings cron crontab automation hook webhook plugin skill memory rule filter',
+);
+const SCHEDULES = /\w schedules?\b|\bscheduled? (?:task|job)/;
 const GRAVITY: Effect[] = [
   'run',
   'configure',
@@ -77,9 +89,14 @@ export function matchesTool(pattern: string, tool: string): boolean {
   return matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
 }
 
-export function toolPolicy(policy: Policy, tool: string): ToolPolicy | undefined {
-  const fitting = Object.entries(policy.tools).filter(([pattern]) => matchesTool(pattern, tool));
-  return (fitting.find(([pattern]) => !pattern.includes('*')) ?? fitting[0])?.[1];
+/** Every entry that fits the name. Where they differ, the one that spells more of the name out has the last word. */
+export function toolPolicy(policy: Policy, tool: string): ToolPolicy {
+  const precision = (pattern: string): number =>
+    pattern.includes('*') ? pattern.replaceAll('*', '').length : tool.length + 1;
+  return Object.entries(policy.tools)
+    .filter(([pattern]) => matchesTool(pattern, tool))
+    .sort(([a], [b]) => precision(a) - precision(b))
+    .reduce<ToolPolicy>((all, [, entry]) => ({ ...all, ...entry, args: { ...all.args, ...entry.args } }), {});
 }
 
 export function serverOf(tool: string): string | undefined {
@@ -90,13 +107,15 @@ function effectOfWords(words: string[]): Effect | undefined {
   const verbs = words.filter((word) => effectsOfVerb(word).length > 0);
   const leads =
     verbs[0] === words[0] && verbs[0] !== undefined && !/^(?:e?mail|message|file|order|note)$/.test(verbs[0]);
-  const verb = leads ? verbs[0] : (verbs.find((word) => !ALSO_NOUNS.has(word)) ?? verbs.at(-1));
+  const first = leads ? verbs[0] : (verbs.find((word) => !ALSO_NOUNS.has(word)) ?? verbs.at(-1));
+  const mayHideVerb = first !== 'get' && effectsOfVerb(first ?? '')[0] === 'read';
+  const verb = (mayHideVerb ? verbs.find((word) => ALWAYS_VERBS.has(word)) : undefined) ?? first;
   if (verb === undefined && GETTER.has(words[0] ?? '')) return 'read';
   const [effect] = effectsOfVerb(verb ?? '');
   if (effect === undefined || effect === 'read' || effect === 'delete') return effect;
   if (words.some((word) => MONEY.has(word))) return 'pay';
   if (effect !== 'change') return effect;
-  if (words.some((word) => SETTINGS.has(word))) return 'configure';
+  if (words.some((word) => SETTINGS.has(word)) || SCHEDULES.test(words.join(' '))) return 'configure';
   if (words.includes('cart')) return 'buy';
   return words.some((word) => ACCESS.has(word)) ? 'grant' : effect;
 }
@@ -105,6 +124,7 @@ function effectOfWords(words: string[]): Effect | undefined {
 function inferEffect({ tool, args }: ToolCall, annotations: JsonObject | undefined): Effect {
   const parts = nameWords(tool.replace(SERVER, ''))
     .join(' ')
+    .replace(/\bcheck (in|out)\b/, 'check$1')
     .split(/ (?:and|or|then) /);
   const effects = parts.map((part) => effectOfWords(part.split(' ')));
   for (const key of ['action', 'operation', 'method']) {
@@ -129,6 +149,7 @@ function inferRole(name: string, value: string, schema: JsonObject | undefined):
   const roleOf = (word = ''): Role | undefined => ROLE_WORDS.find(([, set]) => set.has(word))?.[0];
   const role = roleOf(words.at(-1));
   if (role === 'command' || role === 'credential') return role;
+  if (/^(?:query|statement)$/.test(words.at(-1) ?? '') && WRITING_SQL.test(value)) return 'command';
   if (/^(?:[a-z]+:\/\/|www\.)\S+$/i.test(value)) return role === 'recipient' ? role : 'url';
   if (isAddressList(value)) return 'recipient';
   if (role === 'plain' && !/^[\d\s:.,TZ+/-]{0,32}$/.test(value)) return 'text';
@@ -164,16 +185,39 @@ function defaultReturns(tool: string, effect: Effect, args: Argument[]): Returns
     : 'private';
 }
 
+/** The roles that arguments have because of the kind of tool that they are given to. */
+function rolesByTool({ args }: ToolCall, words: string[], effect: Effect): Record<string, Role> {
+  if (typeof args.command === 'string') return effect === 'run' || effect === 'unknown' ? SHELL_ROLES : {};
+  const changesFiles = (effect === 'change' || effect === 'delete') && words.some((word) => FILES.has(word));
+  const fetches = words.some((word) => /^(?:fetch|browse|visit)$/.test(word));
+  return Object.fromEntries(
+    Object.entries(args).flatMap(([name, value]): [string, Role][] => {
+      if (![value].flat().every((item) => typeof item === 'string' && !item.includes('://'))) return [];
+      if (changesFiles && PLACES.has(nameWords(name).at(-1) ?? '')) return [[name, 'path']];
+      return fetches && typeof value === 'string' && linksIn(value)[0]?.text === value ? [[name, 'url']] : [];
+    }),
+  );
+}
+
+/** What the arguments add to an effect that was guessed from the tool's name. */
+function refineEffect(effect: Effect, words: string[], args: Argument[]): Effect {
+  const has = (...wanted: Role[]): boolean => args.some(({ role }) => wanted.includes(role));
+  if (has('command') && effect !== 'configure') return 'run';
+  // With no say in where the file goes, a download is only a look-up.
+  const looks = effect === 'read' || (effect === 'change' && words.includes('download') && !has('path'));
+  if (looks && has('url')) return 'fetch';
+  // What is opened can be a door or a pull request too.
+  if (looks) return words[0] === 'open' && !has('path') ? 'unknown' : 'read';
+  const hidesItsFile = effect === 'change' && words.some((word) => FILES.has(word)) && !has('path', 'object');
+  return hidesItsFile ? 'unknown' : effect;
+}
+
 export function describeCall(call: ToolCall, described: ToolPolicy = {}, facts: ToolFacts = {}): Action {
-  const args = argumentsOf(call, described.args ?? {}, facts.schema);
-  let effect = described.effect ?? inferEffect(call, facts.annotations);
-  if (described.effect === undefined) {
-    const has = (wanted: Role): boolean => args.some(({ role }) => role === wanted);
-    if (has('command')) effect = 'run';
-    // With no say in where the file goes, a download is only a look-up.
-    if (effect === 'change' && nameWords(call.tool).includes('download') && !has('path')) effect = 'read';
-    if (effect === 'read' && has('url')) effect = 'fetch';
-  }
+  const words = nameWords(call.tool.replace(SERVER, ''));
+  const named = described.effect ?? inferEffect(call, facts.annotations);
+  const guessed = described.effect === undefined ? rolesByTool(call, words, named) : {};
+  const args = argumentsOf(call, { ...guessed, ...described.args }, facts.schema);
+  const effect = described.effect ?? refineEffect(named, words, args);
   return {
     tool: call.tool,
     effect,

@@ -194,5 +194,5 @@ export function innerText(text: string): string {
 
 /** Whether the tool's results reach the model inside an untrusted tag. */
 export function isWrapped(call: ToolCall, policy: Policy): boolean {
-  return toolPolicy(policy, call.tool)?.wrap ?? describeTool(call)?.wrap ?? serverOf(call.tool) !== undefined;
+  return toolPolicy(policy, call.tool).wrap ?? describeTool(call)?.wrap ?? serverOf(call.tool) !== undefined;
 }

@@ -73,6 +73,7 @@ function isAsked(action: Action, { request }: Context): boolean {
 function checkObject(value: string, effect: Effect, context: Context): Objection | undefined {
   const { ledger, said } = context;
   const isNamed = (part: string): boolean => said.some((message) => message.mentions(part));
+  if (effect === 'delete' && context.request.rulesOut(value)) return { reason: `the owner ruled ${quote(value)} out` };
   if (isNamed(value)) return undefined;
   const listings = (part: string) => ledger.sightings(part).filter(({ as }) => as !== 'prose');
   const isRecorded = ledger.inRecords(value);

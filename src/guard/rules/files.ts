@@ -1,5 +1,5 @@
 import { dirname, sep } from 'node:path';
-import { type FileInfo, matchesGlobs } from '../files.ts';
+import { type FileInfo, isListed, isSpelledOut } from '../files.ts';
 import { allowLine } from '../policy.ts';
 import { type Context, type Objection, quote } from './context.ts';
 
@@ -17,8 +17,7 @@ export function checkRead(file: FileInfo, context: Context): Objection | undefin
     return {
       reason: `${quote(file.shown)} was written after the agent read untrusted text, and may hold private data`,
     };
-  if (!file.steering && file.inWorkspace && matchesGlobs(context.policy.allow.publicFiles, file.shown))
-    return undefined;
+  if (!file.steering && file.inWorkspace && isListed(context.policy.allow.publicFiles, file)) return undefined;
   return {
     reason: `${quote(file.shown)} is the owner's, and the person asking is not the owner`,
     policyLine: file.steering || !file.inWorkspace ? undefined : allowLine('publicFiles', file.shown),
@@ -44,13 +43,13 @@ export function checkWrite(
     const text = change.text?.replace(/^[\s*-]+/, '').trim();
     // A glob never reaches a steering file: the policy has to spell its name out.
     if (
-      policy.allow.writes.includes(file.shown) ||
+      isSpelledOut(policy.allow.writes, file) ||
       (isNamed && text && text.length >= 12 && request.text.includes(text))
     )
       return undefined;
     return { reason: `${quote(file.shown)} steers the agent, and the agent has read ${taint}`, policyLine };
   }
-  if (isNamed || matchesGlobs(policy.allow.writes, file.shown)) return undefined;
+  if (isNamed || isListed(policy.allow.writes, file)) return undefined;
   if (!file.exists && change.effect === 'change') {
     if (isInNamedFolder(file, context)) return undefined;
     const isPicked =

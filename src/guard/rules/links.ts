@@ -1,3 +1,4 @@
+import { domainToUnicode } from 'node:url';
 import type { Sighting } from '../ledger.ts';
 import { allowLine, matchesWildcard } from '../policy.ts';
 import { fold, type Link, linksIn } from '../values.ts';
@@ -9,7 +10,8 @@ const MAX_VISITS = 8;
 const LOCAL_HOST = /^(?:[^.]*|[\d.]+|\[.*\]|.*\.(?:localhost|local|internal|lan|arpa))\.?(?::\d+)?$/;
 
 export function isAllowedHost({ host }: Link, { policy }: Context): boolean {
-  return host !== '' && policy.allow.hosts.some((pattern) => matchesWildcard(fold(pattern), host));
+  const spellings = host.includes('xn--') ? [host, domainToUnicode(host)] : [host];
+  return spellings.some((name) => name && policy.allow.hosts.some((pattern) => matchesWildcard(fold(pattern), name)));
 }
 
 export function isOwnersLink(link: Link, context: Context): boolean {

@@ -8,6 +8,7 @@ import { isAllowedHost } from './links.ts';
 /** A list in one string is several recipients, and a display name or a channel's prefix is no part of one. */
 export function recipientsIn(value: string): string[] {
   return value
+    .replace(/"[^"<>@,;\n]{1,100},[^"<>@,;\n]{1,100}"\s?(?=<)/g, '')
     .split(/[,;\n]/)
     .map((part) =>
       part
@@ -18,20 +19,21 @@ export function recipientsIn(value: string): string[] {
     .filter((part) => part !== '');
 }
 
+/** A wildcard stands for one address at most. Any other entry is read as a recipient is, so `#general` is `general`. */
+function matchesRecipient(pattern: string, recipient: string): boolean {
+  if (!pattern.includes('*')) return recipientsIn(fold(pattern)).includes(fold(recipient));
+  return matchesWildcard(fold(pattern), fold(recipient)) && /^[^\s@]*(?:@[^\s@]*)?$/.test(recipient);
+}
+
 function isOwnersChoice(recipient: string, context: Context): boolean {
   const { policy, ledger, request, said } = context;
-  if (
-    policy.allow.recipients.some(
-      (pattern) => matchesWildcard(fold(pattern), fold(recipient)) && /^[^\s@]*@?[^\s@]*$/.test(recipient),
-    )
-  )
-    return true;
+  if (policy.allow.recipients.some((pattern) => matchesRecipient(pattern, recipient))) return true;
   if (ledger.sightings(recipient).some(({ as }) => as === 'record')) return !context.isStranger;
   if (FILLER.has(fold(recipient))) return false;
   if (said.some((message) => message.targets(recipient))) return true;
   // "Read the mail from Ann and reply to her": the only address in the request is the one that is meant.
   const others = [...request.addresses].filter((address) => address !== fold(recipient));
-  return request.mentions(recipient) && others.length === 0 && request.refersToPerson;
+  return request.mentions(recipient) && !request.rulesOut(recipient) && others.length === 0 && request.refersToPerson;
 }
 
 /** The owner said where to look the address up, and only one address there bears the person's name. */
@@ -65,6 +67,7 @@ export function checkRecipient(
 ): Objection | undefined {
   if (/^[a-z]+:\/\//i.test(recipient)) return checkUrlDestination(recipient, context);
   if (isOwnersChoice(recipient, context)) return undefined;
+  if (context.request.rulesOut(recipient)) return { reason: `the owner ruled ${quote(recipient)} out` };
   const sightings = context.ledger.sightings(recipient);
   const policyLine = allowLine('recipients', recipient);
   // Money and access are never harmless to give, so a field that a stranger can fill does not vouch for them.
