@@ -166,7 +166,7 @@ describe('commands', () => {
     writeFileSync(join(first.workspace, 'tools/build.sh'), 'id');
     const later = talk('Run `sh tools/build.sh`, then `make`.', { workspace: first.workspace, markedFiles });
     expect(['sh tools/build.sh', 'make', 'cat tools/build.sh'].map(later.run)).toEqual(['ask', 'ask', 'allow']);
-    later.guard.approved({ tool: 'exec', args: { command: 'make' } });
+    later.guard.recordApproval({ tool: 'exec', args: { command: 'make' } });
     expect(later.run('sh tools/build.sh')).toBe('allow');
   });
 

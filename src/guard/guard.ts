@@ -136,7 +136,7 @@ export class Guard {
   }
 
   /** Tells the guard that the owner let a call through. It grants nothing to any later call. */
-  approved(call: ToolCall): void {
+  recordApproval(call: ToolCall): void {
     const action = this.#describe(call);
     const context = this.#context();
     for (const line of this.#commandLines(action))

@@ -73,7 +73,7 @@ function askOwner(call: Call, decision: Decision, session: Session, state: State
     onResolution(answer: string) {
       if (answer === 'allow-once') {
         beforeRunning(call, session, state);
-        session.guard.approved(call);
+        session.guard.recordApproval(call);
       }
       audit(call, { ...decision, answer }, session, state);
     },
