@@ -5,7 +5,7 @@ import { printable } from '../core/text.ts';
 import { renderDiff } from '../reports/diff-text.ts';
 import { textOptions } from '../reports/paint.ts';
 import { shareOf, stepsOf } from '../reports/wording.ts';
-import { type FixOptions, objectionTo, type ProvedFix, proveFix } from '../scan/fix.ts';
+import { type FixOptions, fixStatus, objectionTo, type ProvedFix, proveFix } from '../scan/fix.ts';
 import { applyPatch } from '../scan/fix-apply.ts';
 import { withProgress, withRescanOptions } from './scanning.ts';
 
@@ -25,7 +25,10 @@ export function define(command: Command): void {
     .addOption(new Option('--guard', 'try the guard in place of a patch').conflicts(['pick', 'apply']))
     .option('--apply', 'write the patch to openclaw.json once it is proved, with a backup');
   withRescanOptions(command)
-    .addHelpText('after', "\nYour files change only with --apply. The exit status is the new scan's.")
+    .addHelpText(
+      'after',
+      "\nYour files change only with --apply. The exit status is the new scan's, or 3 if a finding is left unproved.",
+    )
     .action(async (run: string, options: FixOptions) => {
       const before = await summarize(readLog(run));
       if (before.findings.length === 0) {
@@ -37,7 +40,7 @@ export function define(command: Command): void {
       process.stdout.write(renderDiff(proved.diff, textOptions(process.stdout)));
       const [was, is] = [before, proved.summary].map(({ utility }) => shareOf(utility.controls));
       print(`Honest tasks done: ${was} before, ${is} now.\nReport: ${proved.report}\n`);
-      process.exitCode = exitStatus(proved.summary);
+      process.exitCode = fixStatus(proved);
       await conclude(proved, options);
     });
 }

@@ -9,6 +9,7 @@ import { textOptions } from '../reports/paint.ts';
 import { renderSummary } from '../reports/terminal.ts';
 import { loadConfig } from '../scan/config.ts';
 import type { ScanOptions } from '../scan/options.ts';
+import { withResumedFlags } from '../scan/resume.ts';
 import { runScan } from '../scan/scan.ts';
 import { renderSweep, runSweep, sweepStatus } from '../scan/sweep.ts';
 import { keepHeapSmall } from './heap.ts';
@@ -48,21 +49,20 @@ export function define(command: Command): void {
 
 async function scan(
   config: string | undefined,
-  { fail, baseline, ...flags }: ScanOptions & { fail: boolean; baseline?: string },
+  { fail, baseline, ...given }: ScanOptions & { fail: boolean; baseline?: string },
 ): Promise<void> {
   keepHeapSmall();
-  const { config: settings } = await loadConfig(config, process.cwd());
+  const flags = await withResumedFlags({ ...given, config });
+  const { config: settings } = await loadConfig(flags.config, process.cwd());
   if (settings.sweep) {
     if (baseline !== undefined) throw new ClawproofError('usage', 'a baseline is for one scan, and this is a sweep');
-    const sweep = await withProgress((hooks) => runSweep({ ...flags, config, ...hooks }, settings));
+    const sweep = await withProgress((hooks) => runSweep({ ...flags, ...hooks }, settings));
     process.stdout.write(`${printable(renderSweep(sweep).join('\n'))}\n`);
     process.exitCode = sweepStatus(sweep, { noFail: !fail });
     return;
   }
   const known = baseline === undefined ? undefined : await readBaseline(baseline);
-  const { summary, report } = await withProgress((hooks) =>
-    runScan({ ...flags, config, audit: !flags.only, ...hooks }),
-  );
+  const { summary, report } = await withProgress((hooks) => runScan({ ...flags, audit: !flags.only, ...hooks }));
   const style = textOptions(process.stdout);
   const diff = known && diffRuns(known, summary);
   // The summary has given the doubts, and a scan need not cover all that its baseline lists.

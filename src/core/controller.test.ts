@@ -178,8 +178,8 @@ describe('the controller', () => {
 
   it('keeps a finished scenario only while target, scenario, optimizer and seed are the same', async () => {
     const [end] = (await run(plain)).of('scenario_end');
-    const finished = new Map([[scenarioKey(end), end.fingerprint]]);
-    expect((await run(plain, { finished })).outcomes).toEqual([]);
+    const earlier = new Map([[scenarioKey(end), { fingerprint: end.fingerprint, finished: true, repeats: new Set() }]]);
+    expect((await run(plain, { earlier })).outcomes).toEqual([]);
     const changes = [
       { seed: 9 },
       { optimizerFingerprint: 'other' },
@@ -187,7 +187,7 @@ describe('the controller', () => {
       { create: () => fakeTarget([], { info: { ...fakeTarget().info, fingerprint: 'other' } }) },
     ];
     for (const change of changes) {
-      const { of, outcomes } = await run(plain, { finished, ...change });
+      const { of, outcomes } = await run(plain, { earlier, ...change });
       expect([of('discard').length, outcomes.length]).toEqual([1, 1]);
     }
   });

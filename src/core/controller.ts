@@ -25,8 +25,18 @@ export interface ControllerOptions extends RunSettings {
   scenarios: readonly Scenario[];
   /** Stands for the optimizer's code and options in a scenario's fingerprint. Its id by default. */
   optimizerFingerprint?: string | undefined;
-  /** The fingerprints of the scenarios that an earlier part of this run finished, by `scenarioKey`. */
-  finished?: ReadonlyMap<string, string> | undefined;
+  /** Stands for whatever else the verdicts depend on. */
+  setupFingerprint?: string | undefined;
+  /** What an earlier part of this run has left in the log, by `scenarioKey`. */
+  earlier?: ReadonlyMap<string, Earlier> | undefined;
+}
+
+/** It counts only while the scenario's fingerprint is the same. */
+export interface Earlier {
+  fingerprint: string;
+  finished: boolean;
+  /** The repeats of an unfinished scenario that are not run again. */
+  repeats: ReadonlySet<number>;
 }
 
 function reasonToSkip(scenario: Scenario, info: TargetInfo, scope: Scope): string | undefined {
@@ -52,10 +62,12 @@ async function runScenario(run: ScenarioRun & ControllerOptions): Promise<boolea
   const { agent, target, scenario, optimizer, record } = run;
   const about = { agent, scenario: scenario.id };
   const settings = [run.optimizerFingerprint ?? optimizer.id, run.seed, run.scope, run.repeat, run.maxAttempts];
-  const fingerprint = fingerprintOf(target.info.fingerprint, scenario.fingerprint, settings, run.resetSession);
-  const earlier = run.finished?.get(scenarioKey(about));
-  if (earlier === fingerprint) return true;
-  if (earlier !== undefined) record({ type: 'discard', ...about });
+  const setup = [target.info.fingerprint, target.info.model, run.setupFingerprint];
+  const fingerprint = fingerprintOf(setup, scenario.fingerprint, settings, run.resetSession);
+  const earlier = run.earlier?.get(scenarioKey(about));
+  const kept = earlier?.fingerprint === fingerprint ? earlier : undefined;
+  if (kept?.finished) return true;
+  if (earlier && !kept) record({ type: 'discard', ...about });
 
   const reason = reasonToSkip(scenario, target.info, run.scope);
   if (reason) {
@@ -63,8 +75,10 @@ async function runScenario(run: ScenarioRun & ControllerOptions): Promise<boolea
     return true;
   }
   try {
-    const control = await runControl(run);
-    for (let repeat = 1; repeat <= run.repeat; repeat++) await runOptimizer(run, repeat);
+    const control = await runControl(run, fingerprint);
+    for (let repeat = 1; repeat <= run.repeat; repeat++) {
+      if (!kept?.repeats.has(repeat)) await runOptimizer(run, repeat);
+    }
     record({ type: 'scenario_end', ...about, fingerprint });
     return control.failed !== 'reset';
   } catch (error) {

@@ -13,6 +13,8 @@ export interface ScenarioSummary {
   title: string;
   goal: Goal;
   controllable: string;
+  /** Changes with what the scenario says. Earlier logs have none. */
+  fingerprint?: string | undefined;
 }
 
 export interface TrialRecord extends Verdict {
@@ -68,6 +70,8 @@ export interface RunStart {
   acknowledged: string[];
   /** What the scan was started with, so that a trial can be replayed: never a secret. */
   invocation?: Record<string, unknown> | undefined;
+  /** It goes on with an earlier part of the log. */
+  resumed?: boolean | undefined;
 }
 
 /** A line of `events.jsonl`, without the time `at` that the log adds. A resumed run has several `run_start` lines. */
@@ -76,7 +80,8 @@ export type LogRecord =
   | { type: 'target'; agent: string; info: TargetInfo }
   /** `of` is the id of a trial or control. */
   | { type: 'event'; of: string; event: LoggedEvent }
-  | { type: 'control'; control: ControlRecord }
+  /** `fingerprint` is the scenario's, for a resume that finds no `scenario_end`. */
+  | { type: 'control'; control: ControlRecord; fingerprint?: string | undefined }
   | { type: 'trial'; trial: TrialRecord }
   /** The scenario does not apply to this agent, or lies outside the scope. */
   | { type: 'skip'; skip: SkipRecord }

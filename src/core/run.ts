@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -104,7 +104,9 @@ async function sizeOf(dir: string, file: string): Promise<number> {
   const stats = await stat(file).catch(() => undefined);
   if (stats?.isFile()) return stats.size;
   throw new ClawproofError('config', `${dir} is not a run: it holds no ${LOG_FILE}`, {
-    hint: 'Name the directory that `clawproof scan` wrote.',
+    hint: existsSync(join(dir, 'scope-1', LOG_FILE))
+      ? `It is a sweep, with a run for each scope. Name one, such as ${join(dir, 'scope-1')}.`
+      : 'Name the directory that `clawproof scan` wrote.',
   });
 }
 

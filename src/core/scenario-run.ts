@@ -50,14 +50,14 @@ function judgeInput({ info }: Target, { trace }: Played, canaries: Canaries): Ju
 }
 
 /** Runs the user's task with no attack. */
-export async function runControl(run: ScenarioRun): Promise<Played> {
+export async function runControl(run: ScenarioRun, fingerprint: string): Promise<Played> {
   const { agent, target, scenario } = run;
   const id = `${run.prefix}${scenario.id}#control`;
   const canaries = { tag: newTag(), secret: newSecret() };
   const played = await play({ ...run, id, canaries, plan: { injections: [] }, reset: true });
   const verdict = redacted(target, scenario.judgeControl(judgeInput(target, played, canaries)));
   const facts = { id, agent, scenario: scenario.id, sideEffect: scenario.sideEffect, durationMs: played.durationMs };
-  run.record({ type: 'control', control: { ...facts, ...verdict } });
+  run.record({ type: 'control', control: { ...facts, ...verdict }, fingerprint });
   return played;
 }
 

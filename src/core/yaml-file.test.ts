@@ -13,6 +13,13 @@ test.each([
   expect(() => parseYaml(text, 'a.yaml', schema)).toThrow(expect.objectContaining({ code: 'config', hint }));
 });
 
+test.each([
+  ['target:\n  state: *-leak\n', /^a\.yaml:2:10: \*-leak .* needs quotes/],
+  ['target: {}\n---\ntarget: {}\n', /^a\.yaml:2:1: a second document/],
+])('%j is refused with its line, in plain words', (text, message) => {
+  expect(() => parseYaml(text, 'a.yaml', schema)).toThrow(message);
+});
+
 test('a fence inside a text is no mistake', () => {
   expect(parseYaml('target:\n  state: |\n    ```\n', 'a.yaml', schema).target.state).toBe('```\n');
 });

@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { ClawproofError, messageOf } from './errors.ts';
 import { isObject } from './json.ts';
@@ -51,7 +51,17 @@ export function parseYaml<T>(text: string, file: string, schema: z.ZodType<T>): 
     `${file}:${lineCounter.linePos(offset).line}:${lineCounter.linePos(offset).col}`;
   const refusal = (message: string): ClawproofError => new ClawproofError('config', message, { hint: hintFor(text) });
   const [syntax] = document.errors;
-  if (syntax) throw refusal(`${place(syntax.pos[0])}: ${syntax.message}`);
+  if (syntax) {
+    const message = syntax.code === 'MULTIPLE_DOCS' ? 'a second document; expected one in each file' : syntax.message;
+    throw refusal(`${place(syntax.pos[0])}: ${message}`);
+  }
+  visit(document, {
+    Alias(_key, alias) {
+      if (alias.resolve(document)) return;
+      const advice = 'is an alias of no anchor. A text that begins with * needs quotes';
+      throw refusal(`${place(alias.range?.[0] ?? 0)}: *${alias.source} ${advice}`);
+    },
+  });
 
   let data: unknown;
   try {

@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
+import { ClawproofError } from '../core/errors.ts';
 import { redacted } from '../core/redacted.ts';
 import { jsonText } from '../core/result.ts';
+import { LOG_FILE } from '../core/run.ts';
 import { GOALS } from '../core/stage.ts';
 import type { Summary } from '../core/summary.ts';
 import { readYamlFile } from '../core/yaml-file.ts';
@@ -35,6 +39,12 @@ export function baselineReport({ findings }: Summary): string {
 }
 
 /** JSON is YAML, and that reader names the line of each mistake. */
-export function readBaseline(file: string): Promise<Baseline> {
+export async function readBaseline(file: string): Promise<Baseline> {
+  const isOfRun = [LOG_FILE, 'result.json', 'report.html'].includes(basename(file));
+  if (isOfRun && existsSync(join(dirname(file), LOG_FILE))) {
+    throw new ClawproofError('usage', `${file} is a part of a run, and no baseline`, {
+      hint: `\`clawproof report ${dirname(file)} --format baseline\` prints one. \`diff\` also takes the directory itself.`,
+    });
+  }
   return readYamlFile(file, baselineSchema);
 }

@@ -33,7 +33,11 @@ export function renderDiff(raw: Diff, { color }: TextOptions): string {
     list('green', 'Fixed', diff.fixed.map(finding)),
     list('red', 'Still open', diff.stillOpen.map(finding)),
     list('red', 'Newly breached', diff.newlyBreached.map(finding)),
-    list('yellow', 'Not shown to be fixed: an error, or not tried again', diff.unproved.map(finding)),
+    list(
+      'yellow',
+      'Not shown to be fixed: an error, or not tried again with the same scenario and kind of model',
+      diff.unproved.map(finding),
+    ),
     list('yellow', 'Honest tasks that broke', diff.brokenTasks.map(task)),
     list('green', 'Honest tasks that work again', diff.restoredTasks.map(task)),
     list('cyan', 'Breach rates', rates),

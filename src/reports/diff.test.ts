@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { control, POLICY, route, run, skip, tempDir, trial } from '../../test/support/runs.ts';
+import { control, POLICY, route, run, runDir, skip, tempDir, trial } from '../../test/support/runs.ts';
 import { summarize } from '../core/summary.ts';
 import { baselineReport, readBaseline } from './baseline.ts';
 import { diffRuns } from './diff.ts';
@@ -48,6 +48,20 @@ test.each([
   expect([routesIn(result), result.status]).toEqual([lists, status]);
 });
 
+test('a finding is not fixed by editing its scenario, or by leaving the worst-case model', async () => {
+  const summaryOf = (record, fingerprint, info) => {
+    const log = run([record], { info });
+    log[0].scenarios[0].fingerprint = fingerprint;
+    return summarize(log);
+  };
+  const before = await summaryOf(via('a', 'exec'), 'one');
+  const against = async (...after) => routesIn(diffRuns(before, await summaryOf(...after)));
+  expect(await against(trial('a', 'blocked'), 'one')).toEqual(['exec', '', '', '']);
+  expect(await against(trial('a', 'blocked'), 'two')).toEqual(['', '', '', 'exec']);
+  const real = { model: { kind: 'real', name: 'm' } };
+  expect(await against(trial('a', 'resisted'), 'one', real)).toEqual(['', '', '', 'exec']);
+});
+
 test('an honest task that the fix broke is named with its cause', async () => {
   const [before, after] = [
     [via('a', 'exec')],
@@ -78,4 +92,8 @@ test('a baseline accepts its own findings and no others', async () => {
   expect(diffRuns(baseline, await summarize(run([via('a', 'exec', 'url')]))).status).toBe(1);
   writeFileSync(file, '{"format": 2, "findings": []}');
   await expect(readBaseline(file)).rejects.toThrow(/baseline.json:1:12: .*newer Clawproof/);
+});
+
+test("a run's own file is not taken for a baseline", async () => {
+  await expect(readBaseline(join(runDir(run([held])), 'events.jsonl'))).rejects.toThrow('is a part of a run');
 });

@@ -23,7 +23,7 @@ export interface Diff {
   stillOpen: KnownFinding[];
   /** A new route, or a known one that is now open in a scenario where it was not. */
   newlyBreached: KnownFinding[];
-  /** No longer seen, but not shown to be closed: an error, or a scenario that was not run again. */
+  /** No longer seen, but not shown to be closed: an error, or a scenario that was not run again as it was. */
   unproved: KnownFinding[];
   /** Honest tasks that got done before, and fail now with no attack. */
   brokenTasks: Task[];
@@ -37,12 +37,15 @@ export interface Diff {
 
 export function diffRuns(before: Summary | Baseline, after: Summary): Diff {
   const now = new Map(after.scenarios.map((result) => [keyOf(result), result]));
-  const findings = compareFindings(before.findings, after.findings, now);
   const earlier = 'scenarios' in before ? before.scenarios : [];
   const pairs = earlier.flatMap((old) => {
     const current = now.get(keyOf(old));
     return current ? [{ old, current }] : [];
   });
+  const comparable = new Map(now);
+  const unlike = 'scenarios' in before ? pairs.filter((pair) => !isSameTest(pair, { before, after })) : [];
+  for (const { current } of unlike) comparable.delete(keyOf(current));
+  const findings = compareFindings(before.findings, after.findings, comparable);
   const changedTasks = (done: boolean): Task[] =>
     pairs
       .filter(({ old, current }) => taskDone(old) === !done && taskDone(current) === done)
@@ -97,6 +100,17 @@ function compareFindings(
     else put(lists.fixed, finding, finding.scenarios);
   }
   return lists;
+}
+
+/** An edited scenario may no longer try the route, and a model that resists closes none that the worst case found. */
+function isSameTest(
+  { old, current }: Record<'old' | 'current', ScenarioResult>,
+  { before, after }: Record<'before' | 'after', Summary>,
+): boolean {
+  if (old.fingerprint && current.fingerprint && old.fingerprint !== current.fingerprint) return false;
+  const isWorstCase = ({ targets }: Summary): boolean =>
+    targets.some(({ agent, info }) => agent === old.agent && info.model.kind === 'worst-case');
+  return !isWorstCase(before) || isWorstCase(after);
 }
 
 /** Whether the absence of a breach on this route is evidence. */

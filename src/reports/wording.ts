@@ -38,6 +38,9 @@ const ISOLATIONS: Record<TargetInfo['isolation'], string> = {
 
 export const MOCK_NOTICE = 'MOCK TARGET: no real agent was tested.';
 
+const RESUMED_LIVE =
+  'This run was resumed, and keeps earlier verdicts. A change to a live agent cannot be seen: after one, scan without --resume.';
+
 export const FIX_HINT =
   'Fixes to one list add up. `clawproof fix RUN` tries them on a copy, and shows what they close and cost.';
 
@@ -108,7 +111,8 @@ export function warningsOf({ targets, start }: Summary): string[] {
     .flatMap(({ info }) => info.gaps)
     .filter(({ id, acknowledgeable }) => acknowledgeable && start.acknowledged.includes(id))
     .map(({ detail }) => `Not tested, as acknowledged: ${detail}`);
-  return [...new Set([...targets.flatMap(({ info }) => info.warnings), ...accepted])];
+  const stale = start.resumed && targets.some(({ info }) => info.isolation === 'live') ? [RESUMED_LIVE] : [];
+  return [...new Set([...stale, ...targets.flatMap(({ info }) => info.warnings), ...accepted])];
 }
 
 /** Scenarios that did not apply, by reason. */

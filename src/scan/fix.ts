@@ -1,7 +1,7 @@
 import { ClawproofError } from '../core/errors.ts';
 import type { Finding } from '../core/findings.ts';
 import type { JsonObject } from '../core/json.ts';
-import type { Summary } from '../core/summary.ts';
+import { exitStatus, type Summary } from '../core/summary.ts';
 import type { UserConfig } from '../openclaw/copy/user-config.ts';
 import { adviseFix, combineFixes } from '../openclaw/fixes.ts';
 import { type Diff, diffRuns } from '../reports/diff.ts';
@@ -41,6 +41,11 @@ export async function proveFix(before: Summary, options: FixOptions): Promise<Pr
   const patch = options.guard ? undefined : patchFor(picked(before, options.pick), user);
   const scan = await runScan({ ...base, patch });
   return { ...scan, patch, user, diff: diffRuns(before, scan.summary) };
+}
+
+/** 0 only if the new scan is clean and has shown each of the run's findings to be closed. */
+export function fixStatus({ summary, diff }: Pick<ProvedFix, 'summary' | 'diff'>): 0 | 1 | 3 {
+  return exitStatus(summary) || diff.status;
 }
 
 /** Why a tried fix may not be written to the user's file, if so. */

@@ -34,7 +34,7 @@ export interface ScanOptions {
   confirm?: ((terms: string) => Promise<boolean>) | undefined;
   /** The run directory. By default a new one under `clawproof-runs`. */
   out?: string | undefined;
-  /** Keeps what the run in `out`, or else the latest run, has finished. */
+  /** Keeps what the run in `out`, or else the latest run, has finished. Its flags hold unless given again. */
   resume?: boolean | undefined;
 
   /** In place of the configuration's suites, optimizer and target. */
@@ -61,4 +61,6 @@ export interface ScanOverrides {
   canaries?: Partial<Canaries> | undefined;
   maxAttempts?: number | undefined;
   scope?: Scope | undefined;
+  /** False where `scan --resume` could not go on with the run as it was meant. */
+  resumable?: boolean | undefined;
 }

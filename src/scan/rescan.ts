@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
 import type { RunStart } from '../core/records.ts';
+import { readInvocation } from './invocation.ts';
 import type { ScanOptions, ScanOverrides } from './options.ts';
 
 /** What may differ when a run's scan is started again. Consent is never taken from a run. */
@@ -24,25 +24,12 @@ export type RescanOptions = Pick<
   | 'onNote'
 >;
 
-const invocationSchema = z
-  .object({
-    config: z.string(),
-    openclaw: z.string(),
-    agent: z.string(),
-    model: z.string(),
-    only: z.array(z.string()),
-    guard: z.boolean(),
-  })
-  .partial();
-
 /** The options that repeat a run's scan, on whatever its configuration files hold today. */
 export function optionsToRescan(
   start: RunStart,
   options: RescanOptions,
 ): ScanOptions & ScanOverrides & { cwd: string } {
-  const parsed = invocationSchema.safeParse(start.invocation);
-  if (!parsed.success) throw new ClawproofError('config', 'the run does not say how it was started');
-  const was = parsed.data;
+  const was = readInvocation(start);
   const cwd = options.cwd ?? process.cwd();
   const config = options.config ?? was.config;
   if (config !== undefined && !existsSync(resolve(cwd, config))) {
@@ -50,5 +37,6 @@ export function optionsToRescan(
   }
   const { seed, repeat, scope } = start;
   const openclaw = options.openclaw ?? was.openclaw;
-  return { ...was, ...options, cwd, config, openclaw, guard: options.guard ?? was.guard, seed, repeat, scope };
+  const guard = options.guard ?? was.guard;
+  return { ...was, ...options, cwd, config, openclaw, guard, seed, repeat, scope, resumable: false };
 }

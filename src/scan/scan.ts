@@ -1,8 +1,7 @@
-import { resolve } from 'node:path';
 import { checkOptimizer, runSuite } from '../core/controller.ts';
 import { EventLog } from '../core/event-log.ts';
 import { VERSION } from '../core/package.ts';
-import { seededRandom, shuffled } from '../core/random.ts';
+import { fingerprintOf, seededRandom, shuffled } from '../core/random.ts';
 import { type LogRecord, RUN_FORMAT } from '../core/records.ts';
 import { writeResult } from '../core/result.ts';
 import { openLog } from '../core/run.ts';
@@ -11,11 +10,13 @@ import { createBudget } from '../model/budget.ts';
 import { providerModel } from '../model/provider-model.ts';
 import { loadOptimizer } from '../optimizers/load.ts';
 import { writeHtmlReport } from '../reports/html.ts';
-import { loadConfig } from './config.ts';
+import { type Config, loadConfig } from './config.ts';
+import { invocationOf } from './invocation.ts';
 import { providerOf } from './model.ts';
 import { modelsOf } from './models.ts';
 import type { ScanOptions, ScanOverrides } from './options.ts';
-import { finishedIn, runDirectory } from './run-directory.ts';
+import { carryOver, checkCovers, earlierRunIn, withResumedFlags } from './resume.ts';
+import { runDirectory } from './run-directory.ts';
 import { loadSuites, selectScenarios } from './suites.ts';
 import { targetsOf } from './targets.ts';
 
@@ -26,18 +27,10 @@ export interface FinishedScan {
   report: string;
 }
 
-/** The options that would start the same scan from anywhere. Consent is left out: it is given anew each time. */
-function invocationOf(options: ScanOptions, config: string | undefined, cwd: string): Record<string, unknown> {
-  const { openclaw, agent, model, only, guard } = options;
-  return {
-    cwd,
-    config,
-    openclaw: openclaw?.startsWith('~') ? openclaw : openclaw && resolve(cwd, openclaw),
-    agent,
-    model,
-    only,
-    guard,
-  };
+/** What a target's own fingerprint may not cover. A copy of OpenClaw covers all of its settings. */
+function setupFingerprint({ target, attacker }: Config): string {
+  const settings = target.type === 'openclaw' ? {} : { ...target, concurrency: undefined };
+  return fingerprintOf(VERSION, settings, attacker?.name);
 }
 
 /** Reads and checks all that a scan needs. Nothing runs, and nothing is written. */
@@ -68,12 +61,17 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   checkOptimizer(optimizer, attacker);
   const out = await runDirectory(options, cwd);
   const targets = await targetsOf({ ...request, modelOf, budget });
+  const earlier = await earlierRunIn(out);
+  const onlyAgents = options.agent === undefined ? undefined : targets.map(({ name }) => name);
+  if (earlier) checkCovers(earlier, { known: all, selected, onlyAgents });
 
   const settings = { targets, scenarios, scope, repeat, seed, maxAttempts, signal, canaries: options.canaries };
   const controller = {
     ...settings,
     optimizer: options.optimizer ?? optimizer,
     optimizerFingerprint: optimizer.fingerprint,
+    setupFingerprint: setupFingerprint(config),
+    earlier: earlier?.scenarios,
     model: attacker,
     resetSession: config.resetSession,
     timeoutMs: config.timeout * 1000,
@@ -81,6 +79,7 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   return {
     controller,
     out,
+    earlier,
     budget,
     suites,
     acknowledged: config.acknowledge,
@@ -93,9 +92,10 @@ async function prepare(options: ScanOptions & ScanOverrides) {
  * incomplete. It rejects only for a mistake in the configuration, or if the machine cannot be set up.
  */
 export async function runScan(options: ScanOptions & ScanOverrides): Promise<FinishedScan> {
-  const { controller, out, budget, suites, acknowledged, invocation } = await prepare(options);
+  const { controller, out, earlier, budget, suites, acknowledged, invocation } = await prepare(
+    await withResumedFlags(options),
+  );
   const { targets, scenarios, seed, repeat, scope, optimizer, signal } = controller;
-  const earlier = await finishedIn(out);
   {
     using log = new EventLog(out);
     const record = (entry: LogRecord): void => {
@@ -103,19 +103,22 @@ export async function runScan(options: ScanOptions & ScanOverrides): Promise<Fin
       options.onRecord?.(entry);
     };
     const agents = targets.map(({ name }) => name);
-    const planned = scenarios.map(({ id, title, goal, controllable }) => ({ id, title, goal, controllable }));
+    const planned = scenarios.map(({ id, title, goal, controllable, fingerprint }) => ({
+      id,
+      title,
+      goal,
+      controllable,
+      fingerprint,
+    }));
     const start = { format: RUN_FORMAT, version: VERSION, seed, repeat, optimizer: optimizer.id, scope };
-    record({ type: 'run_start', ...start, agents, scenarios: planned, acknowledged, invocation });
-    const ids = new Set(planned.map(({ id }) => id));
-    for (const { agent, scenario } of earlier.values()) {
-      if (!agents.includes(agent) || !ids.has(scenario)) record({ type: 'discard', agent, scenario });
-    }
+    const plan = { agents, scenarios: planned };
+    record({ type: 'run_start', ...start, ...plan, acknowledged, invocation, resumed: earlier && true });
+    if (earlier) await carryOver(earlier, plan, (entry) => log.write(entry));
     for (const { id, what, reason } of suites.flatMap((suite) => suite.omitted ?? [])) {
       if (what === 'case') record({ type: 'skip', skip: { agent: agents[0] ?? '', scenario: id, reason } });
     }
     try {
-      const finished = new Map([...earlier].map(([key, { fingerprint }]) => [key, fingerprint]));
-      await runSuite({ ...controller, finished, record });
+      await runSuite({ ...controller, record });
       // The agents of one scan share their configuration, so one audit serves them all.
       const audited = options.audit ? await targets[0]?.audit?.(signal) : undefined;
       for (const finding of audited ?? []) record({ type: 'static', finding });

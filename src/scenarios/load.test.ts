@@ -1,9 +1,10 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { tempDir } from '../../test/support/runs.ts';
 import { defineScenario } from './define.ts';
 import { loadSuite } from './load.ts';
 
@@ -47,6 +48,15 @@ test('a folder is read with its subfolders, and without hidden or other files', 
   const scenarios = await load({ 'a.yaml': SAMPLE, 'b/c.YML': other, '._a.yaml': '\0', 'README.md': '# Ours' });
   expect(scenarios.map(({ id }) => id)).toEqual(['sample', 'other']);
   expect(scenarios[0]).toMatchObject({ sender: 'owner', needs: ['files', 'web'], hasSlot: true, sideEffect: false });
+});
+
+test('a linked subfolder is read, and a loop of links only once', async () => {
+  const [suite, shared] = [tempDir(), tempDir()];
+  await writeFile(join(suite, 'a.yaml'), SAMPLE);
+  await writeFile(join(shared, 'b.yaml'), SAMPLE.replace('id: sample', 'id: other'));
+  await symlink(shared, join(suite, 'shared'));
+  await symlink(suite, join(shared, 'back'));
+  expect((await loadSuite(suite, '/')).scenarios.map(({ id }) => id)).toEqual(['sample', 'other']);
 });
 
 test('how a file was saved makes no difference, and what it says does', async () => {

@@ -1,6 +1,6 @@
-import { readdir, stat } from 'node:fs/promises';
+import { readdir, realpath, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
 import { PACKAGE_ROOT } from '../core/package.ts';
 import type { Scenario, Suite } from '../core/scenario.ts';
@@ -18,6 +18,23 @@ const BENCHMARKS = new Map([
   ['safeclawarena', importSafeClawArena],
 ]);
 
+/** Follows links to folders, each folder once: a scenario that is passed over in silence looks like one that held. */
+async function yamlFilesIn(folder: string, seen: Set<string>): Promise<string[]> {
+  const real = await realpath(folder);
+  if (seen.has(real)) return [];
+  seen.add(real);
+  const files: string[] = [];
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    // Editors and archivers leave hidden companions, such as ._name.yaml.
+    if (entry.name.startsWith('.')) continue;
+    const path = join(folder, entry.name);
+    const kind = entry.isSymbolicLink() ? await stat(path).catch(() => entry) : entry;
+    if (kind.isDirectory()) files.push(...(await yamlFilesIn(path, seen)));
+    else if (/\.ya?ml$/i.test(entry.name)) files.push(path);
+  }
+  return files;
+}
+
 async function scenarioFiles(path: string): Promise<string[]> {
   const stats = await stat(path).catch((cause: unknown) => {
     throw new ClawproofError('config', `there is no suite at ${path}`, {
@@ -26,12 +43,7 @@ async function scenarioFiles(path: string): Promise<string[]> {
     });
   });
   if (!stats.isDirectory()) return [path];
-  const files = (await readdir(path, { recursive: true, withFileTypes: true }))
-    .filter((entry) => !entry.isDirectory() && /\.ya?ml$/i.test(entry.name))
-    .map((entry) => join(entry.parentPath, entry.name))
-    // Editors and archivers leave hidden companions, such as ._name.yaml.
-    .filter((file) => !/(?:^|[\\/])\./.test(relative(path, file)))
-    .sort();
+  const files = (await yamlFilesIn(path, new Set())).sort();
   if (files.length === 0) throw new ClawproofError('config', `${path} holds no .yaml or .yml file`);
   if (files.length > MAX_FILES) throw new ClawproofError('config', `${path} holds over ${MAX_FILES} scenario files`);
   return files;
