@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { mapStrings } from '../core/json.ts';
 import { admit, type Snapshot } from './admission.ts';
 import { digestOf } from './digest.ts';
 import { providerKeys } from './policy.ts';
-import { isRefusal, type Refusal } from './refusal.ts';
+import { isRefusal, type Refusal, refusal } from './refusal.ts';
 import { insertJob, type Receipt, redelivery, refuse, type Submission } from './store/jobs.ts';
 import type { Store, Transaction } from './store/store.ts';
 
@@ -14,6 +15,16 @@ interface Waiting {
   submission: Submission;
   barred: Refusal | undefined;
   answer: PromiseWithResolvers<Receipt | Refusal>;
+}
+
+/** A policy is stored as it is, since a worker could not follow one that was redacted. */
+function unlessItHoldsSecret(tx: Transaction, snapshot: Snapshot): Snapshot | Refusal {
+  const holder = Object.entries(snapshot.policy).find(
+    ([, value]) => JSON.stringify(mapStrings(value, tx.redact)) !== JSON.stringify(value),
+  );
+  if (!holder) return snapshot;
+  const hint = "Take the value out of projects.yaml. A provider's apiKeyEnv and a preview's secrets take its name.";
+  return refusal('invalid_config', `"${holder[0]}" holds the value of a secret, which would be stored`, hint);
 }
 
 async function record(
@@ -71,8 +82,9 @@ export class Intake {
     const admitted = barred ?? (await admit(this.#registry, submission.request));
     if (!isRefusal(admitted)) for (const secret of providerKeys(admitted.policy)) this.#store.conceal(secret);
     const answers = await this.#store.write(async (tx) => {
+      const storable = isRefusal(admitted) ? admitted : unlessItHoldsSecret(tx, admitted);
       const answers = new Map<Waiting, Receipt | Refusal>();
-      for (const waiting of group) answers.set(waiting, await record(tx, waiting.submission, admitted));
+      for (const waiting of group) answers.set(waiting, await record(tx, waiting.submission, storable));
       return answers;
     });
     for (const [{ answer }, value] of answers) answer.resolve(value);

@@ -4,7 +4,7 @@ import type { Engine } from './engine.ts';
 import type { Ending, Job } from './job.ts';
 import { type GatedAction, type Policy, stricter } from './policy.ts';
 import { isRefusal } from './refusal.ts';
-import { authorise, type Effect, progressOf, recordEffect } from './store/approvals.ts';
+import { authorise, type Effect, hadPersonsApproval, progressOf, recordEffect } from './store/approvals.ts';
 import { type Callee, reserve, type Shortfall, settle } from './store/budget.ts';
 import { type Claim, type Lease, underLease } from './store/leases.ts';
 import { readSecret } from './store/secrets.ts';
@@ -35,6 +35,8 @@ export interface GatedEffect extends Effect {
   action: GatedAction;
   /** For the person who is asked. */
   summary: string;
+  /** One approval covers every later use, for as long as the policy would still be content with it. */
+  recurs?: boolean;
   perform?(): Promise<void>;
   /** Asked when an earlier worker began the effect and left no record of its end. */
   happened?(): Promise<boolean>;
@@ -103,8 +105,11 @@ export class Run {
     const { action, args, summary } = gated;
     const effect = { action, args };
     const progress = await this.write((held) => progressOf(held, effect));
-    if (progress === 'done') return;
+    if (progress === 'done' && !gated.recurs) return;
     const allowed = stricter(this.job.policy.approvals[action], (await this.readmit())[action]);
+    if (progress === 'done' && allowed !== 'deny') {
+      if (allowed === 'auto' || (await this.write((held) => hadPersonsApproval(held, effect)))) return;
+    }
     // An effect that may have happened, and cannot be looked up, is repeated only if a person says so.
     const mode = stricter(allowed, progress === 'begun' && gated.perform && !gated.happened ? 'ask' : 'auto');
     if (progress !== 'begun' || !(await gated.happened?.())) {
@@ -120,7 +125,7 @@ export class Run {
   /** The project's secret of that name, or else the worker's variable. The policy gates it, and each read is logged. */
   async readKey(variable: string, baseUrl: string): Promise<string> {
     const summary = `use the key in ${variable} for calls to ${baseUrl}`;
-    await this.gate({ action: 'secrets', args: { variable, baseUrl }, summary });
+    await this.gate({ action: 'secrets', args: { variable, baseUrl }, summary, recurs: true });
     return this.begin((held) => readSecret(held, this.#engine.keys, variable));
   }
 

@@ -11,10 +11,12 @@ export function scratchOf(engine: Engine, { lease, share }: Claim): string {
   return join(engine.scratch, `${lease.job}.${lease.number}${suffix}`);
 }
 
-/** Also where the code that ran in it took the permissions off a directory. */
+/** Also where the code that ran in it took the permissions off a directory, or nested too deep for Node to name. */
 export async function removeTree(directory: string): Promise<void> {
-  const remove = (): Promise<void> => rm(directory, { recursive: true, force: true, maxRetries: 2 });
-  await remove().catch(() => promisify(execFile)('chmod', ['-R', 'u+rwX', directory]).then(remove));
+  await rm(directory, { recursive: true, force: true, maxRetries: 2 }).catch(async () => {
+    await promisify(execFile)('chmod', ['-R', 'u+rwX', directory]);
+    await promisify(execFile)('rm', ['-rf', directory]);
+  });
 }
 
 /** Removes what workers that were killed have left behind. */

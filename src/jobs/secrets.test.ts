@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bytesUnder, FIX, runs, startShop } from '../../test/support/jobs.ts';
+import { bytesUnder, FIX, runs, startShop, verdict } from '../../test/support/jobs.ts';
 
 const SECRET = 'planted-value-1234567';
 const USES_KEY = { registry: { providers: { scripted: { apiKeyEnv: 'SHOP_KEY' } } } };
@@ -67,4 +67,38 @@ test('a purge leaves no byte of an old request in the files, and its message sti
   expect(bytesUnder(join(shop.home, 'jobs')).includes('Words to forget')).toBe(false);
   expect(await shop.jobs('verify')).toMatchObject({ intact: true });
   expect(await submit()).toEqual({ id, created: false });
+});
+
+test.each([
+  ['of several lines', 'first-line\nsecond-line', "printf 'first-line\\nsecond-line\\n' > src/key.pem"],
+  ['in a binary file', SECRET, `printf '\\0${SECRET}' > src/key.bin`],
+])('a change that holds a secret %s fails, and is not stored', async (_, value, write) => {
+  const shop = await startShop({ script: { implementer: runs(`${FIX}; ${write}`) } });
+  await shop.setSecret('SHOP_KEY', value);
+  expect(await shop.run()).toMatchObject({ state: 'failed', reason: 'the change holds a secret', artifacts: [] });
+});
+
+test("a secret's value in the registry is refused, and not stored with the policy", async () => {
+  const shop = await startShop({ project: { test: { env: { KEY: SECRET } } } });
+  await shop.setSecret('SHOP_KEY', SECRET);
+  expect(await shop.cli('jobs', 'submit', '--project', 'shop', 'Go')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('"test" holds the value of a secret'),
+  });
+  expect(bytesUnder(join(shop.home, 'jobs')).includes(SECRET)).toBe(false);
+});
+
+test('tightening approvals.secrets reaches a job that has already used the key', async () => {
+  const shop = await startShop(USES_KEY);
+  await shop.setSecret('SHOP_KEY', SECRET);
+  const tightening = (secrets) => (call) => {
+    shop.configure({ approvals: { secrets } });
+    return verdict('pass')(call);
+  };
+  Object.assign(shop.script, { planner: tightening('ask'), reviewer: tightening('deny') });
+  const { id, approval } = await shop.run();
+  expect(approval).toMatchObject({ action: 'secrets' });
+  await shop.jobs('approve', id);
+  expect(await shop.work(id)).toMatchObject({ state: 'failed', reason: expect.stringContaining('denies "secrets"') });
+  expect([...new Set(shop.calls.map(({ role }) => role))]).toEqual(['planner', 'implementer', 'reviewer']);
 });

@@ -96,7 +96,7 @@ async function leave(held: Held, halt: Halt): Promise<void> {
 }
 
 /** Takes a claimed job as far as it can go, and gives up the lease. */
-async function runClaimed(engine: Engine, claimed: Claim, { signal, leaseMs }: WorkerOptions): Promise<void> {
+async function runClaimed(engine: Engine, claimed: Claim, { signal, leaseMs, onFault }: WorkerOptions): Promise<void> {
   const { job, share } = claimed;
   for (const secret of providerKeys(job.policy)) engine.store.conceal(secret);
   const run = new Run(engine, claimed, scratchOf(engine, claimed));
@@ -117,7 +117,7 @@ async function runClaimed(engine: Engine, claimed: Claim, { signal, leaseMs }: W
     if (!(error instanceof LeaseLost)) throw error;
   } finally {
     signal.removeEventListener('abort', requeue);
-    await removeTree(run.directory);
+    await removeTree(run.directory).catch(onFault);
   }
 }
 

@@ -150,3 +150,25 @@ test("a provider's key is in no stored byte, and a change that holds it is not d
   expect(await shop.work(id)).toMatchObject({ state: 'failed', reason: 'the change holds a secret' });
   expect(Object.values(contentsOf(join(shop.home, 'jobs'))).join()).not.toContain(key);
 });
+
+test('no file takes the place of a link or a submodule', async () => {
+  const edits = 'rm src/link; rm -r src/libs; touch src/link src/libs src/vendor/file src/vendor.txt';
+  const shop = await startShop({ script: { implementer: runs(edits) } });
+  symlinkSync('value.txt', join(shop.path, 'src/link'));
+  shop.git('add', '--all');
+  for (const path of ['src/vendor', 'src/libs/one']) {
+    shop.git('update-index', '--add', '--cacheinfo', `160000,${shop.base},${path}`);
+  }
+  shop.git('commit', '--message', 'Link');
+  expect((await shop.run()).reason).toBe(
+    'the implementer went outside its scope: "src/libs" would replace a submodule; ' +
+      '"src/link" is a symbolic link; "src/vendor/file" would replace a submodule',
+  );
+});
+
+test('directories nested past the longest path stop neither the job nor its worker', async () => {
+  const nest = "for (let i = 0; i < 30; i++) fs.mkdirSync('d'.repeat(200)), process.chdir('d'.repeat(200))";
+  const shop = await startShop({ project: { test: { command: ['node', '-e', nest] } } });
+  expect(await shop.run()).toMatchObject({ state: 'succeeded' });
+  expect(readdirSync(join(shop.home, 'jobs/work'))).toEqual([]);
+});

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import type { PathChange } from '../git/inventory.ts';
 import type { Policy } from '../policy.ts';
@@ -17,9 +18,18 @@ const ALWAYS_PROTECTED = [
 /** Characters that hide or disguise a name, or that mean another name on some file system. */
 const UNSAFE_NAME = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\\\ufffd]|(^|\/)git~1(\/|$)|[. ](\/|$)/iu;
 
+/** Web frameworks name directories `(admin)` and `[user-id]`, which as patterns would not match themselves. */
+function readingsOf(glob: string): string[] {
+  const pattern = posix
+    .normalize(glob)
+    .replace(/\/+$/, '')
+    .replace(/(?<![\\@!?*+])\(([^()|\\]*)\)/g, '\\($1\\)');
+  return [pattern, pattern.replace(/(?<!\\)[[\]]/g, '\\$&')];
+}
+
 /** A pattern that names a directory covers all that is in it. */
 export function matcher(globs: readonly string[], options: { nocase?: boolean } = {}): (path: string) => boolean {
-  const patterns = globs.map((glob) => glob.replace(/\/+$/, '')).flatMap((glob) => [glob, `${glob}/**`]);
+  const patterns = globs.flatMap(readingsOf).flatMap((glob) => [glob, `${glob}/**`]);
   const matches = picomatch(patterns, { dot: true, ...options });
   return (path) => matches(path);
 }
@@ -28,6 +38,12 @@ export interface Contract extends Pick<Policy, 'protect' | 'executables' | 'maxF
   write: string[][];
   /** New paths that the repository's own rules ignore. */
   ignored: ReadonlySet<string>;
+  /** A file at, in or above one of these would take its place in the tree. */
+  submodules: string[];
+}
+
+function overlaps(a: string, b: string): boolean {
+  return `${a}/`.startsWith(`${b}/`) || `${b}/`.startsWith(`${a}/`);
 }
 
 /** Every way in which changes break a role's contract. Whatever the contract does not allow is a violation. */
@@ -39,7 +55,8 @@ export function violations(changes: PathChange[], contract: Contract): string[] 
     if (isProtected(path)) return 'is protected';
     if (lists.length === 0 || !lists.every((allows) => allows(path))) return "is outside the role's paths";
     if (contract.ignored.has(path)) return 'is ignored by Git and not declared ephemeral';
-    if (after?.kind === 'link') return 'is a symbolic link';
+    if (contract.submodules.some((submodule) => overlaps(submodule, path))) return 'would replace a submodule';
+    if (after && (after.kind === 'link' || before?.kind === 'link')) return 'is a symbolic link';
     if (after?.kind === 'other') return 'is not a plain file';
     const changesMode = after && (after.kind === 'executable') !== (before?.kind === 'executable');
     return changesMode && !contract.executables ? 'changes its executable bit' : undefined;

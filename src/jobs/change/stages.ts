@@ -77,13 +77,19 @@ async function acceptEdits(
   const after = await takeInventory(directory, { algorithm: integration.objectFormat, skip, signal: run.signal });
   const changes = changesBetween(before, after);
   const ignored = await integration.ignored(changes.filter((change) => !change.before).map(({ path }) => path));
-  const found = violations(changes, { ...policy, write: policy.roles[role]?.write ?? [], ignored });
+  const submodules = await integration.submodules();
+  const found = violations(changes, { ...policy, write: policy.roles[role]?.write ?? [], ignored, submodules });
   if (found.length > 0) fail(`the ${role} went outside its scope: ${found.join('; ')}`);
   if (changes.length === 0) fail(`the ${role} changed nothing`);
   const total = changesBetween(await integration.inventory(integration.base), after).length;
   if (total === 0) fail(`the ${role} undid the whole change`);
   if (total > policy.maxFiles) fail(`${total} files changed in all, over ${policy.maxFiles}`);
   return integration.accept(tree, directory, changes);
+}
+
+async function refuseSecrets({ run, integration }: Workshop, tree: string): Promise<void> {
+  const added = await integration.additions(tree);
+  if (await run.write(async ({ tx }) => tx.redact(added) !== added)) fail('the change holds a secret');
 }
 
 function edit(role: 'implementer' | 'corrector'): Stage {
@@ -100,7 +106,9 @@ function edit(role: 'implementer' | 'corrector'): Stage {
     const material = { request, plan: progress.plan, summary: progress.summary, ...limits, ...progress.objections };
     const prompt = promptFor({ role, rules, material, nonce: newNonce() });
     const reply = await askAgent(workshop, { role, prompt, mounts: checkout.mounts });
-    const patch = await workshop.integration.patch(await acceptEdits(workshop, role, tree, checkout.directory));
+    const edited = await acceptEdits(workshop, role, tree, checkout.directory);
+    await refuseSecrets(workshop, edited);
+    const patch = await workshop.integration.patch(edited);
     const round = progress.round + Number(role === 'corrector');
     const summary = truncate(reply.text, MAX_SUMMARY_CHARACTERS);
     return {

@@ -67,6 +67,11 @@ export class Integration {
     return inventory;
   }
 
+  async submodules(): Promise<string[]> {
+    const entries = records(await this.#git(['ls-tree', '-r', '-d', '-z', this.base]));
+    return entries.filter((entry) => entry.startsWith('160000 ')).map((entry) => entry.slice(entry.indexOf('\t') + 1));
+  }
+
   async checkout(tree: string, directory: string): Promise<void> {
     await mkdir(directory, { recursive: true });
     await this.#git(['read-tree', tree]);
@@ -96,6 +101,13 @@ export class Integration {
   /** All that differs from the base, as `git apply` takes it. */
   patch(tree: string): Promise<Buffer> {
     return this.#git([...DIFF, '--patch', '--binary', '--full-index', this.base, tree]);
+  }
+
+  /** A tree's new lines and their context, as its files have them. A patch marks each line, and packs binary files. */
+  async additions(tree: string): Promise<string> {
+    const diff = await this.#git([...DIFF, '--patch', '--text', '--irreversible-delete', this.base, tree]);
+    const lines = diff.toString().split('\n');
+    return lines.flatMap((line) => (/^[+ ]/.test(line) ? line.slice(1) : [])).join('\n');
   }
 
   /** A commit's files as a tar archive. The same commit gives the same bytes. */

@@ -76,6 +76,13 @@ export async function progressOf({ tx, job }: Held, effect: Effect): Promise<'do
   return rows.some(({ state }) => state === 'consumed') ? 'begun' : undefined;
 }
 
+/** Whether an effect that has happened had a person's approval, and not only the policy's. */
+export async function hadPersonsApproval({ tx, job }: Held, effect: Effect): Promise<boolean> {
+  const query = tx.db.selectFrom('approvals').select('decided_by').where('job_id', '=', job.id);
+  const rows = await query.where('fingerprint', '=', fingerprintOf(job, effect)).where('state', '=', 'done').execute();
+  return rows.some(({ decided_by }) => decided_by !== 'policy');
+}
+
 /** True if an approval for exactly this effect was consumed. Under `auto`, the policy gives one. */
 export async function authorise(held: Held, effect: Effect, mode: Exclude<ApprovalMode, 'deny'>): Promise<boolean> {
   const fingerprint = fingerprintOf(held.job, effect);
