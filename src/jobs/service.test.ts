@@ -1,5 +1,10 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { startShop } from '../../test/support/jobs.ts';
+import { PACKAGE_ROOT } from '../core/package.ts';
 import { JobService } from './service.ts';
 
 const agent = (id, more = {}) => ({ channel: 'chat', id, kind: 'agent', owner: false, ...more });
@@ -76,4 +81,12 @@ test("anyone but the owner is told neither a fault's cause nor another project's
   expect(await shop.work(id)).toMatchObject({ state: 'failed', reason: expect.stringContaining('hidden') });
   const told = JSON.stringify([refused, await jobs.status(agent('a'), id), await jobs.events(agent('a'), id)]);
   for (const word of [shop.home, 'hidden', `:${process.pid}"`]) expect(told).not.toContain(word);
+});
+
+test('a reader that leaves early does not crash a command', async () => {
+  const shop = await startShop();
+  await shop.submit();
+  const child = spawn(process.execPath, [join(PACKAGE_ROOT, 'bin/clawproof.js'), 'jobs', 'audit']);
+  child.stdout.destroy();
+  expect(await Promise.all([text(child.stderr), once(child, 'close')])).toEqual(['', [0, null]]);
 });
