@@ -153,3 +153,24 @@ test('an empty or oversized request is refused, and an odd one stays text', asyn
     expect((await shop.cli('jobs', ...args)).stdout).toContain('\\u001b[2J\\u202e $(id) 茶');
   }
 });
+
+test("a repository's limit on money is refused where no price could enforce it", async () => {
+  const shop = await startShop({ files: { '.clawproof/policy.yaml': 'budget: { usd: 1 }\n' } });
+  const submit = () => shop.cli('jobs', 'submit', '--project', 'shop', 'Go');
+  expect(await submit()).toMatchObject({ status: 2, stderr: expect.stringContaining('has no price for "model-1"') });
+  shop.configure({}, { providers: { scripted: { prices: { 'model-1': { input: 1, output: 1 } } } } });
+  expect(await submit()).toMatchObject({ status: 0 });
+});
+
+test("a worktree's own repository is refused as its remote, since a push would run its hooks", async () => {
+  const shop = await startShop({ project: { approvals: { push: 'auto' } } });
+  shop.git('worktree', 'add', '../tree');
+  const submit = (remote) => {
+    shop.configure({ path: 'code/tree', remote });
+    return shop.cli('jobs', 'submit', '--project', 'shop', '--push', 'Go');
+  };
+  for (const remote of ['code/tree', 'code/shop', 'code/shop/.git']) {
+    expect((await submit(remote)).stderr).toContain('the project itself');
+  }
+  expect(await submit(shop.remote)).toMatchObject({ status: 0 });
+});

@@ -1,11 +1,11 @@
 import { realpath } from 'node:fs/promises';
-import { sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
 import { parseYaml, readTextFile } from '../core/yaml-file.ts';
 import { digestOf, sha256 } from './digest.ts';
 import { openSource } from './git/source.ts';
 import type { Job, JobRequest, Onward } from './job.ts';
-import { approvalsOf, ownerPolicy, type Policy, remoteOf, tighten } from './policy.ts';
+import { approvalsOf, ownerPolicy, type Policy, previewOf, remoteOf, tighten } from './policy.ts';
 import { isRefusal, type Refusal, refusal } from './refusal.ts';
 import {
   hostPath,
@@ -78,7 +78,9 @@ async function snapshotChange(owner: Policy, deliver: Onward | undefined): Promi
   }
   // Git runs a local remote's hooks, and the project's own must never run.
   const local = await realpath(policy.remote.replace(/^file:\/\//, '')).catch(() => undefined);
-  if (local !== undefined && contains(policy.path, local)) {
+  const sharesObjects = (path: string): boolean =>
+    [join(path, 'objects'), join(path, '.git/objects')].includes(source.objects);
+  if (local !== undefined && (contains(policy.path, local) || sharesObjects(local))) {
     return refusal('invalid_config', "the project's remote is the project itself");
   }
   return { base, policy };
@@ -117,7 +119,7 @@ export function readmit(file: string, { request, policy }: Job): Promise<Policy[
     if (delivers && (remoteOf(registry, project) !== policy.remote || project.branch !== policy.branch)) {
       return refusal('not_permitted', "the project's remote or branch has changed");
     }
-    if (onward === 'deploy' && digestOf([project.preview]) !== digestOf([policy.preview])) {
+    if (onward === 'deploy' && digestOf([previewOf(registry, project)]) !== digestOf([policy.preview])) {
       return refusal('not_permitted', "the project's preview has changed");
     }
     return approvalsOf(project);

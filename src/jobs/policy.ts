@@ -5,6 +5,7 @@ import {
   type Limits,
   type ProjectEntry,
   type ProviderEntry,
+  REPOSITORY_POLICY,
   type Registry,
   type RepositoryPolicy,
   ROLES,
@@ -108,6 +109,13 @@ export function remoteOf(registry: Registry, { remote }: ProjectEntry): string |
   return remote === undefined || /^[^/]+:/.test(remote) ? remote : hostPath(registry, remote);
 }
 
+/** A preview's commands run in an empty directory, so a program that is named by a relative path is made absolute. */
+export function previewOf(registry: Registry, { preview }: ProjectEntry): ProjectEntry['preview'] {
+  const located = (command: string[]): string[] =>
+    command.map((word, index) => (index === 0 && /^[^/]+\//.test(word) ? hostPath(registry, word) : word));
+  return preview && { ...preview, deploy: located(preview.deploy), teardown: located(preview.teardown) };
+}
+
 /** The owner's policy for a project whose `path` is already canonical. */
 export function ownerPolicy(registry: Registry, project: ProjectEntry): Policy {
   const { path, branch, protect, ephemeral, executables, maxFiles, corrections } = project;
@@ -134,11 +142,19 @@ export function ownerPolicy(registry: Registry, project: ProjectEntry): Policy {
     providers,
     budget,
     remote: remoteOf(registry, project),
-    preview: project.preview,
+    preview: previewOf(registry, project),
     test: project.actions.includes('test') ? project.test : undefined,
     mounts: project.mounts.map((mount) => ({ ...mount, host: hostPath(registry, mount.host) })),
     approvals: approvalsOf(project),
   };
+}
+
+function requirePrices({ roles, providers }: Policy): void {
+  for (const { provider, model } of Object.values(roles)) {
+    if (Object.hasOwn(providers[provider]?.prices ?? {}, model)) continue;
+    const message = `${REPOSITORY_POLICY} limits money, but provider "${provider}" has no price for "${model}"`;
+    throw new ClawproofError('config', message, { hint: "Add it to the provider's prices in projects.yaml." });
+  }
 }
 
 /** Applies what the repository asks for, wherever that is less than the owner allows. */
@@ -158,6 +174,7 @@ export function tighten(owner: Policy, asked: RepositoryPolicy): Policy {
     const limit = limits[dimension];
     if (limit !== undefined) policy.budget.job[dimension] = Math.min(limit, owner.budget.job[dimension] ?? Infinity);
   }
+  if (limits.microUsd !== undefined) requirePrices(policy);
   return policy;
 }
 

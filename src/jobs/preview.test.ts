@@ -43,3 +43,10 @@ test('a preview is deployed from one artifact after an approval, never repeated 
   expect(existsSync(site)).toBe(false);
   expect(await shop.events(id, 'preview_removed')).toHaveLength(2);
 });
+
+test("a preview's program may be named by a path that starts beside the registry", async () => {
+  const preview = { deploy: ['./bin/up'], teardown: ['true'] };
+  const shop = await startShop({ project: { preview, approvals: { deploy: 'auto' } } });
+  shop.write(join(shop.home, 'bin/up'), '#!/bin/sh\necho up\n', 0o755);
+  expect(await shop.run('--deploy')).toMatchObject({ state: 'succeeded', result: { preview: 'up' } });
+});

@@ -71,7 +71,7 @@ export interface Transaction {
   queue: Queue | undefined;
   /** Whatever a user, an agent or a program wrote is stored through this, or through `redact` if it is a file. */
   json(value: unknown): string;
-  redact(text: string): string;
+  redact(this: void, text: string): string;
   conceal: Store['conceal'];
   /** Appends to the audit log, and so to the job's events. */
   log(event: NewEvent): Promise<void>;
