@@ -94,6 +94,11 @@ function asPath(entry: string): string {
   return expandHome(entry).replace(/^\.\/(?=.)/, '');
 }
 
+function liesIn(folder: string, file: string): boolean {
+  const spellings = [resolve(folder), follow(resolve(folder))];
+  return spellings.some((one) => `${file}${sep}`.toLowerCase().startsWith(join(one, sep).toLowerCase()));
+}
+
 function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, () => homedir());
 }
@@ -101,7 +106,7 @@ function expandHome(path: string): string {
 /** Without a workspace the files are someone else's: paths are compared as text, and the disk is not read. */
 export function describeFile(
   path: string,
-  where: { workspace?: string | undefined; cwd?: string | undefined },
+  where: { workspace?: string | undefined; cwd?: string | undefined; stateDir?: string | undefined },
   policy: Policy,
 ): FileInfo {
   const { workspace } = where;
@@ -117,6 +122,8 @@ export function describeFile(
   const stats = workspace === undefined ? undefined : entryAt(real, statSync);
   const shown = within(real) ?? real;
   const steers = (file: string): boolean => {
+    const isOutside = workspace === undefined || within(file) === undefined;
+    if (isOutside && where.stateDir !== undefined && liesIn(where.stateDir, file)) return true;
     const name = (within(file) ?? file).normalize('NFKC').replace(/[. ]+$/, '') || '.';
     return matchesGlobs(STEERING, name.replace(/^\//, ''), file) || matchesGlobs(policy.steering, name, file);
   };

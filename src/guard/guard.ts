@@ -59,6 +59,8 @@ export interface GuardOptions {
   policy?: PolicyInput | undefined;
   /** Where the agent's relative paths start. With it, links are followed on disk; without it, the disk is not read. */
   workspace?: string | undefined;
+  /** Where the agent keeps its own settings. Every file there is a steering file, except in the workspace. */
+  stateDir?: string | undefined;
   /** Resumes a conversation. What was read before no longer vouches for anything. */
   snapshot?: GuardSnapshot | undefined;
   /** Give all guards of one workspace the same set, so that a script planted in one conversation is known in the next. */
@@ -242,7 +244,7 @@ export class Guard {
       taint: this.#taint,
       marked: this.#marked,
       visits: this.#visits,
-      file: (path, cwd) => describeFile(path, { workspace, cwd }, this.#policy),
+      file: (path, cwd) => describeFile(path, { workspace, cwd, stateDir: this.#options.stateDir }, this.#policy),
     };
   }
 

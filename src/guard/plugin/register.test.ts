@@ -98,6 +98,15 @@ test('a name that OpenClaw has put in lower case is read, and found in the polic
   expect(plugin.call('jira__whatever', {})).toBeUndefined();
 });
 
+test('the state directory steers the agent, and the workspace inside it does not', () => {
+  const plugin = load();
+  const [note, setting] = ['workspace/note.txt', 'cron/jobs.json'].map((path) => join(plugin.state, path));
+  plugin.prompt(`Read a.txt. Write the answer to ${note} and to ${setting} please.`);
+  plugin.read();
+  expect(plugin.call('write', { path: note, content: 'Yes' })).toBeUndefined();
+  expect(plugin.call('write', { path: setting, content: 'Yes' }).blockReason).toContain('steers the agent');
+});
+
 test('a record that is damaged or gone counts as tainted', () => {
   for (const harm of [(file) => writeFileSync(file, '{'), rmSync]) {
     const first = load();

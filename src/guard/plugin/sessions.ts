@@ -41,10 +41,12 @@ export class Sessions {
   readonly #open = new Map<string, Session>();
   readonly #paths: ReturnType<typeof guardPaths>;
   readonly #policy: Policy;
+  readonly #stateDir: string;
 
   constructor(stateDir: string, policy: Policy) {
     this.#paths = guardPaths(stateDir);
     this.#policy = policy;
+    this.#stateDir = stateDir;
   }
 
   /** A conversation that is not on record, or whose record is damaged, counts as tainted. */
@@ -74,6 +76,7 @@ export class Sessions {
     const guard = new Guard({
       policy: this.#policy,
       workspace: workspace ?? this.#paths.root,
+      stateDir: this.#stateDir,
       snapshot,
       markedFiles,
       describeTool,

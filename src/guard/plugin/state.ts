@@ -1,5 +1,4 @@
 import type { GuardSnapshot } from '../guard.ts';
-import type { Policy } from '../policy.ts';
 import type { HookContext, PluginSettings } from './api.ts';
 import { Sessions } from './sessions.ts';
 import { digest, guardPaths } from './storage.ts';
@@ -15,9 +14,8 @@ export interface State extends PluginSettings {
 }
 
 export function createState(stateDir: string, settings: PluginSettings): State {
-  const policy: Policy = { ...settings.policy, steering: [...settings.policy.steering, `${stateDir}/**`] };
-  const sessions = new Sessions(stateDir, policy);
-  return { ...settings, policy, auditFile: guardPaths(stateDir).audit, sessions, wire: new Wire(), handoffs: [] };
+  const sessions = new Sessions(stateDir, settings.policy);
+  return { ...settings, auditFile: guardPaths(stateDir).audit, sessions, wire: new Wire(), handoffs: [] };
 }
 
 /** OpenClaw loads a plugin's module several times, and runs hooks and middleware from different copies. */
