@@ -2,7 +2,6 @@ import { writeFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { ClawproofError, messageOf } from '../core/errors.ts';
-import { valueAt } from '../core/json.ts';
 import { printable } from '../core/text.ts';
 import { DELIVERIES, JOB_STATES, type JobState } from '../jobs/job.ts';
 import { isRefusal, type Refusal } from '../jobs/refusal.ts';
@@ -45,16 +44,10 @@ function count(text: string): number {
   throw new InvalidArgumentError('Expected a whole number.');
 }
 
-/** A reader such as `head` may leave before the end. */
-function ignoreClosedPipe(error: Error): void {
-  if (valueAt(error, 'code') !== 'EPIPE') throw error;
-}
-
 function subcommand(parent: Command, usage: string, summary: string, act: (call: Call) => Promise<void>): Command {
-  return onEngine<Options>(parent.command(usage).description(summary), (call) => {
-    process.stdout.off('error', ignoreClosedPipe).on('error', ignoreClosedPipe);
-    return act({ ...call, jobs: new JobService(call.engine) });
-  });
+  return onEngine<Options>(parent.command(usage).description(summary), (call) =>
+    act({ ...call, jobs: new JobService(call.engine) }),
+  );
 }
 
 function showingStatus(ask: (call: Call, id: string) => Promise<JobStatus | Refusal>): (call: Call) => Promise<void> {

@@ -48,7 +48,13 @@ function exitStatusOf(error: unknown): number {
   return error.code === 'usage' || error.code === 'config' ? 2 : 3;
 }
 
+/** A reader such as `head` may leave before the end. */
+function ignoreClosedPipe(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'EPIPE') throw error;
+}
+
 export async function main(args: string[]): Promise<void> {
+  process.stdout.off('error', ignoreClosedPipe).on('error', ignoreClosedPipe);
   const program = new Command('clawproof')
     .description('Find out what a poisoned page, file or message can make your agent do, and stop it.')
     .version(VERSION)
