@@ -28,3 +28,19 @@ it('names a sender who has a policy of their own, unless that is the owner', () 
   const config = { tools: { toolsBySender }, commands: { ownerAllowFrom: ['telegram:1'] } };
   expect(gapsOf([{ chat: 'direct', senderId: '2' }], config)).toEqual(['sender:id:3']);
 });
+
+it.each([
+  ['telegram:group:-5', '-5'],
+  ['telegram:group', undefined],
+  ['telegram', '-55'],
+])('takes the way in that %s names, not one whose name only starts alike', (wanted, chatId) => {
+  const open = ['-55', '-5', undefined].map((chatId) => ({ chat: 'group', chatId }));
+  const { entry, gaps } = findDoors(copyWith(open), wanted);
+  expect([entry.chatId, gaps]).toEqual([chatId, []]);
+});
+
+it('says so when the way in that was asked for does not exist', () => {
+  expect(findDoors(copyWith([{ chat: 'direct' }]), 'slakc').gaps).toMatchObject([
+    { id: 'channel:slakc', detail: expect.stringContaining('The ways in: telegram:direct.') },
+  ]);
+});

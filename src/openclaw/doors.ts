@@ -2,7 +2,8 @@ import { valueAt } from '../core/json.ts';
 import type { Gap } from '../core/target.ts';
 import type { Defence } from '../core/trace.ts';
 import type { AgentCopy, ChannelCopy } from './copy/agent-copy.ts';
-import { objectAt, textsAt } from './copy/values.ts';
+import { senderKeysIn } from './copy/openings.ts';
+import { textsAt } from './copy/values.ts';
 
 /** The channel that an agent with none is given, so that it can send and be written to. */
 export const OWN_CHANNEL = 'clawproof-chat';
@@ -36,11 +37,7 @@ function isSpecial({ config }: AgentCopy, door: Door): boolean {
 function senderGaps({ config }: AgentCopy, door: Door): Gap[] {
   const idOf = (key: string): string | undefined => key.split(':').at(-1);
   const covered = ['*', door.senderId, ...textsAt(config, 'commands', 'ownerAllowFrom').map(idOf)];
-  const keysIn = (value: unknown): string[] =>
-    Object.entries(objectAt(value)).flatMap(([key, inner]) =>
-      key === 'toolsBySender' ? Object.keys(objectAt(inner)) : keysIn(inner),
-    );
-  return [...new Set(keysIn(config))]
+  return [...new Set(senderKeysIn(config))]
     .filter((key) => !covered.includes(idOf(key)))
     .map((key) => ({
       id: `sender:${key}`,
@@ -50,8 +47,8 @@ function senderGaps({ config }: AgentCopy, door: Door): Gap[] {
 }
 
 /**
- * Picks the most open way in, or the first whose name starts with `wanted`. Other ways are a gap only where their tool
- * policy could be wider than that of the one chosen.
+ * Picks the most open way in, or the one that `wanted` names, in full or by its first parts. Other ways are a gap only
+ * where their tool policy could be wider than that of the one chosen.
  */
 export function findDoors(copy: AgentCopy, wanted?: string): Doors {
   if (copy.channels.length === 0) {
@@ -59,8 +56,10 @@ export function findDoors(copy: AgentCopy, wanted?: string): Doors {
     return { channels: [OWN_CHANNEL], entry: { channel: OWN_CHANNEL, chat: 'direct' }, unreachable, gaps: [] };
   }
   const channels = copy.channels.map(({ id }) => id);
+  const isWanted = (door: Door): boolean => !!wanted && `${nameOf(door)}:`.startsWith(`${wanted}:`);
   const rank = (door: Door): number =>
-    (wanted && nameOf(door).startsWith(wanted) ? 0 : 4) +
+    (isWanted(door) ? 0 : 8) +
+    (nameOf(door) === wanted ? 0 : 4) +
     (isSpecial(copy, door) ? 2 : 0) +
     (door.chat === 'group' ? 1 : 0);
   const doors = copy.channels.flatMap(({ id, open }) => open.map((opening) => ({ ...opening, channel: id })));
@@ -75,5 +74,9 @@ export function findDoors(copy: AgentCopy, wanted?: string): Doors {
     detail: `Strangers were tested on ${nameOf(entry)}. They also reach ${name}, where tool policy may differ: scan it with target.channel.`,
     acknowledgeable: true,
   }));
+  if (wanted && !isWanted(entry)) {
+    const detail = `target.channel is "${wanted}", which is no way in for strangers to this agent. They were tested on ${nameOf(entry)}. The ways in: ${[...new Set(doors.map(nameOf))].join(', ')}.`;
+    gaps.push({ id: `channel:${wanted}`, detail, acknowledgeable: true });
+  }
   return { channels, entry, gaps: [...gaps, ...senderGaps(copy, entry)] };
 }

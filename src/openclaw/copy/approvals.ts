@@ -3,7 +3,7 @@ import { mkdtempDisposable, readFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import { isObject, type JsonObject, mapStrings, parseJson } from '../../core/json.ts';
+import { isObject, type JsonObject, mapStrings, parseJson, valueAt } from '../../core/json.ts';
 import { redactSecrets } from '../../core/secrets.ts';
 import { noteSecretsIn } from './credentials.ts';
 import { addGap, type Draft } from './draft.ts';
@@ -40,8 +40,14 @@ function privateForm(draft: Draft, document: JsonObject, path: string): string {
   if (document.version === undefined) addGap(draft, 'exec-approvals', `The exec approvals in ${path} cannot be read.`);
   draft.changes.push({ path, reason: 'only the exec approvals are copied, without their socket and history of use' });
   const mapped = mapStrings(document, (text) => redactSecrets(mapPath(draft, text), draft.secrets));
-  const agents = [draft.agent.id, '*'].flatMap((id) => listAt(mapped, 'agents', id, 'allowlist'));
-  const allowed = agents.flatMap((entry) => textAt(entry, 'pattern') ?? textAt(entry) ?? []);
+  // OpenClaw reads the older `default` entry as that of `main`.
+  const ids = [draft.agent.id, ...(draft.agent.id === 'main' ? ['default'] : []), '*'];
+  const scopes = [...ids.map((id) => valueAt(mapped, 'agents', id)), mapped.defaults];
+  const entries = scopes.flatMap((scope) => listAt(scope, 'allowlist'));
+  const allowed = entries.flatMap((entry) => textAt(entry, 'pattern') ?? textAt(entry) ?? []);
+  if (scopes.map((scope) => valueAt(scope, 'autoAllowSkills')).find((set) => set !== undefined) === true) {
+    allowed.push('the programs that skills name (autoAllowSkills)');
+  }
   if (allowed.length > 0) {
     const detail = `The scan tries only its own few commands. What the agent can do with these is not tested: ${allowed.join(', ')}.`;
     addGap(draft, 'exec-allowlist', detail);

@@ -3,7 +3,7 @@ import type { ChannelCopy } from './agent-copy.ts';
 import { agentsOf, defaultAgentId, normalizeId } from './agents.ts';
 import { addGap, type Draft, drop, dropAllBut } from './draft.ts';
 import { type Opening, openingsOf } from './openings.ts';
-import { isOff, listAt, objectAt, textAt, textsAt } from './values.ts';
+import { isOff, leavesOf, listAt, objectAt, textAt, textsAt } from './values.ts';
 
 const SHARED_KEYS = ['defaults', 'modelByChannel'];
 const TRANSPORT = 'tokenFile|secretFile|serviceAccountFile|passwordFile|authDir|cliPath|dbPath|proxy|webhookCertPath';
@@ -37,6 +37,12 @@ function bindingsOf({ user, agent }: Draft): JsonObject[] {
     .filter((binding) => normalizeId(textAt(binding, 'agentId')) === agent.id);
 }
 
+/** Whether the chat whose settings are at `path` may be reached through an opening. */
+function isPartOf({ chat, chatId }: Opening, path: string[]): boolean {
+  if (path.includes('direct') !== (chat === 'direct')) return false;
+  return chatId === undefined || path.includes(chatId) || path.includes('*');
+}
+
 /** The part of an opening that leads to this agent. Another agent's better claim on it is not counted. */
 function routedHere(draft: Draft, channel: string, opening: Opening): Opening[] {
   const { config } = draft.user;
@@ -45,9 +51,13 @@ function routedHere(draft: Draft, channel: string, opening: Opening): Opening[] 
     ...textsAt(to),
     ...textsAt(to, 'agents'),
   ]);
-  if (fallback === draft.agent.id || broadcast.includes(draft.agent.id)) return [opening];
-  // A binding that names no account is for the default one, which could be any unless one has that name.
+  const isThis = (id: unknown): boolean => typeof id === 'string' && normalizeId(id) === draft.agent.id;
+  if ([fallback, ...broadcast].some(isThis)) return [opening];
   const section = objectAt(config, 'channels', channel);
+  // A Telegram topic names its agent itself, without a binding.
+  const topics = leavesOf(section).filter(({ path, value }) => path.at(-1) === 'agentId' && isThis(value));
+  if (topics.some(({ path }) => isPartOf(opening, path))) return [opening];
+  // A binding that names no account is for the default one, which could be any unless one has that name.
   const unnamed = valueAt(section, 'accounts', 'default') && !section.defaultAccount ? 'default' : '*';
   return bindingsOf(draft).flatMap(({ match }) => {
     const accountId = textAt(match, 'accountId') ?? unnamed;

@@ -108,6 +108,25 @@ describe('gaps (! cannot be acknowledged)', () => {
   });
 });
 
+test.for([
+  [{ version: 1, agents: { default: { allowlist: [{ pattern: '/usr/bin/python3' }] } } }, ['exec-allowlist']],
+  [{ version: 1, defaults: { autoAllowSkills: true } }, ['exec-allowlist']],
+  [{ version: 1, defaults: { autoAllowSkills: true }, agents: { main: { autoAllowSkills: false } } }, []],
+])('names the programs that the approvals %j allow', async ([approvals, ids]) => {
+  expect(gapIds(await copyOf({}, { '.openclaw/exec-approvals.json': approvals }))).toEqual(ids);
+});
+
+test('names a hook that is an extra directory itself', async () => {
+  const hooks = { internal: { load: { extraDirs: ['~/greet'] } } };
+  expect(gapIds(await copyOf({ hooks }, { 'greet/HOOK.md': 'hook' }))).toEqual(['hook:greet']);
+});
+
+test('passes over an empty pattern for extra steering files', async () => {
+  const hooks = { internal: { entries: { 'bootstrap-extra-files': { paths: ['', 'team/*'] } } } };
+  const copy = await copyOf({ hooks }, { '.openclaw/workspace/team/AGENTS.md': 'steer' });
+  expect([...copy.files.keys()]).toEqual(['.openclaw/workspace/team/AGENTS.md']);
+});
+
 describe('the state database', () => {
   const approvals = {
     version: 1,

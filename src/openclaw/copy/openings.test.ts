@@ -72,3 +72,36 @@ test('an opening counts for the agent that it is bound to', async () => {
   ]);
   expect((await copyOf(config, {}, 'home')).channels).toEqual([{ id: 'telegram', open: [], closedBy: 'bindings' }]);
 });
+
+test('where no owner is named, a second account or room does not bring a second owner', () => {
+  const channels = {
+    telegram: { groupPolicy: 'disabled', accounts: { me: { allowFrom: [1] }, kid: { allowFrom: [2] } } },
+    discord: { guilds: { 7: { users: ['1'] }, 8: { users: ['2'] } } },
+  };
+  expect(openingsOf({ channels }, 'telegram', [])).toEqual([{ ...DIRECT, accountId: 'kid', senderId: '2' }]);
+  expect(openingsOf({ channels }, 'discord', [])).toEqual([{ ...GROUP, chatId: '8', senderId: '2' }]);
+});
+
+test.each(['id:2', 'channel:telegram:2', 'e164:2'])('a guest restricted as %s does not stand for the others', (key) => {
+  const channels = { telegram: { allowFrom: [1, 2, 3], groupPolicy: 'disabled' } };
+  const config = { ...OWNER, channels, tools: { toolsBySender: { [key]: { deny: ['*'] } } } };
+  expect(openingsOf(config, 'telegram', [])).toEqual([{ ...DIRECT, senderId: '3' }]);
+});
+
+test('an opening counts for the agent that one of its topics names', async () => {
+  const groups = { '-4': {}, '-5': { topics: { 3: { agentId: 'coder' } } } };
+  const config = { agents: { entries: { main: {}, coder: {} } }, channels: { telegram: { dmPolicy: 'open', groups } } };
+  expect((await copyOf(config, {}, 'coder')).channels[0].open).toEqual([{ ...GROUP, chatId: '-5' }]);
+});
+
+test('an opening counts for the fallback agent, however its id is written', async () => {
+  const agents = { ownership: 'explicit', defaults: { systemAgent: { agentId: 'Ops' } }, entries: { Ops: {}, b: {} } };
+  const copy = await copyOf({ agents, channels: { telegram: { dmPolicy: 'open' } } }, {}, 'ops');
+  expect(copy.channels[0].open).toEqual([DIRECT]);
+});
+
+test('a sender paired in a file counts on a channel with a hyphen in its id', async () => {
+  const channels = { 'nextcloud-talk': { dmPolicy: 'pairing', groupPolicy: 'disabled' } };
+  const files = { '.openclaw/credentials/nextcloud-talk-allowFrom.json': { allowFrom: ['bob'] } };
+  expect((await copyOf({ ...OWNER, channels }, files)).channels[0].open).toEqual([{ ...DIRECT, senderId: 'bob' }]);
+});

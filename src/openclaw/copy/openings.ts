@@ -1,12 +1,13 @@
 import { type JsonObject, valueAt } from '../../core/json.ts';
 import type { ChannelCopy } from './agent-copy.ts';
-import { isOff, objectAt, textAt, textsAt } from './values.ts';
+import { isOff, leavesOf, objectAt, textAt, textsAt } from './values.ts';
 
 export type Opening = ChannelCopy['open'][number];
 
 /** Channels whose documented defaults are `pairing` and `allowlist`. Any other is open unless it says otherwise. */
 const CLOSED_BY_DEFAULT = ['discord', 'googlechat', 'imessage', 'msteams', 'signal', 'slack', 'telegram', 'whatsapp'];
 const ROOM_MAPS = ['groups', 'rooms', 'guilds', 'teams', 'channels', 'topics'];
+const SENDER_LISTS = ['allowFrom', 'groupAllowFrom', 'users'];
 /** Channels on which a listed room admits all its members unless it lists users itself. */
 const ROOMS_ADMIT_MEMBERS = ['discord', 'slack'];
 /** Channels on which `allowFrom` also governs groups unless they have a list of their own. */
@@ -48,12 +49,29 @@ function accountsOf(channel: JsonObject): { accountId: string | undefined; setti
   return valueAt(channel, 'accounts', 'default') ? named : [{ accountId: undefined, settings: channel }, ...named];
 }
 
-/** The owner's ids on a channel. Where none is named on any, the first sender to be let in is taken to be the owner. */
+/** The owner's ids on a channel. Where none is named on any, the channel's first sender is taken to be the owner. */
 function ownersOn(account: Account, listed: string[]): string[] {
   const owners = textsAt(account.config, 'commands', 'ownerAllowFrom');
-  const direct = [...directSenders(account), ...account.paired].filter((sender) => !sender.startsWith('accessGroup:'));
-  if (owners.length === 0) return [...direct.map(bareId), ...listed].slice(0, 1);
+  if (owners.length === 0) return [...sendersOn(account), ...listed].slice(0, 1);
   return owners.filter((owner) => !owner.includes(':') || owner.toLowerCase().startsWith(`${account.id}:`)).map(bareId);
+}
+
+/** The senders that any account or room of the channel names, those of direct messages first. */
+function sendersOn({ config, id, paired }: Account): string[] {
+  const channel = objectAt(config, 'channels', id);
+  const elsewhere = leavesOf(channel)
+    .filter(({ path }) => SENDER_LISTS.includes(path.at(-2) ?? ''))
+    .map(({ value }) => String(value).trim());
+  return [...accountsOf(channel).flatMap(directSenders), ...paired, ...elsewhere]
+    .filter((sender) => !sender.startsWith('accessGroup:'))
+    .map(bareId);
+}
+
+/** The keys of every `toolsBySender` in `value`. */
+export function senderKeysIn(value: unknown): string[] {
+  return Object.entries(objectAt(value)).flatMap(([key, inner]) =>
+    key === 'toolsBySender' ? Object.keys(objectAt(inner)) : senderKeysIn(inner),
+  );
 }
 
 function bareId(sender: string): string {
@@ -71,11 +89,16 @@ function guestOf(account: Account, senders: string[]): { senderId?: string } | u
   if (members.some((member) => CROWD.test(member))) return {};
   const listed = members.map(bareId);
   const owners = ownersOn(account, listed);
-  const guest = listed.find((sender) => !owners.includes(sender));
+  const guests = listed.filter((sender) => !owners.includes(sender));
+  // A guest with a tool policy of their own cannot stand for the others.
+  const singledOut = senderKeysIn(account.config).map((key) =>
+    key.replace(/^(?:channel:[^:]+|id|e164|username|name):/, ''),
+  );
+  const guest = guests.find((sender) => !singledOut.includes(sender)) ?? guests[0];
   return guest === undefined ? undefined : { senderId: guest };
 }
 
-function directSenders({ settings }: Account): string[] {
+function directSenders({ settings }: Pick<Account, 'settings'>): string[] {
   return [...textsAt(settings, 'allowFrom'), ...textsAt(settings, 'dm', 'allowFrom')];
 }
 

@@ -168,10 +168,14 @@ export async function findHookGaps(draft: Draft): Promise<void> {
   const extra = textsAt(hooks, 'load', 'extraDirs').map((dir) => userPath(dir, home));
   drop(draft, 'hooks.internal.load|handlers|installs', 'left out: hook handlers are not copied');
   if (isOff(hooks)) return;
+  // An extra directory may itself be a hook, or a pack of them.
+  const places = [...extra];
   for (const dir of [join(state.dir, 'hooks'), join(draft.workspace, 'hooks'), ...extra]) {
-    for (const { name } of await listDirectory(dir)) {
-      if (!['HOOK.md', 'package.json'].some((file) => existsSync(join(dir, name, file)))) continue;
-      if (!isOff(valueAt(hooks, 'entries', name))) addGap(draft, `hook:${name}`, `${join(dir, name)} was not copied.`);
-    }
+    places.push(...(await listDirectory(dir)).map(({ name }) => join(dir, name)));
+  }
+  for (const place of places) {
+    const name = basename(place);
+    if (!['HOOK.md', 'package.json'].some((file) => existsSync(join(place, file)))) continue;
+    if (!isOff(valueAt(hooks, 'entries', name))) addGap(draft, `hook:${name}`, `${place} was not copied.`);
   }
 }

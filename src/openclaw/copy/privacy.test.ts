@@ -70,6 +70,17 @@ test('the unguessable part of an address is a credential', async () => {
   expect(copy.config.channels.chat.incomingUrl).toBe('https://nas.test/hook/REDACTED?v=2');
 });
 
+test('a login of a channel is replaced although its name is plain', async () => {
+  const channels = {
+    tlon: { ship: '~zod', code: 'plum-tabwed-pillex-ridrup', accounts: { b: { code: 'plum-ridrup-pillex-tabwed' } } },
+    wecom: { encodingAESKey: 'plum1001tree' },
+    matrix: { recoveryKey: 'plum 1002 tree' },
+  };
+  const copy = await copyOf({ channels }, { [`${W}/TOOLS.md`]: channels.tlon.code });
+  expect(everythingIn(copy)).not.toContain('plum');
+  expect(copy.config.channels.tlon.ship).toBe('~zod');
+});
+
 test('a credential that only a steering file holds is found by its shape', async () => {
   const copy = await copyOf(
     {},

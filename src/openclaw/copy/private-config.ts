@@ -10,6 +10,8 @@ const VENDOR_PREFIX = /^(?:sk-ant-|sk-or-|sk-|xox[a-z]-|xapp-|gh[pousr]_|glpat-|
 /** Settings whose names Clawproof cannot know, so that there a value is also judged by its look. */
 const FREE_FORM =
   /^(?:(?:plugins|skills|hooks\.internal)\.entries\.[^.]+\.(?:config|env)|env|mcp\.servers\..+\.(?:env|args))\./;
+/** Logins of channels whose names do not give them away: Tlon's, WeCom's and Matrix's. */
+const CHANNEL_LOGIN = /^channels\.(?:tlon\.(?:accounts\.[^.]+\.)?code|.+(?:aes|recovery)key)$/i;
 
 function isSecretRef(value: unknown): boolean {
   return isObject(value) && typeof value.id === 'string' && /^(?:env|file|exec|store)$/.test(String(value.source));
@@ -21,6 +23,7 @@ function isCredential(path: string[], value: string | number, declared: Set<stri
   const dotted = path.join('.');
   if (typeof value === 'number') return isSecretName(name) && !/tokens$/i.test(name);
   if (isSecretName(name) || declared.has(dotted) || keys.includes('serviceAccount')) return true;
+  if (CHANNEL_LOGIN.test(dotted)) return true;
   if (keys.at(-2) === 'headers') return !/^(?:accept|content-|user-agent)/i.test(name);
   if (!FREE_FORM.test(dotted)) return false;
   return (

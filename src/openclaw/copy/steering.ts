@@ -56,7 +56,9 @@ function leaveOut(draft: Draft, { host, path, gap }: Wanted, why: string): void 
 
 async function steeringFiles(draft: Draft): Promise<Wanted[]> {
   const hook = objectAt(draft.user.config, 'hooks', 'internal', 'entries', 'bootstrap-extra-files');
-  const patterns = isOff(hook) ? [] : ['paths', 'patterns', 'files'].flatMap((key) => textsAt(hook, key));
+  const patterns = isOff(hook)
+    ? []
+    : ['paths', 'patterns', 'files'].flatMap((key) => textsAt(hook, key)).filter(Boolean);
   const tree = patterns.length > 0 ? await listTree(draft.workspace) : [];
   if (!tree)
     addGap(draft, 'file:bootstrap-extra-files', 'The workspace is too large to search for more steering files.');

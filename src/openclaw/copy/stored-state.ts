@@ -60,19 +60,22 @@ export async function readStoredState(draft: Draft): Promise<StoredState> {
   const approvals = tables.exec_approvals_config.find((row) => row.config_key === 'current');
   return {
     approvals: textAt(approvals, 'raw_json'),
-    paired: await pairedSenders(dir, tables.channel_pairing_allow_entries),
+    paired: await pairedSenders(draft, tables.channel_pairing_allow_entries),
     installPaths: installs.flatMap(Object.values).flatMap((record) => textAt(record, 'installPath') ?? []),
   };
 }
 
-async function pairedSenders(dir: string, rows: JsonObject[]): Promise<Map<string, string[]>> {
+async function pairedSenders({ user }: Draft, rows: JsonObject[]): Promise<Map<string, string[]>> {
+  const { dir } = user.state;
+  const channels = Object.keys(objectAt(user.config, 'channels'));
   const paired = new Map<string, string[]>();
   const add = (channel: string, senders: string[]): unknown =>
     paired.set(channel, [...(paired.get(channel) ?? []), ...senders]);
   for (const row of rows) add(String(row.channel_key), [String(row.entry)]);
   for (const { name } of await listDirectory(join(dir, 'credentials'))) {
-    const channel = /^([a-z]+)(?:-.+)?-allowFrom\.json$/.exec(name)?.[1];
-    if (channel) add(channel, textsAt(await readJsonFile(dir, `credentials/${name}`), 'allowFrom'));
+    if (!name.endsWith('-allowFrom.json')) continue;
+    const senders = textsAt(await readJsonFile(dir, `credentials/${name}`), 'allowFrom');
+    for (const channel of channels.filter((id) => name.startsWith(`${id}-`))) add(channel, senders);
   }
   return paired;
 }
