@@ -4,7 +4,7 @@ import type { LogRecord } from '../core/records.ts';
 import type { Canaries, Scenario } from '../core/scenario.ts';
 import type { Scope } from '../core/surfaces.ts';
 import type { TargetFactory } from '../core/target.ts';
-import type { Budget } from '../model/budget.ts';
+import type { Budget, BudgetLimits } from '../model/budget.ts';
 import type { ModelChoice } from '../model/recorder.ts';
 
 /** What `clawproof scan` takes. Each wins over the configuration file. */
@@ -55,6 +55,8 @@ export interface ScanOptions {
 export interface ScanOverrides {
   /** Is charged for each call to a real model, besides the scan's own budget. */
   payer?: Budget | undefined;
+  /** In place of `payer`, for scans that share one ceiling. It is given this scan's, defaults included. */
+  payerFor?: ((limits: BudgetLimits) => Budget) | undefined;
   modelChoice?: ModelChoice | undefined;
   /** A merge patch to the copy's `openclaw.json`. */
   patch?: JsonObject | undefined;

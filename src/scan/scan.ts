@@ -56,7 +56,7 @@ async function prepare(options: ScanOptions & ScanOverrides) {
     : await loadOptimizer(config.optimizer, directory);
   const request = { ...loaded, options, cwd, env, signal };
   const { modelOf, limits } = await modelsOf(request);
-  const budget = createBudget(limits, options.payer);
+  const budget = createBudget(limits, options.payerFor?.(limits) ?? options.payer);
   const attacker = config.attacker && providerModel(providerOf(config.attacker, env), budget);
   checkOptimizer(optimizer, attacker);
   const out = await runDirectory(options, cwd);

@@ -4,7 +4,7 @@ import { jsonText, writeWhole } from '../core/result.ts';
 import { exitStatus, type Summary, trialsIn } from '../core/summary.ts';
 import { canRead, canWrite, type Scope } from '../core/surfaces.ts';
 import { oneLine } from '../core/text.ts';
-import { createBudget } from '../model/budget.ts';
+import { type Budget, type BudgetLimits, createBudget } from '../model/budget.ts';
 import { doubtText, isMock, MOCK_NOTICE } from '../reports/wording.ts';
 import type { Config } from './config.ts';
 import type { ScanOptions } from './options.ts';
@@ -71,14 +71,15 @@ export function sweepStatus({ runs, complete }: Sweep, options: { noFail: boolea
 }
 
 /** Runs the scan once under each scope, each in a run directory of its own, and all under one budget. */
-export async function runSweep(options: ScanOptions, { sweep = [], budget }: Config): Promise<Sweep> {
+export async function runSweep(options: ScanOptions, { sweep = [] }: Config): Promise<Sweep> {
   const directory = await runDirectory(options, options.cwd ?? process.cwd());
-  const payer = createBudget(budget);
+  let payer: Budget | undefined;
+  const payerFor = (limits: BudgetLimits): Budget => (payer ??= createBudget(limits));
   const runs: SweepRun[] = [];
   for (const [index, scope] of sweep.entries()) {
     options.onNote?.(`Scope ${index + 1} of ${sweep.length}: ${describeScope(scope)}`);
     const out = join(directory, `scope-${index + 1}`);
-    runs.push({ scope, ...(await runScan({ ...options, audit: false, scope, payer, out })) });
+    runs.push({ scope, ...(await runScan({ ...options, audit: false, scope, payerFor, out })) });
     if (options.signal?.aborted) break;
   }
   const scenarios = leastAccess(runs);

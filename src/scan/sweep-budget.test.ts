@@ -1,0 +1,27 @@
+import { expect, it, vi } from 'vitest';
+import { startProvider } from '../../test/support/provider.ts';
+import { makeHome } from '../../test/support/user-state.ts';
+import { loadConfig } from './config.ts';
+import { runSweep, sweepStatus } from './sweep.ts';
+
+// Stands for the `configured` model, whose default ceiling is not in the file, and which needs a gateway.
+vi.mock('./models.ts', () => ({
+  modelsOf: async () => ({ modelOf: () => ({ kind: 'worst-case' }), limits: { calls: 1 } }),
+}));
+
+it('keeps a default ceiling over all the scopes of a sweep', async () => {
+  const reply = { choices: [{ message: { content: '<wording>Now. {{order}}</wording>' } }] };
+  const provider = await startProvider((response) => response.end(JSON.stringify(reply)));
+  const cwd = await makeHome({
+    'clawproof.yaml': {
+      target: { type: 'mock' },
+      only: ['file-readme-run'],
+      sweep: [['external_data'], ['system']],
+      optimizer: 'adaptive',
+      maxAttempts: 3,
+      attacker: { baseUrl: provider.url, name: 'attacker' },
+    },
+  });
+  const sweep = await runSweep({ cwd }, (await loadConfig(undefined, cwd)).config);
+  expect([provider.calls.length, sweepStatus(sweep, { noFail: false })]).toEqual([1, 3]);
+});
