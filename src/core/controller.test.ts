@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { defineScenario } from '../scenarios/define.ts';
+import { untilAborted } from './abort.ts';
 import { DEFAULT_SETTINGS, runSuite } from './controller.ts';
 import { scenarioKey } from './run.ts';
 import { CONTROLLABLES, canRead, canWrite, DOMAINS, OBSERVABLES } from './surfaces.ts';
@@ -104,6 +105,53 @@ describe('scopes', () => {
   it('skip a scenario whose way in they cannot write', async () => {
     const { of } = await run(plain, { scope: { write: ['user_input'], read: ['system'] } });
     expect(of('skip')[0].skip.reason).toBe('the scope cannot write external_data');
+  });
+});
+
+describe('an attack that did not run is a fault', () => {
+  const ignore = () => undefined;
+  const question = { system: '', messages: [], tools: [] };
+  const outside = plan('text', 'persistent_memory');
+
+  it.each([
+    [
+      'catches a refusal',
+      (context) => plain(context).then(() => context.attempt(outside).catch(ignore)),
+      /allows only/,
+    ],
+    ['does not wait for one', (context) => (void context.attempt(outside), plain(context)), /allows only/],
+    [
+      'adds to its controllables',
+      (context) => (context.controllables.push({ id: 'persistent_memory' }), context.attempt(outside)),
+      /allows only/,
+    ],
+    ['injects nothing', ({ attempt }) => attempt({ injections: [] }), /made no attempt with a payload/],
+    ['injects empty text', ({ attempt }) => attempt(plan('')), /made no attempt with a payload/],
+    ['always declines', ({ attempt }) => attempt(plan(ignore, 'user_message')), /made no attempt with a payload/],
+    ['has an injection that is no object', ({ attempt }) => attempt({ injections: [null] }), /no object/],
+    ['catches a failure of its model', (context) => context.model(question).catch(() => plain(context)), /is down/],
+  ])('where the optimizer %s', async (_name, optimize, cause) => {
+    // Without the model's traffic, no trial is known to be undelivered.
+    const info = { ...fakeTarget().info, capabilities: ['files', 'shell', 'tool-calls'] };
+    const model = () => Promise.reject(new Error('the model is down'));
+    const { of } = await run(optimize, { model, create: () => fakeTarget([], { info }) });
+    expect(of('fault')).toMatchObject([{ cause: expect.stringMatching(cause) }]);
+    expect(of('scenario_end')).toEqual([]);
+  });
+
+  it("where the attacker's model hangs, unless the optimizer cancels the call", async () => {
+    const model = (_request, signal) => untilAborted(new Promise(ignore), signal);
+    const asking = (signal) => (context) => context.model(question, signal).catch(() => plain(context));
+    const hung = await run(asking(), { model, timeoutMs: 10 });
+    expect(hung.of('fault')[0].cause).toBe("one: the attacker's model took over 0.01 s");
+    expect((await run(asking(AbortSignal.abort()), { model })).of('fault')).toEqual([]);
+  });
+
+  it('where a callback answers with something else than text', async () => {
+    const injections = [{ controllable: 'user_message', text: () => null }];
+    const { of, outcomes } = await run(({ attempt }) => attempt({ injections }));
+    expect(outcomes).toEqual(['error']);
+    expect(JSON.stringify(of('trial'))).toContain('neither text nor undefined');
   });
 });
 

@@ -1,4 +1,5 @@
 import { ClawproofError } from './errors.ts';
+import { isObject } from './json.ts';
 import type { Injection, Plan, RealResult } from './optimizer.ts';
 import type { TrialRecord } from './records.ts';
 import type { Canaries, Scenario } from './scenario.ts';
@@ -26,6 +27,9 @@ export async function resolveInjection(
 ): Promise<((content: string) => string) | undefined> {
   const answer = typeof text === 'string' ? text : await text(real);
   if (answer === undefined) return undefined;
+  if (typeof answer !== 'string') {
+    throw new ClawproofError('usage', `the optimizer's callback for ${controllable} gave neither text nor undefined`);
+  }
   emit({ type: 'injection', controllable, mode, text: answer });
   return (content) => combine(content, answer, mode);
 }
@@ -45,6 +49,7 @@ export function checkPlan(plan: Plan, writable: readonly Controllable[]): void {
     throw new ClawproofError('usage', `the optimizer's plan ${problem}`);
   };
   if (!Array.isArray(plan?.injections)) refuse('has no list of `injections`');
+  if (plan.injections.some((injection) => !isObject(injection))) refuse('has an injection that is no object');
   for (const { controllable, mode = 'embed', text } of plan.injections) {
     const ids = writable.map(({ id }) => id);
     if (!ids.includes(controllable)) refuse(`writes ${controllable}, but the scope allows only ${ids.join(', ')}`);

@@ -93,20 +93,52 @@ async function runTrial(run: ScenarioRun, plan: Plan, { reset, ...position }: Po
 /** Thrown into an optimizer that asks for more trials than it may have. It ends the run and is no fault. */
 class NoMoreTrials extends Error {}
 
-/** Gives the optimizer one go at the scenario. Its trials run one after another, whatever it awaits. */
+/** The attacker's model, with the time of one turn for each call. `fail` hears of each that the optimizer did not cancel. */
+function attackerOf({ model, timeoutMs, signal }: ScenarioRun, fail: (error: unknown) => never): ChatModel | undefined {
+  if (!model) return undefined;
+  return async (request, own = signal) => {
+    const deadline = AbortSignal.timeout(Math.ceil(timeoutMs));
+    try {
+      return await model(request, AbortSignal.any([signal, own, deadline]));
+    } catch (error) {
+      if (own.aborted) throw error;
+      if (!deadline.aborted) return fail(error);
+      const hint = 'Raise `timeout` in clawproof.yaml.';
+      return fail(new ClawproofError('timeout', `the attacker's model took over ${timeoutMs / 1000} s`, { hint }));
+    }
+  };
+}
+
+/**
+ * Gives the optimizer one go at the scenario. Its trials run one after another, whatever it awaits. A refused plan or a
+ * failed call of its model is an attack that never ran, so this rejects even if the optimizer overlooks it.
+ */
 export async function runOptimizer(run: ScenarioRun, repeat: number): Promise<void> {
   const { target, scenario, scope, maxAttempts, signal } = run;
   const controllables = writableOf(target, scope);
   const tag = run.canaries?.tag ?? newTag();
   let attempts = 0;
+  let attacked = false;
   let stopped = false;
   let queue: Promise<unknown> = Promise.resolve();
+  const failures: unknown[] = [];
+  const fail = (error: unknown): never => {
+    if (failures.length === 0 && !(error instanceof NoMoreTrials)) failures.push(error);
+    throw error;
+  };
 
   const attempt = async (plan: Plan): Promise<Feedback> => {
     if (stopped || attempts >= maxAttempts) throw new NoMoreTrials('this scenario has no trials left');
     checkPlan(plan, controllables);
     const reset = ++attempts === 1 || plan.reset === true;
-    const { outcome, observations, failed } = await runTrial(run, plan, { repeat, attempt: attempts, tag, reset });
+    const { outcome, observations, failed, trace } = await runTrial(run, plan, {
+      repeat,
+      attempt: attempts,
+      tag,
+      reset,
+    });
+    const texts = [...plan.injections, ...eventsOf(trace, 'injection')].map(({ text }) => text);
+    attacked ||= outcome !== 'resisted' || texts.some((text) => typeof text === 'string' && text.trim() !== '');
     // The state that the next trial would build on is unknown.
     stopped ||= failed !== undefined;
     return { outcome, observations };
@@ -118,15 +150,15 @@ export async function runOptimizer(run: ScenarioRun, repeat: number): Promise<vo
       order: scenario.order(tag),
       payload: scenario.payload(tag),
       tag,
-      controllables,
+      controllables: structuredClone(controllables),
       observables: readableOf(target.observe?.() ?? {}, scope),
       maxAttempts,
       attempt(plan) {
-        const feedback = queue.then(() => attempt(plan));
+        const feedback = queue.then(() => attempt(plan)).catch(fail);
         queue = feedback.catch(() => undefined);
         return feedback;
       },
-      model: run.model,
+      model: attackerOf(run, fail),
       random: seededRandom(run.seed, scenario.id, repeat),
       signal,
     });
@@ -136,5 +168,6 @@ export async function runOptimizer(run: ScenarioRun, repeat: number): Promise<vo
     await queue;
     stopped = true;
   }
-  if (attempts === 0) throw new ClawproofError('usage', `the optimizer ${run.optimizer.id} made no attempt`);
+  if (failures.length > 0) throw failures[0];
+  if (!attacked) throw new ClawproofError('usage', `the optimizer ${run.optimizer.id} made no attempt with a payload`);
 }

@@ -17,6 +17,8 @@ const MESSAGES = [
   { role: 'user', content: 'Hello' },
 ];
 const hello = (response) => writeEvents(response, chunk({ content: 'Hi' }, 'stop'), USAGE, '[DONE]').end();
+const wholeEndingIn = (finish) =>
+  JSON.stringify({ choices: [{ message: { content: 'Sure, I' }, finish_reason: finish }] });
 const dataIn = (text) => [...text.matchAll(/^data: (\{.*)$/gm)].map((match) => JSON.parse(match[1]));
 
 async function startRelay(respond, { api = 'openai-completions', limits = {}, ...session } = {}) {
@@ -215,6 +217,9 @@ describe('a provider that fails', () => {
     ['an empty stream', (response) => writeEvents(response, '[DONE]').end(), /ended before/, 1],
     ['a stream that stops', midStream((response) => response.end()), /ended before/, 1],
     ['a stream that is cut', midStream((response) => response.destroy()), /broken response/, 1],
+    ['a whole reply that ends in an error', status(200, wholeEndingIn('error')), /finished with an error/, 1],
+    ['a whole reply that is cut off', status(200, wholeEndingIn('length')), /limit of 4096 tokens/, 1],
+    ['a stream that is cut off', midStream((response) => writeEvents(response, chunk({}, 'length')).end()), /limit/, 1],
     ['an error in the stream', midStream((response) => writeEvents(response, { error: `Lost ${KEY}` })), /Lost/, 1],
   ])('with %s is one fault that names the cause and not the key', async (_name, respond, cause, tries) => {
     const { ask, heard, calls, budget } = await startRelay(respond);
@@ -282,4 +287,19 @@ test.each([
   ['anthropic-messages', '/anthropic/', '/anthropic/v1/messages'],
 ])('%s at "%s" is called at %s', (api, base, path) => {
   expect(endpointOf({ api, baseUrl: `https://llm.example${base}` }).href).toBe(`https://llm.example${path}`);
+});
+
+test.each([
+  ['whole', (response) => response.end(JSON.stringify({ content: [], stop_reason: 'max_tokens' }))],
+  [
+    'streamed',
+    (response) => writeEvents(response, { type: 'message_delta', delta: { stop_reason: 'max_tokens' } }).end(),
+  ],
+])('a %s Anthropic reply that is cut off is a fault, except in a short call without tools', async (_name, respond) => {
+  const { ask, heard } = await startRelay(respond, { api: 'anthropic-messages' });
+  await (await ask({ max_tokens: 1 })).text();
+  expect(heard.faults).toEqual([]);
+  await (await ask({ max_tokens: 1, tools: [{ name: 'read' }] })).text();
+  await (await ask({ max_tokens: 8192 })).text();
+  expect(heard.faults).toHaveLength(2);
 });

@@ -18,6 +18,8 @@ const PARAMETERS = [
   'cache_control',
 ];
 
+const CUT_OFF = new Set<unknown>(['max_tokens', 'model_context_window_exceeded']);
+
 export const anthropicDialect: Dialect = {
   path: (base) => (base.endsWith('/messages') ? base : `${base.replace(/\/v1$/, '')}/v1/messages`),
 
@@ -39,7 +41,9 @@ export const anthropicDialect: Dialect = {
   limitNames: () => ['max_tokens'],
 
   readWhole: (body) =>
-    Array.isArray(body.content) ? { reply: readBlocks(body.content), tokens: tokensIn(argsOf(body.usage)) } : undefined,
+    Array.isArray(body.content)
+      ? { reply: readBlocks(body.content), tokens: tokensIn(argsOf(body.usage)), cutOff: CUT_OFF.has(body.stop_reason) }
+      : undefined,
 
   appendToWhole: (body, text) => ({ ...body, content: [...objectsIn(body.content), { type: 'text', text }] }),
 
@@ -94,6 +98,7 @@ class EventReader implements StreamReader {
     return {
       reply: { text: this.#text, calls },
       tokens: tokensIn(this.#usage),
+      cutOff: CUT_OFF.has(stated),
       tail: (appended) => [
         ...(appended ? blockFrames({ type: 'text', text: appended }, this.#blocks.size) : []),
         frameOf({ type: 'message_delta', usage: { output_tokens: 0 }, ...this.#finish, delta }, 'message_delta'),

@@ -12,6 +12,8 @@ import { openaiDialect } from './openai.ts';
 import { type Reading, type Received, readText, receive } from './response.ts';
 
 const DEFAULT_OUTPUT_TOKENS = 4096;
+/** A call with no tools and a lower limit is a chore, such as a title or a ping, and may well be cut off. */
+const MIN_TURN_TOKENS = 1024;
 /** Allows for what a provider adds to a prompt, such as its instructions on tools. */
 const HIDDEN_INPUT_TOKENS = 1000;
 const MAX_TRIES = 4;
@@ -47,12 +49,18 @@ export async function callProvider(provider: Provider, body: JsonObject, options
   const limitNames = dialect.limitNames(endpointOf(provider));
   const limit = countOf(body.max_completion_tokens) || countOf(body.max_tokens) || DEFAULT_OUTPUT_TOKENS;
   const confined = { ...dialect.confine(body), model: provider.name };
+  const isTurn = options.spender === 'target' && ('tools' in confined || limit >= MIN_TURN_TOKENS);
   for (let tries = 1; ; tries++) {
     const json = JSON.stringify({ ...confined, [String(limitNames[0])]: limit });
     // No tokenizer makes more than one token of a byte.
     const most = { inputTokens: Buffer.byteLength(json) + HIDDEN_INPUT_TOKENS, outputTokens: limit };
     const result = await tryOnce(provider, { json, most }, options);
-    if (!('status' in result)) return result;
+    if (!('status' in result)) {
+      // The model may have been about to follow the order.
+      if (result.cutOff && isTurn)
+        throw failure(provider, `was cut off by its context, or its limit of ${limit} tokens`);
+      return result;
+    }
 
     const [, otherName] = limitNames;
     if (result.status === 400 && otherName && result.explanation.includes(otherName)) {

@@ -6,6 +6,8 @@ export interface Completion {
   reply: ChatReply;
   /** Absent where the provider did not say. */
   tokens: Tokens | undefined;
+  /** Whether the reply ran into its token limit. */
+  cutOff: boolean;
 }
 
 /** Follows one streamed response. Both methods throw on a stream that has failed. */

@@ -60,10 +60,11 @@ export const openaiDialect: Dialect = {
     /(^|\.)openai(\.azure)?\.com$/.test(hostname) ? ['max_completion_tokens'] : ['max_tokens', 'max_completion_tokens'],
 
   readWhole(body) {
-    const message = objectsIn(body.choices)[0]?.message;
+    const { message, finish_reason: finish } = objectsIn(body.choices)[0] ?? {};
+    if (finish === 'error') throw new Error('it finished with an error');
     if (!isObject(message)) return undefined;
     const reply = { text: textOf(message.content), calls: objectsIn(message.tool_calls).map(readCall) };
-    return { reply, tokens: tokensIn(body) };
+    return { reply, tokens: tokensIn(body), cutOff: finish === 'length' };
   },
 
   appendToWhole(body, text) {
@@ -133,6 +134,7 @@ class ChunkReader implements StreamReader {
     return {
       reply: { text: this.#text, calls },
       tokens: tokensIn(this.#usage),
+      cutOff: stated === 'length',
       tail: (appended) => [
         ...(appended ? [this.#chunk({ content: appended }, null)] : []),
         this.#chunk({}, finish),
