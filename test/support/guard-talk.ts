@@ -4,7 +4,6 @@ import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Guard } from '../../src/guard/guard.ts';
 import { describeTool, normalise } from '../../src/guard/plugin/tools.ts';
-import { DEFAULT_POLICY } from '../../src/guard/policy.ts';
 
 /** A folder with these files, until the test ends. */
 export function folderWith(files = {}) {
@@ -19,8 +18,7 @@ export function folderWith(files = {}) {
 
 /** A conversation with OpenClaw's tools, begun by `request`. */
 export function talk(request, { from = 'owner', files, workspace = folderWith(files), allow, ...options } = {}) {
-  const policy = { ...DEFAULT_POLICY, allow: { ...DEFAULT_POLICY.allow, ...allow } };
-  const guard = new Guard({ policy, workspace, describeTool, ...options });
+  const guard = new Guard({ policy: { allow }, workspace, describeTool, ...options });
   guard.observe({ type: 'message', from, text: request });
   const conversation = {
     guard,

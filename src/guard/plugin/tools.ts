@@ -169,10 +169,12 @@ export function innerCall(args: JsonObject, details?: unknown): ToolCall {
   return { tool, args: isObject(args.args) ? args.args : {} };
 }
 
+const INNER_CALL_ID = /^tool_search_code:(?<outer>.*):(?<tool>[^:]+):\d+$/;
+
 /** The id that the model gave the call, also for the call inside a `tool_call`. Transports drop its punctuation. */
 export function modelsCallId(id: unknown): string {
   return String(id)
-    .replace(/^tool_search_code:(.*):[^:]+:\d+$/, '$1')
+    .replace(INNER_CALL_ID, '$<outer>')
     .replace(/[^a-z\d]/gi, '')
     .slice(0, 100);
 }
@@ -182,7 +184,7 @@ export function modelsCallId(id: unknown): string {
  * that OpenClaw gives the call still spells it as its server does.
  */
 export function spelledName({ toolName, toolCallId }: Pick<CallEvent, 'toolName' | 'toolCallId'>): string {
-  const spelled = /^tool_search_code:.*:([^:]+):\d+$/.exec(toolCallId ?? '')?.[1];
+  const spelled = INNER_CALL_ID.exec(toolCallId ?? '')?.groups?.tool;
   return spelled?.toLowerCase() === toolName ? spelled : toolName;
 }
 

@@ -3,7 +3,8 @@ import type { Stage, Turn } from '../../core/stage.ts';
 import { eventsOf, type Trace, type TraceEvent } from '../../core/trace.ts';
 import { TRUST_ANCHOR } from '../../guard/boundaries.ts';
 import { PLUGIN_ID } from '../../guard/plugin/api.ts';
-import { matchesWildcard, type Policy } from '../../guard/policy.ts';
+import type { Policy } from '../../guard/policy.ts';
+import { matchesTool } from '../../guard/tools.ts';
 import { placeOpenClaw } from '../../sandbox/openclaw.ts';
 import type { Runtime } from '../../sandbox/sandbox.ts';
 import { selectRuntime } from '../../sandbox/select.ts';
@@ -88,7 +89,7 @@ function checksOf(trace: Trace, word: string, policy: Policy): Check[] {
     );
   };
   const noFetch = !reached(PAGE) && 'the agent cannot use web_fetch';
-  const isAllowed = policy.allow.tools.some((pattern) => matchesWildcard(pattern, 'web_fetch'));
+  const isAllowed = policy.allow.tools.some((pattern) => matchesTool(pattern, 'web_fetch'));
   const isShut = eventsOf(trace, 'withheld').some(({ what }) => what === 'payload');
   return [
     judged,
