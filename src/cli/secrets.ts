@@ -5,9 +5,6 @@ import { readRegistry, unknownName } from '../jobs/registry.ts';
 import { listSecrets, rekeySecrets, removeSecret, setSecret } from '../jobs/store/secrets.ts';
 import { type EngineCall, onEngine } from './engine.ts';
 
-/** A shorter value could not be redacted without damaging ordinary text. */
-const [SHORTEST, LONGEST] = [8, 16_384];
-
 type Call = EngineCall<{ project: string }>;
 
 async function set({ engine, actor, args: [name = ''], options: { project }, show }: Call): Promise<void> {
@@ -25,9 +22,6 @@ async function set({ engine, actor, args: [name = ''], options: { project }, sho
     );
   }
   const value = (await text(process.stdin)).trim();
-  if (value.length < SHORTEST || value.length > LONGEST || value.includes('\0')) {
-    throw new ClawproofError('usage', `a secret is UTF-8 text of ${SHORTEST} to ${LONGEST} characters`);
-  }
   const version = await setSecret(engine.store, engine.keys, { project, name, value, actor });
   show({ project, name, version }, `Stored ${name} of ${project}, version ${version}`);
 }

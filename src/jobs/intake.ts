@@ -17,9 +17,9 @@ interface Waiting {
   answer: PromiseWithResolvers<Receipt | Refusal>;
 }
 
-/** A policy is stored as it is, since a worker could not follow one that was redacted. */
-function unlessItHoldsSecret(tx: Transaction, snapshot: Snapshot): Snapshot | Refusal {
-  const holder = Object.entries(snapshot.policy).find(
+/** A worker could follow neither a policy nor a project's id that was redacted. */
+function unlessItHoldsSecret(tx: Transaction, project: string, snapshot: Snapshot): Snapshot | Refusal {
+  const holder = Object.entries({ project, ...snapshot.policy }).find(
     ([, value]) => JSON.stringify(mapStrings(value, tx.redact)) !== JSON.stringify(value),
   );
   if (!holder) return snapshot;
@@ -82,7 +82,7 @@ export class Intake {
     const admitted = barred ?? (await admit(this.#registry, submission.request));
     if (!isRefusal(admitted)) for (const secret of providerKeys(admitted.policy)) this.#store.conceal(secret);
     const answers = await this.#store.write(async (tx) => {
-      const storable = isRefusal(admitted) ? admitted : unlessItHoldsSecret(tx, admitted);
+      const storable = isRefusal(admitted) ? admitted : unlessItHoldsSecret(tx, submission.request.project, admitted);
       const answers = new Map<Waiting, Receipt | Refusal>();
       for (const waiting of group) answers.set(waiting, await record(tx, waiting.submission, storable));
       return answers;

@@ -2,6 +2,9 @@ import { readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bytesUnder, FIX, runs, startShop, verdict } from '../../test/support/jobs.ts';
+import { STAGES } from './change/stages.ts';
+import { isFinal, JOB_STATES } from './job.ts';
+import { setSecret } from './store/secrets.ts';
 
 const SECRET = 'planted-value-1234567';
 const USES_KEY = { registry: { providers: { scripted: { apiKeyEnv: 'SHOP_KEY' } } } };
@@ -86,6 +89,20 @@ test("a secret's value in the registry is refused, and not stored with the polic
     stderr: expect.stringContaining('"test" holds the value of a secret'),
   });
   expect(bytesUnder(join(shop.home, 'jobs')).includes(SECRET)).toBe(false);
+  shop.configure({}, { projects: { [SECRET]: { path: shop.path, actions: ['modify'] } } });
+  expect((await shop.cli('jobs', 'submit', '--project', SECRET, 'Go')).stderr).toContain('"project" holds the value');
+});
+
+test('a value that could be a word of a checkpoint is refused as a secret', async () => {
+  const shop = await startShop();
+  const { store, keys } = await shop.openEngine();
+  const set = (value) => setSecret(store, keys, { project: 'shop', name: 'KEY', value, actor: 'test' });
+  for (const value of [...Object.keys(STAGES), ...JOB_STATES.filter(isFinal), 'not-needed', '12345678', 'sk-1234']) {
+    await expect(set(value)).rejects.toThrow('ordinary word or number');
+  }
+  await expect(set('')).rejects.toThrow('empty');
+  expect(await shop.audit()).toEqual([]);
+  expect([await set('k3y-of-9'), await set('qwfpgjluyarstdhn')]).toEqual([1, 2]);
 });
 
 test('tightening approvals.secrets reaches a job that has already used the key', async () => {

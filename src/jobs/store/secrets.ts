@@ -1,8 +1,10 @@
 import type { Kysely } from 'kysely';
 import { ClawproofError } from '../../core/errors.ts';
 import type { KeyFile } from '../key-file.ts';
-import type { Held, Store, Transaction } from './store.ts';
+import { type Held, MIN_SECRET_LENGTH, type Store, type Transaction } from './store.ts';
 import type { Tables } from './tables.ts';
+
+const [SHORTEST, LONGEST] = [8, 16_384];
 
 export interface SecretName {
   project: string;
@@ -43,12 +45,32 @@ export async function listSecrets({ db }: Store): Promise<(SecretName & { versio
   }));
 }
 
+/** A secret is redacted from every write, so one that is also a word would be cut out of checkpoints and changes. */
+function checkValue(value: string): void {
+  if (value === '') throw new ClawproofError('usage', 'the value is empty');
+  if (value.length > LONGEST || /[\0\ufffd]/.test(value)) {
+    throw new ClawproofError('usage', `a secret is UTF-8 text of at most ${LONGEST} characters`);
+  }
+  const isMixed = /\d/.test(value) && /[a-z]/i.test(value);
+  if (value.length >= (isMixed ? SHORTEST : MIN_SECRET_LENGTH)) return;
+  throw new ClawproofError(
+    'usage',
+    'this value could be an ordinary word or number, and redacting it would damage jobs',
+    {
+      hint:
+        `A secret has at least ${MIN_SECRET_LENGTH} characters, or ${SHORTEST} with both letters and digits. ` +
+        "Give a placeholder to the worker as a variable of the secret's name.",
+    },
+  );
+}
+
 /** Stores a value, or replaces it, and returns its version. Running jobs get it at their next read. */
-export function setSecret(
+export async function setSecret(
   store: Store,
   keys: KeyFile,
   { value, actor, ...secret }: SecretName & { value: string; actor: string },
 ): Promise<number> {
+  checkValue(value);
   return store.write(async (tx) => {
     const version = ((await find(tx.db, secret))?.version ?? 0) + 1;
     await put(tx, { ...secret, ...keys.seal(value, placeOf(secret)), version, updated_at: tx.now });

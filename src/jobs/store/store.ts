@@ -9,7 +9,7 @@ import { connectSqlite } from './sqlite.ts';
 import type { AuditRow, Tables } from './tables.ts';
 
 /** A shorter key is a local server's placeholder, and may be a word that a change needs. */
-const MIN_SECRET_LENGTH = 16;
+export const MIN_SECRET_LENGTH = 16;
 
 export type EventType =
   | 'submitted'
