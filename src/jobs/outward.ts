@@ -5,15 +5,15 @@ import type { AuditEvent } from './store/audit.ts';
 
 const HIDDEN = '(a path on the host)';
 const HOST_PATH = /^(?:file:\/\/)?\//;
+const DECIDED_LOCALLY = /^("\w+" was \w+) by cli:.*/s;
 
 /** A fault's message can hold anything, and a question's repeats its arguments, so neither is passed on. */
 export function outwardReason(state: unknown, reason: string | undefined): string | undefined {
   if (reason === undefined) return undefined;
   if (reason.startsWith('no longer admitted')) return 'no longer admitted';
   if (state === 'waiting_approval') return 'it needs an approval';
-  return state === 'interrupted'
-    ? 'it was stopped; the owner can see why, and resume it'
-    : reason.replace(/ of (?:file:\/\/)?\/.*$/s, '');
+  if (state === 'interrupted') return 'it was stopped; the owner can see why, and resume it';
+  return reason.replace(/ of (?:file:\/\/)?\/.*$/s, '').replace(DECIDED_LOCALLY, '$1 by the owner');
 }
 
 /** The owner's own command for a preview is left out whole. */

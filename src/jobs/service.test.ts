@@ -58,7 +58,7 @@ test('anyone but the owner gets one answer for an unknown and a forbidden projec
   }
 });
 
-test('an agent cannot approve its own job', async () => {
+test('an agent cannot approve its own job, and does not learn the user name of the owner who decides it', async () => {
   const shop = await startShop({ registry: { budgets: { default: { job: { minutes: 0 } } } } });
   const jobs = new JobService(await shop.openEngine());
   const { id } = await jobs.submit(agent('a'), change);
@@ -66,6 +66,19 @@ test('an agent cannot approve its own job', async () => {
   expect(await jobs.decide(agent('a'), id, 'approve')).toMatchObject({ refused: 'not_permitted' });
   expect(await shop.events(id, 'refused')).toMatchObject([{ actor: 'chat:a', detail: { operation: 'approve' } }]);
   expect(await jobs.status(agent('a'), id)).toMatchObject({ state: 'waiting_approval' });
+
+  const { id: denied } = await jobs.submit(agent('a'), change);
+  await shop.work(denied);
+  for (const [job, decision, reason] of [
+    [id, 'approve', '"budget" was approved by the owner'],
+    [denied, 'deny', '"budget" was denied by the owner'],
+  ]) {
+    await shop.jobs(decision, job);
+    const status = await jobs.status(agent('a'), job);
+    expect(status.reason).toBe(reason);
+    const refused = await jobs.decide(agent('a', { kind: 'person' }), job, 'approve');
+    expect(JSON.stringify([status, refused, await jobs.events(agent('a'), job)])).not.toContain('cli:');
+  }
 });
 
 test("anyone but the owner is told neither a fault's cause nor another project's name", async () => {
