@@ -9,8 +9,12 @@ function skipAhead(ms) {
 
 test('an approval is bound to one commit and destination, expires, and is used once', async () => {
   const shop = await startShop({ project: { approvals: { push: 'ask' } } });
+  shop.git('branch', 'clawproof');
   const { id, state, approval, result } = await shop.run('--push');
   expect(state).toBe('waiting_approval');
+  // The name avoids a branch that is in the way, and stays when that branch goes.
+  expect(shop.branches()).toEqual(['clawproof', `clawproof-${id}`, 'main']);
+  shop.git('branch', '--delete', 'clawproof');
   expect(approval.args).toEqual({
     remote: shop.remote,
     ref: `refs/heads/${result.branch}`,

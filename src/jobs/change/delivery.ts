@@ -49,7 +49,9 @@ export async function deliver(workshop: Workshop, input: StageInput, onward?: On
   const { job } = workshop.run;
   const message = `${oneLine(input.request, 72)}\n\nClawproof-Job: ${job.id}\nTests: ${input.progress.tests}\n`;
   const commit = await workshop.integration.commit(input.tree, message, job.createdAt);
-  const delivery = { branch: `clawproof/${job.id}`, commit };
+  const branch =
+    typeof job.result.branch === 'string' ? job.result.branch : await workshop.integration.branchFor(job.id);
+  const delivery = { branch, commit };
   if (job.result.commit !== commit) await leaveBranch(workshop, input, delivery);
   if (input.progress.tests !== 'passed') {
     return { state: 'unverified', reason: `no tests were run${onward ? `, so there was no ${onward}` : ''}` };

@@ -131,6 +131,11 @@ export class Integration {
     return this.#line(['commit-tree', '-p', this.base, tree], { input: message, env: Object.fromEntries(env) });
   }
 
+  /** Git cannot hold `clawproof/ID` beside a branch named `clawproof`. */
+  async branchFor(job: string): Promise<string> {
+    return (await this.#source.hasBranch('clawproof')) ? `clawproof-${job}` : `clawproof/${job}`;
+  }
+
   /** Adds a commit's objects and a new branch to the user's repository. */
   async publish(commit: string, branch: string): Promise<void> {
     const pack = await this.#git(['pack-objects', '--quiet', '--revs', '--stdout'], {

@@ -11,6 +11,8 @@ export interface Source {
   /** The commit at the tip of a branch, or at HEAD. */
   resolve(branch: string | undefined): Promise<string>;
   readFile(commit: string, path: string): Promise<string | undefined>;
+  /** Whether there is a branch of this name, here or on a remote that was fetched from. */
+  hasBranch(name: string): Promise<boolean>;
   /** Never moves a branch. Does nothing if it is already at the commit. */
   createBranch(branch: string, commit: string): Promise<void>;
 }
@@ -41,6 +43,12 @@ export async function openSource(cwd: string): Promise<Source> {
         throw new ClawproofError('config', `${path} in ${cwd} is not a plain file of at most 1 MiB`);
       }
       return new TextDecoder().decode(await git(['cat-file', 'blob', hash], options));
+    },
+    async hasBranch(name) {
+      // Some file systems ignore case, and a pattern also matches all that lies under it.
+      const query = ['for-each-ref', '--ignore-case', '--format=%(refname)'];
+      const refs = await gitText([...query, `refs/heads/${name}`, `refs/remotes/*/${name}`], options);
+      return refs.split('\n').some((ref) => ref.toLowerCase().endsWith(`/${name}`));
     },
     async createBranch(branch, commit) {
       const ref = `refs/heads/${branch}`;
