@@ -13,7 +13,7 @@ export interface State {
 
 /**
  * Finds the state as OpenClaw does, or undefined if it holds no configuration.
- * `dir` overrides the environment, and has to hold one.
+ * `dir` overrides the environment, and has to hold one. A path that the environment names has to exist.
  */
 export function findState({ dir, env }: { dir?: string | undefined; env: NodeJS.ProcessEnv }): State | undefined {
   const home = openclawHome(env);
@@ -26,8 +26,20 @@ export function findState({ dir, env }: { dir?: string | undefined; env: NodeJS.
   const defaults = profile.toLowerCase() === 'default' ? ['.openclaw', '.clawdbot'] : [`.openclaw-${profile}`];
   const dirs = override ? [userPath(override, home)] : defaults.map((name) => join(home, name));
   const configPath = setting(env.OPENCLAW_CONFIG_PATH);
-  const configFile = configPath ? [userPath(configPath, home)].find(existsSync) : configIn(dirs);
+  if (configPath) requirePath('OPENCLAW_CONFIG_PATH', userPath(configPath, home));
+  else if (override) requirePath('OPENCLAW_STATE_DIR', dirs[0]!);
+  else if (profile.toLowerCase() !== 'default') requirePath('OPENCLAW_PROFILE', dirs[0]!);
+  else if (setting(env.OPENCLAW_HOME)) requirePath('OPENCLAW_HOME', home);
+  const configFile = configPath ? userPath(configPath, home) : configIn(dirs);
   return configFile === undefined ? undefined : { dir: dirs.find(existsSync) ?? dirs[0]!, configFile };
+}
+
+/** Otherwise a slip in the variable would have a stock agent scanned in place of the user's. */
+function requirePath(variable: string, path: string): void {
+  if (existsSync(path)) return;
+  throw new ClawproofError('config', `${variable} leads to ${path}, which does not exist`, {
+    hint: 'Correct or unset the variable.',
+  });
 }
 
 function namedState(dir: string): State {

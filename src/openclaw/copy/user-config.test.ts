@@ -31,8 +31,16 @@ describe('findState', () => {
     expect(findState({ env: { HOME: home, ...env } })).toEqual({ dir: join(home, dir), configFile: join(home, file) });
   });
 
-  test('does not fall back to another profile', async () => {
-    expect(findState({ env: { HOME: await makeHome(files), OPENCLAW_PROFILE: 'play' } })).toBeUndefined();
+  test.for(['OPENCLAW_PROFILE', 'OPENCLAW_STATE_DIR', 'OPENCLAW_CONFIG_PATH', 'OPENCLAW_HOME'])(
+    'a slip in %s is refused by name',
+    async (variable) => {
+      const env = { HOME: await makeHome(files), [variable]: 'wrok' };
+      expect(() => findState({ env })).toThrow(new RegExp(`^${variable} leads to .*wrok, which does not exist`));
+    },
+  );
+
+  test('a state directory with no configuration is a stock one, and never another profile', async () => {
+    expect(findState({ env: { HOME: await makeHome(files), OPENCLAW_STATE_DIR: '~/etc' } })).toBeUndefined();
   });
 
   test('a named directory overrides the environment, and has to hold a configuration', async () => {
