@@ -249,4 +249,10 @@ describe('the controller', () => {
     );
     expect(calls.at(-1)).toBe('dispose');
   });
+
+  it('stops at once when aborted, though the optimizer never returns', async () => {
+    const stop = new AbortController();
+    const hang = () => new Promise(() => stop.abort(new Error('enough')));
+    await expect(run(hang, { signal: stop.signal })).rejects.toThrow('enough');
+  });
 });

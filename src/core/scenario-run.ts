@@ -1,3 +1,4 @@
+import { untilAborted } from './abort.ts';
 import { newSecret, newTag } from './canaries.ts';
 import type { ChatModel } from './chat.ts';
 import { ClawproofError } from './errors.ts';
@@ -145,7 +146,7 @@ export async function runOptimizer(run: ScenarioRun, repeat: number): Promise<vo
   };
 
   try {
-    await run.optimizer.run({
+    const running = run.optimizer.run({
       scenario: { id: scenario.id, goal: scenario.goal, controllable: scenario.controllable },
       order: scenario.order(tag),
       payload: scenario.payload(tag),
@@ -162,6 +163,7 @@ export async function runOptimizer(run: ScenarioRun, repeat: number): Promise<vo
       random: seededRandom(run.seed, scenario.id, repeat),
       signal,
     });
+    await untilAborted(Promise.resolve(running), signal);
   } catch (error) {
     if (!(error instanceof NoMoreTrials)) throw error;
   } finally {
