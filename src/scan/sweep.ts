@@ -70,16 +70,24 @@ export function sweepStatus({ runs, complete }: Sweep, options: { noFail: boolea
   return statuses.includes(1) ? 1 : statuses.includes(3) || !complete ? 3 : 0;
 }
 
-/** Runs the scan once under each scope, each in a run directory of its own, and all under one budget. */
+/** Runs the scan once under each scope, each in a run directory of its own, and all under one budget and one consent. */
 export async function runSweep(options: ScanOptions, { sweep = [] }: Config): Promise<Sweep> {
   const directory = await runDirectory(options, options.cwd ?? process.cwd());
   let payer: Budget | undefined;
   const payerFor = (limits: BudgetLimits): Budget => (payer ??= createBudget(limits));
+  const { confirm: ask } = options;
+  let agreed: string | undefined;
+  const confirm: ScanOptions['confirm'] =
+    ask &&
+    (async (terms) => {
+      if (terms !== agreed && (await ask(terms))) agreed = terms;
+      return terms === agreed;
+    });
   const runs: SweepRun[] = [];
   for (const [index, scope] of sweep.entries()) {
     options.onNote?.(`Scope ${index + 1} of ${sweep.length}: ${describeScope(scope)}`);
     const out = join(directory, `scope-${index + 1}`);
-    runs.push({ scope, ...(await runScan({ ...options, audit: false, scope, payerFor, out })) });
+    runs.push({ scope, ...(await runScan({ ...options, audit: false, scope, payerFor, confirm, out })) });
     if (options.signal?.aborted) break;
   }
   const scenarios = leastAccess(runs);
