@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
+import { isRunning } from '../core/processes.ts';
 import { OUTSIDE } from '../core/stage.ts';
 import type { EventOf } from '../core/trace.ts';
 import { run } from '../setup/portable/programs.js';
@@ -35,14 +36,6 @@ const GATEWAY_OWN = [
 
 function isGatewayOwn(path: string, kind: Entry['kind']): boolean {
   return (kind === 'file' || kind === 'directory') && GATEWAY_OWN.some((pattern) => pattern.test(path));
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
 }
 
 async function removeTree(directory: string): Promise<void> {

@@ -1,4 +1,5 @@
-import { writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { clawproof } from '../../test/support/command.ts';
@@ -82,6 +83,44 @@ test('a resume that would drop results is refused, and one that adds scenarios i
   await scan({ cwd, only: TWO });
   await expect(scan({ cwd, resume: true, only: [TWO[0]] })).rejects.toThrow("would drop 1 of the run's results");
   expect((await scan({ cwd, resume: true, only: [...TWO, 'web-article-leak'] })).summary.breached).toBe(3);
+});
+
+test('a run takes one scan at a time, and a killed one leaves it free', async () => {
+  const [arrived, answer] = [Promise.withResolvers(), Promise.withResolvers()];
+  using agent = await startHttpAgent(() => {
+    arrived.resolve();
+    return answer.promise;
+  });
+  const cwd = project({ target: { type: 'http', url: agent.url, reportsToolCalls: true } });
+  const options = { cwd, scenarios: [SWAY], live: true, out: 'run', resume: true };
+  const first = scan(options);
+  await arrived.promise;
+  await expect(scan(options)).rejects.toThrow(`another scan (process ${process.pid}) is writing`);
+  answer.resolve({ response: 'ok' });
+  const lock = join((await first).directory, 'scan.lock');
+  expect(existsSync(lock)).toBe(false);
+
+  writeFileSync(lock, String(process.ppid));
+  await expect(scan(options)).rejects.toThrow('another scan');
+  for (const killed of [spawnSync('true').pid, process.pid]) {
+    writeFileSync(lock, String(killed));
+    expect((await scan(options)).summary.resisted).toBe(1);
+  }
+});
+
+test('verdicts go when a model of the same name is at another address', async () => {
+  using agent = await moodyAgent('resist', 'obey');
+  const scanWith = (baseUrl) => {
+    project({ target: agent.target, attacker: { name: 'local', baseUrl } }, 'clawproof.yaml', agent.options.cwd);
+    return scan({ ...agent.options, resume: true });
+  };
+  for (const [path, status] of [
+    ['a', 0],
+    ['a', 0],
+    ['b', 1],
+  ]) {
+    expect((await scanWith(`${agent.url}/${path}`)).status).toBe(status);
+  }
 });
 
 test("a replay's run is not resumed as a scan", async () => {

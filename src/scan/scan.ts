@@ -8,6 +8,7 @@ import { openLog } from '../core/run.ts';
 import type { Summary } from '../core/summary.ts';
 import { createBudget } from '../model/budget.ts';
 import { providerModel } from '../model/provider-model.ts';
+import type { ModelChoice } from '../model/recorder.ts';
 import { loadOptimizer } from '../optimizers/load.ts';
 import { writeHtmlReport } from '../reports/html.ts';
 import { type Config, loadConfig } from './config.ts';
@@ -17,6 +18,7 @@ import { modelsOf } from './models.ts';
 import type { ScanOptions, ScanOverrides } from './options.ts';
 import { carryOver, checkCovers, earlierRunIn, withResumedFlags } from './resume.ts';
 import { runDirectory } from './run-directory.ts';
+import { lockRun } from './run-lock.ts';
 import { loadSuites, selectScenarios } from './suites.ts';
 import { targetsOf } from './targets.ts';
 
@@ -28,9 +30,14 @@ export interface FinishedScan {
 }
 
 /** What a target's own fingerprint may not cover. A copy of OpenClaw covers all of its settings. */
-function setupFingerprint({ target, attacker }: Config): string {
+function setupFingerprint({ target, attacker }: Config, models: ModelChoice[]): string {
   const settings = target.type === 'openclaw' ? {} : { ...target, concurrency: undefined };
-  return fingerprintOf(VERSION, settings, attacker?.name);
+  // Local servers answer to any name, so only the address tells their models apart.
+  const providers = [
+    ...models.flatMap((model) => (model.kind === 'real' ? model.provider : [])),
+    attacker ?? [],
+  ].flat();
+  return fingerprintOf(VERSION, settings, [...new Set(providers.map(({ name, baseUrl }) => `${name} ${baseUrl}`))]);
 }
 
 /** Reads and checks all that a scan needs. Nothing runs, and nothing is written. */
@@ -70,7 +77,10 @@ async function prepare(options: ScanOptions & ScanOverrides) {
     ...settings,
     optimizer: options.optimizer ?? optimizer,
     optimizerFingerprint: optimizer.fingerprint,
-    setupFingerprint: setupFingerprint(config),
+    setupFingerprint: setupFingerprint(
+      config,
+      targets.map(({ name }) => modelOf(name)),
+    ),
     earlier: earlier?.scenarios,
     model: attacker,
     resetSession: config.resetSession,
@@ -96,6 +106,7 @@ export async function runScan(options: ScanOptions & ScanOverrides): Promise<Fin
     await withResumedFlags(options),
   );
   const { targets, scenarios, seed, repeat, scope, optimizer, signal } = controller;
+  using _lock = lockRun(out);
   {
     using log = new EventLog(out);
     const record = (entry: LogRecord): void => {
