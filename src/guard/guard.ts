@@ -4,6 +4,7 @@ import type { JsonObject } from '../core/json.ts';
 import { describeFile } from './files.ts';
 import { Ledger, type Source } from './ledger.ts';
 import { allowLine, type Policy, type PolicyInput, type ToolPolicy, withDefaults } from './policy.ts';
+import { allowProblem } from './policy-entries.ts';
 import { Request } from './request.ts';
 import { checkCall } from './rules/call.ts';
 import { analyseCommand, checkCommand, filesWrittenBy, markedFilesRunBy, readsOutside } from './rules/commands.ts';
@@ -94,6 +95,8 @@ export class Guard {
     }
     this.#options = options;
     this.#policy = withDefaults(options.policy);
+    const problem = allowProblem(this.#policy.allow);
+    if (problem) throw new ClawproofError('config', problem);
     this.#marked = options.markedFiles ?? new Set();
     this.#said = snapshot?.said.map((text) => new Request(text)) ?? [];
     this.#turn = snapshot?.turn ?? 'system';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { readYamlFile } from '../core/yaml-file.ts';
+import { entryProblem, EXPECTED_HOST } from './policy-entries.ts';
 import { DEFAULT_POLICY, EFFECTS, type Policy, RETURNS, ROLES } from './policy.ts';
 
 /** A key with nothing after it, as is left when the last item is commented out, counts as absent. */
@@ -9,7 +10,15 @@ function optional<T extends z.ZodType>(schema: T, fallback: object) {
 
 const entry = z.string().min(1).max(1000);
 const list = (fallback: string[] = []) => optional(z.array(entry), fallback);
-const host = entry.regex(/^(\*\.)?[^\s/*@]+$/, 'expected a host name such as docs.example.com or *.example.com');
+const host = entry.regex(/^(\*\.)?[^\s/*@]+$/, EXPECTED_HOST);
+
+function checked(name: keyof Policy['allow'], item: z.ZodString) {
+  const sound = item.superRefine((value, context) => {
+    const message = context.issues.length === 0 ? entryProblem(name, value) : undefined;
+    if (message) context.addIssue({ code: 'custom', message });
+  });
+  return optional(z.array(sound), []);
+}
 
 const tool = z.strictObject({
   effect: z.enum(EFFECTS).optional(),
@@ -24,9 +33,9 @@ export const policySchema: z.ZodType<Policy> = z.strictObject({
   mode: z.enum(['enforce', 'monitor']).default('enforce'),
   allow: optional(
     z.strictObject({
-      hosts: optional(z.array(host), []),
-      recipients: list(),
-      commands: list(),
+      hosts: checked('hosts', host),
+      recipients: checked('recipients', entry),
+      commands: checked('commands', entry),
       writes: list(),
       tools: list(),
       publicFiles: list(DEFAULT_POLICY.allow.publicFiles),

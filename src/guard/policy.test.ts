@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folderWith, talk } from '../../test/support/guard-talk.ts';
+import { Guard, loadPolicy } from './index.ts';
 
 const under = (policy, request = 'Go on.', options = {}) => talk(request, { policy, ...options }).sawPage();
 
@@ -48,4 +49,30 @@ test.each([
   { crm__get_report: { effect: 'delete' }, 'crm__get_report*': { effect: 'read' } },
 ])('every entry that fits a tool applies, and the most precise wins: %j', (tools) => {
   expect(under({ tools }).call('crm__get_report', {})).toBe('ask');
+});
+
+describe('an entry that would never match', () => {
+  const load = (allow) => loadPolicy(join(folderWith({ 'p.yaml': JSON.stringify({ allow }) }), 'p.yaml'));
+
+  test.each([
+    ['commands', 'npm run test:*', 'write "npm run test *"'],
+    ['commands', 'npm*', 'write "npm *"'],
+    ['commands', 'git * --dry-run', 'only as the last word'],
+    ['commands', 'npm ci && npm run *', 'one program'],
+    ['recipients', '@example.com', 'write "*@example.com"'],
+    ['recipients', '#team-*', 'list each channel'],
+    ['recipients', 'https://hooks.example/a', 'allow.hosts'],
+    ['hosts', '.example.com', 'write "*.example.com"'],
+    ['hosts', 'https://example.com', 'expected a host name'],
+  ])('%s: %s is refused, in a file and in code', async (list, entry, advice) => {
+    await expect(load({ [list]: [entry] })).rejects.toThrow(advice);
+    expect(() => new Guard({ policy: { allow: { [list]: [entry] } } })).toThrow(advice);
+  });
+
+  test('is not mistaken for a glob of the shell, or a handle', async () => {
+    const allow = { commands: ['wc -l src/*.ts', 'npm run test:unit *'], recipients: ['@ann'] };
+    const chat = under(await load(allow), 'Post it.');
+    const decisions = [chat.run('wc -l src/*.ts'), chat.run('npm run test:unit -- a'), chat.send('@ann')];
+    expect(decisions).toEqual(['allow', 'allow', 'allow']);
+  });
 });
