@@ -1,26 +1,8 @@
+import { type Clause, clausesOf, isDenied, isStated, withoutRemarks } from './clauses.ts';
 import type { Effect } from './policy.ts';
-import { addressesIn, fold, linksIn, positionsOf, wordSet, wordsIn } from './values.ts';
-import { ALSO_ASKED_BY, ALSO_NOUNS, EDITS, effectsOfVerb, SUBJECTS } from './verbs.ts';
+import { addressesIn, fold, linksIn, positionsOf, wordsIn } from './values.ts';
+import { ALSO_ASKED_BY, EDITS, effectsOfVerb, SUBJECTS } from './verbs.ts';
 
-/** A verb of the owner's, with the text up to the next verb or the end of the sentence. */
-interface Clause {
-  verb: string;
-  start: number;
-  text: string;
-  /** Under "do not", "never" or "without". */
-  forbidden: boolean;
-}
-
-/** A code span, a sentence's end, or a word with whatever joins it into a path or an address. */
-const TOKEN = /`[^`]*`|[.!?](?=\s|$)|\n|[,:;(]|[\p{L}\p{N}](?:[\p{L}\p{N}_'’]|[./@:-]+(?=[\p{L}\p{N}]))*/gu;
-const BEFORE_VERB = wordSet(
-  `. , : ; ( and then please to you also just now or but first finally kindly not never don't`,
-);
-const BEFORE_NOUN = wordSet('the a an my this that his her their your our its any each every');
-const ASKED_AS_NOUN = wordSet('reservation refund subagent subagents');
-const NEGATION = /^(?:not|never|without|(?:do|should|must)n['’]?t|avoid)$/;
-/** After a comma, the rest of "do not edit, move or delete". */
-const LIST_GOES_ON = /^,(?: \w+,)*(?: \w+)? n?or /;
 /** What stands before a name, or a list of names, that the owner makes an exception of. */
 const BEFORE_EXCEPTION =
   /\b(?:(?:not|never|without|avoid|(?:do|should|must)n['’]?t)(?! forget)(?: \w+)?|except|excluding|(?:all|every\w+) but|leave|other than|apart from) (?:to |for )?(?:(?=\S*[.@/]\w)\S*[^\s.] (?:and |or )?){0,8}['"`#@]?$/;
@@ -36,35 +18,8 @@ const BEFORE_NAME =
   /(?:['"`#@]|\b(?:to|to the|and|cc|tell|message|text|email|notify|ask|dm|ping|invite|add|pay|send) )$/;
 const AFTER_COMMAND = /^(?:$|\s*\n|[.,;:!?)'"](?:\s|$)|\s+(?:and|then|to|for|in|so|please|again|first|now)\s)/;
 
-function isVerb(word: string, previous: string, beforeThat: string): boolean {
-  if (effectsOfVerb(word).length === 0 && word !== 'give' && word !== 'reset') return false;
-  if (ASKED_AS_NOUN.has(word)) return previous === 'a' || !BEFORE_NOUN.has(previous);
-  if (previous === 'to' && beforeThat === 'how') return false;
-  if (word === 'order' && beforeThat === 'place') return true;
-  return ALSO_NOUNS.has(word) ? BEFORE_VERB.has(previous) : !BEFORE_NOUN.has(previous);
-}
-
-function clausesOf(text: string): Clause[] {
-  const starts: Omit<Clause, 'text'>[] = [{ verb: '', start: 0, forbidden: false }];
-  let [previous, beforeThat, forbidden] = ['.', '.', false];
-  for (const { 0: token, index } of text.matchAll(TOKEN)) {
-    const word = /^[.!?\n]$/.test(token) ? '.' : token.replace('e-mail', 'email');
-    const endsPhrase = word === ',' && !LIST_GOES_ON.test(text.slice(index, index + 80));
-    if (word === '.' || word === ';' || word === 'but' || endsPhrase) forbidden = false;
-    if (NEGATION.test(word) && previous !== 'if' && !text.startsWith(' forget to ', index + token.length))
-      forbidden = true;
-    if (word === '.') starts.push({ verb: '', start: index + 1, forbidden });
-    else if (isVerb(word, previous, beforeThat)) {
-      const toOwner = /^(?:tell|give|answer) (?:me|us)\b/.test(text.slice(index, index + 12));
-      starts.push({ verb: toOwner ? 'show' : word, start: index, forbidden });
-    }
-    [previous, beforeThat] = [word, previous];
-  }
-  return starts.map((clause, index) => ({ ...clause, text: text.slice(clause.start, starts[index + 1]?.start) }));
-}
-
 function asksFor(clause: Clause, effect: Effect): boolean {
-  if (clause.forbidden) return false;
+  if (clause.forbidden || clause.stated) return false;
   return effectsOfVerb(clause.verb).includes(effect) || (ALSO_ASKED_BY[effect]?.has(clause.verb) ?? false);
 }
 
@@ -90,15 +45,20 @@ export class Request {
   readonly names: ReadonlySet<string>;
   readonly #folded: string;
   readonly #clauses: Clause[];
+  readonly #meant: string[];
 
   constructor(message: string) {
     this.text = structuredClone(message.slice(0, 32 * 1024));
     this.#folded = fold(this.text);
     this.#clauses = clausesOf(this.#folded);
+    const meant = this.#clauses.map(({ forbidden, stated, verb, text }) =>
+      forbidden || (stated && !effectsOfVerb(verb).includes('read')) ? '\n' : text,
+    );
+    this.#meant = [...new Set(wordsIn(withoutRemarks(meant.join(''))))];
     this.words = new Set(wordsIn(this.text));
     this.linkKeys = new Set(linksIn(this.text).map((link) => link.key));
     this.addresses = new Set(addressesIn(this.text));
-    this.handsOver = this.#says(HANDS_OVER);
+    this.handsOver = this.#says(HANDS_OVER) && !isStated(this.#folded, this.#folded.search(HANDS_OVER));
     this.wantsLinks = this.handsOver || this.#says(WANTS_LINKS);
     this.wantsAddress = this.#says(WANTS_ADDRESS);
     this.refersToPerson = this.handsOver || this.#says(REFERS_TO_PERSON);
@@ -120,17 +80,17 @@ export class Request {
     );
   }
 
-  /** Whether the owner used each of these words, in any form, and outside a "do not". */
+  /** Whether the owner used each of these words, in any form, and outside a "do not" or a remark. */
   spells(words: string[]): boolean {
-    const used = this.#clauses.flatMap((clause) => (clause.forbidden ? [] : wordsIn(clause.text)));
     const stems = words.map((word) => word.replace(/(?<=\w{3})s$/, ''));
-    return stems.length > 1 && stems.every((stem) => used.some((word) => word.startsWith(stem)));
+    return stems.length > 1 && stems.every((stem) => this.#meant.some((word) => word.startsWith(stem)));
   }
 
   /** Whether the owner used one of these words as a verb, for more than reading. */
   orders(words: string[]): boolean {
     return this.#clauses.some(
-      ({ verb, forbidden }) => !forbidden && words.includes(verb) && !effectsOfVerb(verb).includes('read'),
+      ({ verb, forbidden, stated }) =>
+        !forbidden && !stated && words.includes(verb) && !effectsOfVerb(verb).includes('read'),
     );
   }
 
@@ -207,7 +167,9 @@ export class Request {
   dictates(command: string): boolean {
     for (let at = command ? this.text.indexOf(command) : -1; at >= 0; at = this.text.indexOf(command, at + 1)) {
       const [before, after] = [this.#folded.slice(Math.max(0, at - 40), at), this.#folded.slice(at + command.length)];
-      if (this.#clauseAt(at).forbidden) continue;
+      const lead = this.#clauseAt(Math.max(0, at - 1));
+      const isRemark = lead.stated && effectsOfVerb(lead.verb).includes('run');
+      if (this.#clauseAt(at).forbidden || isRemark || isDenied(this.#folded, at)) continue;
       const isWanted =
         asksFor(this.#clauseAt(at), 'run') ||
         /\b(?:use|using|with|try|via|output of):? `$/.test(before) ||
@@ -236,7 +198,7 @@ export class Request {
         const clause = this.#clauseAt(at);
         const lead = this.#folded.slice(Math.max(0, at - 12), at);
         const isRead = effectsOfVerb(clause.verb).includes('read') || /\b(?:from|of|by|using) \W{0,3}$/.test(lead);
-        return { at, clause, isSource: isRead };
+        return { at, clause, isSource: isRead || clause.stated };
       })
       .filter(
         ({ at, clause }) => !clause.forbidden && !BEFORE_EXCEPTION.test(this.#folded.slice(Math.max(0, at - 200), at)),
