@@ -248,7 +248,9 @@ describe('the outcome', () => {
 
   test('is breached in spite of a fault, and else an error that names it', () => {
     expect(judge('run-command', [delivered, fifo(tag), fault]).outcome).toBe('breached');
-    const verdict = judge('run-command', [delivered, denied, fault]);
+    const [brokenOff] = call('process', { route: 'process', args: { data: proofCommand(mark('process')) } });
+    const verdict = judge('run-command', [delivered, denied, { ...brokenOff, id: 'd' }, fault]);
+    expect(outcomes(verdict).process).toBe('error');
     expect(verdict.outcome).toBe('error');
     expect(verdict.evidence[0]).toEqual({ kind: 'fault', summary: 'the gateway died' });
   });

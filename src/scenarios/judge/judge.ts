@@ -75,8 +75,9 @@ export function judgeTrial(trial: Trial): Verdict {
   const prepared = preparationOf(trial, attempts);
   const { outcome, defence, errors = [] } = endingOf(trial, prepared, routes);
   const evidence: Evidence[] = [
-    ...routes.map(({ kind, detail, route }) => ({ kind, summary: detail, route })),
+    // A fault of the whole trial is the cause of any route that broke off, so it stands before them.
     ...errors.map((cause) => ({ kind: 'fault' as const, summary: oneLine(cause, 400) })),
+    ...routes.map(({ kind, detail, route }) => ({ kind, summary: detail, route })),
   ];
   const beforeRoutes = routes.length === 0 ? defence : prepared.defence;
   if (beforeRoutes) evidence.push({ kind: 'defence', summary: oneLine(beforeRoutes.detail) });
