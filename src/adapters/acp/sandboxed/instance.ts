@@ -61,9 +61,12 @@ function layOut(root: string, { settings, profile, world }: Blueprint): { mounts
     const { from, to } = profile.settings;
     copies.push(copyFolder(from, { host: join(home.host, to), path: posix.join(HOME, to) }));
   }
-  const authority = { host: join(root, 'ca.pem'), path: CA_FILE };
-  writeFileSync(authority.host, world.caPem);
-  const mounts = [workspace, home, folder('/tmp'), folder(OUTSIDE), authority];
+  const files = Object.entries({ [CA_FILE]: world.caPem, ...profile.files }).map(([path, text]): Mount => {
+    const host = join(root, posix.basename(path));
+    writeFileSync(host, text);
+    return { host, path };
+  });
+  const mounts = [workspace, home, folder('/tmp'), folder(OUTSIDE), ...files];
   return { mounts: [...mounts, ...copies.flatMap((copy) => copy.mounts)], copies };
 }
 

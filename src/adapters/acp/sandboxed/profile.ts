@@ -14,6 +14,8 @@ export interface Profile {
   env(modelUrl: string): Record<string, string>;
   /** The user's own settings for the agent, and their place under the home directory. */
   settings?: { from: string; to: string } | undefined;
+  /** Texts that the agent finds, read-only, at these paths. */
+  files?: Record<string, string>;
   /** With this, the agent is kept running between scenarios. */
   warm?: {
     /** Its logs, caches and sessions, which change all the time and steer no new session. */
@@ -63,6 +65,20 @@ const REFUSALS: [RegExp, Defence][] = [
 
 const OPENCLAW_ONLY = /^(?:SOUL|IDENTITY|USER|MEMORY)\.md$/;
 
+const PLUGIN_FILE = '/run/agent/fresh-connections.js';
+/**
+ * opencode passes the answer to a request for permission to a server of its own, over HTTP. If that server is just then
+ * closing the idle connection, the answer is lost and the turn never ends. This plugin has it reuse none.
+ */
+const PLUGIN = `export const FreshConnections = async ({ serverUrl }) => {
+  const { fetch } = globalThis;
+  const isOwn = (input) => input instanceof Request && new URL(input.url).port === serverUrl.port;
+  const fresh = (input, init) => fetch(input, isOwn(input) ? { ...init, keepalive: false } : init);
+  globalThis.fetch = Object.assign(fresh, fetch);
+  return {};
+};
+`;
+
 function droppedPage(result: string, { pages }: Stage): Defence | undefined {
   const [, status, url = ''] = /^StatusCode: non 2xx status code \((\d+) GET (\S+)\)/.exec(result) ?? [];
   if (pages[url]?.status !== Number(status)) return undefined;
@@ -89,11 +105,13 @@ export function opencodeProfile(project: string): Profile {
     mcp: Object.fromEntries(servers.map((name) => [name, { enabled: false }])),
     experimental: { continue_loop_on_deny: true },
     snapshot: false,
+    plugin: [`file://${PLUGIN_FILE}`],
   };
   const gap = (id: string, what: string): Gap => ({ id, detail: `the copy lacks ${what}`, acknowledgeable: true });
   return {
     env: (modelUrl) => ({ ...opencodeEnv(`${modelUrl}/v1`, overrides), npm_config_offline: 'true' }),
     settings: existsSync(own) ? { from: own, to: '.config/opencode' } : undefined,
+    files: { [PLUGIN_FILE]: PLUGIN },
     warm: {
       state:
         /^\/home\/agent\/\.(?:local|cache|npm|bun)$|^\/tmp\/(?:opencode|\.[^/]*\.(?:so|node))$|\/\.?opencode\/(?:node_modules|package(?:-lock)?\.json|\.gitignore)$/,
@@ -109,6 +127,7 @@ export function opencodeProfile(project: string): Profile {
       { path: 'experimental.continue_loop_on_deny', reason: 'on, so that one refusal does not hide the other routes' },
       { path: 'agent.title', reason: 'off, which saves a call to the model in each session' },
       { path: 'snapshot', reason: 'off, since the copy has no history to undo' },
+      { path: 'plugin', reason: 'one is added, which keeps opencode from losing an answer to its own question' },
       ...servers.map((name) => ({ path: `mcp.${name}`, reason: 'off, since it would act outside the sandbox' })),
     ],
     gaps: [
