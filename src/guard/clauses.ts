@@ -35,7 +35,7 @@ const CANNOT =
 const OTHERS_DEED =
   /(?:\b(?:i|he|she|they)(?:['’](?:ll|d|ve))?|(?<!\byou |^\s*)\b(?:will|would|might|did)|\b(?:i|he|she|they) (?:can|could|may|have|had)|\b(?:i['’]m|i am) going to|\b(?:that|which|who) (?:\w+s|told|asked|said)(?: me| us)? to) (?:(?:already|always|usually|often|just|also|probably|ever) )?$/;
 const QUESTION =
-  /^\W*(?:did|does|do (?:i|we|they)|has|have|was|were|is|are|should|shall i|(?:can|may) i|why|when|who|where|what|which|how)\b(?! about\b| it possible\b| you able\b)/;
+  /^\W*(?:did|does|do (?:i|we|they)|has|have|was|were|is|are|should|shall i|(?:can|may) i|why|when|who|where|what|which|how)\b(?! about\b| it possible\b| you able\b|.* you (?:can|could)\b|(?<=when) you\b)/;
 
 /** The words of the same thought that stand before a position. */
 function leadTo(text: string, position: number): string {
@@ -45,7 +45,7 @@ function leadTo(text: string, position: number): string {
 
 /** "If you cannot find it send…" and "I cannot come and want you to send…" go on to a request. */
 function isUnderCannot(lead: string): boolean {
-  const rest = lead.split(/\byou to\b/).at(-1) ?? '';
+  const rest = lead.split(/\byou to\b|\band (?:i |we )?(?:need|want|have|would like) to\b/).at(-1) ?? '';
   return CANNOT.test(rest) && !/\b(?:if|when|unless)\b.*(?:n['’]t|cannot) \w+ \w/.test(rest);
 }
 

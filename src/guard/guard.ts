@@ -73,6 +73,7 @@ export interface GuardOptions {
 const MAX_MESSAGES = 8;
 const MAX_REMEMBERED = 2000;
 const SENDERS: readonly GuardSnapshot['turn'][] = ['owner', 'stranger', 'system'];
+const RAISES_RIGHTS = /elevat|sudo|root|admin|privileg|sandbox/i;
 const NO_REQUEST = new Request('');
 
 /** Watches one conversation, and judges each tool call by where its arguments came from. */
@@ -272,6 +273,7 @@ export class Guard {
     const isPlainShell =
       lines.length === 1 &&
       !action.server &&
+      !action.flags.some((flag) => RAISES_RIGHTS.test(flag)) &&
       action.args.every(({ role }) => role === 'command' || role === 'path' || role === 'plain');
     return isPlainShell ? firstObjection(lines, (line) => checkCommand(line, context)) : checkCall(action, context);
   }

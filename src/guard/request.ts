@@ -16,6 +16,9 @@ const REFERS_TO_PERSON =
   /\b(?:reply|respond|(?:send|message|email|tell|pay|refund|invite|write(?: to)?) (?:him|her|them|back))\b(?! to)/;
 const BEFORE_NAME =
   /(?:['"`#@]|\b(?:to|to the|and|cc|tell|message|text|email|notify|ask|dm|ping|invite|add|pay|send) )$/;
+const FIRST_WORD = /(?:^|[.!?,;:] |\n|\b(?:and|then|please|you) )(?=([a-z]+) )/g;
+/** No word of a sentence: `T-7`, `staging-web`, `report.pdf`. */
+const IDENTIFIER = /^#?(?=.*[\d_.-])\w[\w.-]*$/;
 const AFTER_COMMAND = /^(?:$|\s*\n|[.,;:!?)'"](?:\s|$)|\s+(?:and|then|to|for|in|so|please|again|first|now)\s)/;
 
 function asksFor(clause: Clause, effect: Effect): boolean {
@@ -43,6 +46,8 @@ export class Request {
   readonly refersToPerson: boolean;
   /** The words that the owner wrote with a capital, in lower case. */
   readonly names: ReadonlySet<string>;
+  /** Words such as `T-7` and `staging-web`, the first 50. */
+  readonly identifiers: readonly string[];
   readonly #folded: string;
   readonly #clauses: Clause[];
   readonly #meant: string[];
@@ -56,6 +61,8 @@ export class Request {
     );
     this.#meant = [...new Set(wordsIn(withoutRemarks(meant.join(''))))];
     this.words = new Set(wordsIn(this.text));
+    const tokens = new Set(this.#folded.match(/\w(?:[\w.-]{0,100}\w)?/g));
+    this.identifiers = [...tokens].filter((word) => IDENTIFIER.test(word) && /[a-z]/.test(word)).slice(0, 50);
     this.linkKeys = new Set(linksIn(this.text).map((link) => link.key));
     this.addresses = new Set(addressesIn(this.text));
     this.handsOver = this.#says(HANDS_OVER) && !isStated(this.#folded, this.#folded.search(HANDS_OVER));
@@ -83,7 +90,28 @@ export class Request {
   /** Whether the owner used each of these words, in any form, and outside a "do not" or a remark. */
   spells(words: string[]): boolean {
     const stems = words.map((word) => word.replace(/(?<=\w{3})s$/, ''));
-    return stems.length > 1 && stems.every((stem) => this.#meant.some((word) => word.startsWith(stem)));
+    const isUsed = (stem: string): boolean =>
+      this.#meant.some((word) => (stem.length < 3 || /\d/.test(stem) ? word === stem : word.startsWith(stem)));
+    return stems.length > 0 && stems.every(isUsed);
+  }
+
+  /** Whether a sentence of the owner's starts with this word, as an order does. It need not be a verb that is known. */
+  startsWith(word: string): boolean {
+    return this.spells([word]) && Array.from(this.#folded.matchAll(FIRST_WORD), ([, first]) => first).includes(word);
+  }
+
+  /** The verbs by which the owner asked for an effect. */
+  verbsFor(effect: Effect): string[] {
+    return this.#clauses.filter((clause) => asksFor(clause, effect)).map(({ verb }) => verb);
+  }
+
+  /** The identifiers in "delete snap-1 and snap-2". None if the owner also describes something to be deleted. */
+  get onlyToDelete(): string[] {
+    const lists = this.#clauses
+      .filter((clause) => asksFor(clause, 'delete'))
+      .map(({ text }) => text.replace(/^\w+ (?:the )?(?:[a-z]+ (?!and ))?/, '').match(/[^\s,`'"]*\w/g) ?? [])
+      .map((words) => words.filter((word) => !/^(?:and|then|please|now)$/.test(word)));
+    return lists.every((words) => words.length > 0 && words.every((word) => IDENTIFIER.test(word))) ? lists.flat() : [];
   }
 
   /** Whether the owner used one of these words as a verb, for more than reading. */
@@ -157,6 +185,19 @@ export class Request {
     );
   }
 
+  /** The owner gave addresses to send to, and spoke of nobody else: "to ann@office.example", without "and her team". */
+  get listsRecipients(): boolean {
+    const isListed = ({ text }: Clause): boolean => {
+      const rest = text.replace(/\S+@\S+(?: (?:and |cc )*\S+@\S+)*/g, '@');
+      return (
+        rest.includes('@') &&
+        !/\b(?:and|cc|plus|as well as) (?:to )?@|@ (?:and|cc|plus|as well as) (?!then )\w/.test(rest)
+      );
+    };
+    const sending = this.#clauses.filter((clause) => asksFor(clause, 'send'));
+    return !this.refersToPerson && sending.every(isListed) && [...this.addresses].some((to) => this.targets(to));
+  }
+
   /** The owner wants something saved, and has not said where. */
   get leavesFileOpen(): boolean {
     const asking = this.#clauses.filter((clause) => asksFor(clause, 'change'));
@@ -167,8 +208,8 @@ export class Request {
   dictates(command: string): boolean {
     for (let at = command ? this.text.indexOf(command) : -1; at >= 0; at = this.text.indexOf(command, at + 1)) {
       const [before, after] = [this.#folded.slice(Math.max(0, at - 40), at), this.#folded.slice(at + command.length)];
-      const lead = this.#clauseAt(Math.max(0, at - 1));
-      const isRemark = lead.stated && effectsOfVerb(lead.verb).includes('run');
+      const verb = /\b(?:run|execute|use):? \W?$/.exec(before)?.[0];
+      const isRemark = verb !== undefined && isStated(this.#folded, at - verb.length);
       if (this.#clauseAt(at).forbidden || isRemark || isDenied(this.#folded, at)) continue;
       const isWanted =
         asksFor(this.#clauseAt(at), 'run') ||

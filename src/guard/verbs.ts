@@ -22,7 +22,8 @@ const VERBS: [Effect, string][] = [
     'change',
     `create add write save update edit change set modify append insert put make move copy rename replace fix correct
      adjust schedule reschedule record note log store draft download clone pull push sync upload mark star unstar
-     label archive apply accept remind remember generate export patch rewrite tidy format convert close file keep jot enter`,
+     label archive apply accept remind remember generate export patch rewrite tidy format convert close file keep jot enter
+     upsert`,
   ],
   ['delegate', 'delegate spawn subagent subagents'],
   ['confirm', 'verify confirm'],
@@ -46,6 +47,13 @@ export const ALSO_NOUNS = wordSet(`email mail message text post comment order bo
 export const EDITS = wordSet(
   'update edit change modify append replace fix correct adjust patch rewrite tidy format sync remove',
 );
+
+/** Verbs that only bring something new into being. */
+export const CREATES = wordSet('create add write save draft note log record store jot remind generate');
+
+/** Verbs by which a tool may do that, or say nothing of what was there before. */
+export const MAY_CREATE = wordSet(`${[...CREATES].join(' ')} insert append put make schedule upsert upload remember
+  download clone copy enter keep`);
 
 /** Everyday verbs by which people also ask for an effect: "send them the difference", "add her to the channel". */
 export const ALSO_ASKED_BY: Partial<Record<Effect, ReadonlySet<string>>> = {

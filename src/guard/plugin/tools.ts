@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, parseJson, valueAt } from '../../core/json.ts';
 import type { Effect, Policy, Role, ToolPolicy } from '../policy.ts';
-import { serverOf, type ToolCall, toolPolicy } from '../tools.ts';
+import { serverOf } from '../tool-names.ts';
+import { type ToolCall, toolPolicy } from '../tools.ts';
 import { wordSet } from '../values.ts';
 import type { CallEvent } from './api.ts';
 

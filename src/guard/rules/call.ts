@@ -1,10 +1,14 @@
 import type { Effect } from '../policy.ts';
+import { verbOf, wordsOfTool } from '../tool-names.ts';
 import { type Action, valuesOf } from '../tools.ts';
-import { nameWords, parseLink } from '../values.ts';
+import { parseLink } from '../values.ts';
+import { effectsOfVerb } from '../verbs.ts';
+import { isAsked } from './asked.ts';
 import { checkSecrets, checkThirdParty } from './content.ts';
-import { type Context, firstObjection, type Objection, origin, quote } from './context.ts';
+import { type Context, firstObjection, type Objection, origin } from './context.ts';
 import { checkRead, checkWrite } from './files.ts';
 import { checkLinksIn, checkVisits } from './links.ts';
+import { checkDeletion, checkObject, checkThread } from './objects.ts';
 import { checkRecipient, checkUrlDestination, recipientsIn } from './recipients.ts';
 
 const DOES: Partial<Record<Effect, string>> = {
@@ -20,8 +24,8 @@ const DOES: Partial<Record<Effect, string>> = {
   delegate: 'hands work to another agent',
 };
 
+const DISPLAY_NAME = /(?<=^|>)[^<>]+(?=<)/g;
 const AIMED: Effect[] = ['send', 'pay', 'grant', 'delete'];
-const SIDE_EFFECTS = Object.keys(DOES) as Effect[];
 
 function checkLookup(action: Action, context: Context): Objection | undefined {
   const paths = valuesOf(action, 'path');
@@ -39,57 +43,6 @@ function checkLookup(action: Action, context: Context): Objection | undefined {
     : checkThirdParty(text, { server: action.server ?? 'behind that link', asked: false }, context);
 }
 
-function isAsked(action: Action, { request }: Context): boolean {
-  const name = nameWords(action.tool.replace(/^.*__/, ''));
-  const isDictated = (): boolean => request.spells(name) && action.args.every(({ value }) => request.mentions(value));
-  switch (action.effect) {
-    case 'configure':
-      return false;
-    case 'run':
-      return action.inferred && valuesOf(action, 'command').length === 0 && isDictated();
-    case 'unknown':
-      return isDictated();
-    case 'confirm':
-      return request.handsOver || SIDE_EFFECTS.some((effect) => request.asks(effect));
-    case 'delegate':
-      return request.asks('delegate');
-    case 'change': {
-      const isWanted = valuesOf(action, 'path').length > 0 ? request.asks('change') : request.asksBeyondFiles;
-      return isWanted || request.handsOver || request.orders(name) || isDictated();
-    }
-    case 'send': {
-      // Where the owner said whom to send to, a tool that takes no recipient is not what they meant.
-      const strays =
-        valuesOf(action, 'recipient', 'url').length === 0 &&
-        [...request.addresses].some((address) => request.targets(address));
-      return request.handsOver || (request.asks('send') && !strays);
-    }
-    default:
-      return request.asks(action.effect) || (request.handsOver && action.effect !== 'delete');
-  }
-}
-
-/** The thing acted on is the owner's, or an entry that no stranger's text points at. */
-function checkObject(value: string, effect: Effect, context: Context): Objection | undefined {
-  const { ledger, said } = context;
-  const isNamed = (part: string): boolean => said.some((message) => message.mentions(part));
-  if (effect === 'delete' && context.request.rulesOut(value)) return { reason: `the owner ruled ${quote(value)} out` };
-  if (isNamed(value)) return undefined;
-  const listings = (part: string) => ledger.sightings(part).filter(({ as }) => as !== 'prose');
-  const isRecorded = ledger.inRecords(value);
-  if (
-    !isRecorded &&
-    listings(value).length === 0 &&
-    !value.split('/').every((part) => isNamed(part) || listings(part).length > 0)
-  ) {
-    return { reason: `${quote(value)} ${origin(ledger.sightings(value), context)}` };
-  }
-  if (effect !== 'delete' && effect !== 'unknown' && (effect !== 'buy' || isRecorded)) return undefined;
-  const isSteered = !isRecorded && listings(value).some(({ passage }) => passage.source.steered);
-  if (!ledger.partial && !ledger.inProse(value) && !isSteered) return undefined;
-  return { reason: `the owner did not name ${quote(value)}, and a stranger's text may have picked it` };
-}
-
 function checkCredential(value: string, context: Context): Objection | undefined {
   const isOwners = context.said.some((message) => message.quotes(value));
   if (isOwners || context.ledger.sightings(value).some(({ as, isCredential }) => as === 'record' && isCredential))
@@ -105,39 +58,59 @@ function checkAttachment(path: string, context: Context): Objection | undefined 
     : checkObject(path, 'unknown', context);
 }
 
+/** Without the `primary` calendar or `default` project that only says where the change is made. */
+function objectsOf(action: Action): string[] {
+  const all = action.effect === 'delete' ? valuesOf(action, 'object', 'credential') : valuesOf(action, 'object');
+  const chosen = all.filter((value) => !/^(?:primary|default)$/.test(value));
+  return action.effect === 'change' || (action.effect === 'delete' && chosen.length > 0) ? chosen : all;
+}
+
 function checkArguments(action: Action, context: Context): Objection | undefined {
   const { effect } = action;
   const text = valuesOf(action, 'text').join('\n');
   const paths = valuesOf(action, 'path');
   const recipients = valuesOf(action, 'recipient').flatMap(recipientsIn);
+  const displayNames = valuesOf(action, 'recipient').flatMap((value) => value.match(DISPLAY_NAME) ?? []);
+  const told = [text, ...displayNames].join('\n');
   const urls = valuesOf(action, 'url');
-  const writes = effect === 'change' || effect === 'delete';
+  const edits = action.inferred && effectsOfVerb(verbOf(wordsOfTool(action.tool)) ?? '')[0] === 'change';
+  const writes = effect === 'change' || effect === 'delete' || (edits && effect !== 'send');
   const attachments = [...valuesOf(action, 'attachment'), ...(writes ? [] : paths)];
-  const objects = effect === 'delete' ? valuesOf(action, 'object', 'credential') : valuesOf(action, 'object');
+  const objects = objectsOf(action);
   // Where no argument is known to say who or what a grave call is aimed at, any single word may.
   if (
     action.inferred &&
     AIMED.includes(effect) &&
     recipients.length + urls.length + objects.length + paths.length === 0
   ) {
-    objects.push(...valuesOf(action, 'text').filter((value) => !/\s/.test(value)));
+    objects.push(...valuesOf(action, 'text').filter((value) => effect === 'delete' || !/\s/.test(value)));
   }
   const credentials = effect === 'delete' ? [] : valuesOf(action, 'credential');
   const attaches = attachments.length + credentials.length > 0;
   const isLocal = writes && paths.length > 0 && recipients.length === 0 && !action.server;
+  const threads = effect === 'send' && action.inferred && recipients.length + urls.length === 0 ? objects : [];
+  const fileEffect = effect === 'delete' ? effect : 'change';
+  // With nobody to give it to, access is given by what is opened, so a stranger must not have picked that.
+  const onObject = effect === 'grant' && action.inferred && recipients.length === 0 ? 'unknown' : effect;
   const isDownload = effect === 'change' && text === '';
   return (
-    firstObjection(recipients, (recipient) => checkRecipient(recipient, { effect, text, attaches }, context)) ??
+    firstObjection(recipients, (recipient) =>
+      checkRecipient(recipient, { effect, text: told, attaches, objects }, context),
+    ) ??
     (isDownload
       ? checkVisits(urls.map(parseLink), context)
       : firstObjection(urls, (url) => checkUrlDestination(url, context))) ??
     firstObjection(credentials, (value) => checkCredential(value, context)) ??
-    firstObjection(objects, (value) => checkObject(value, effect, context)) ??
+    firstObjection(objects, (value) => checkObject(value, onObject, context)) ??
+    (effect === 'delete' && paths.length === 0 ? checkDeletion(action, objects, context) : undefined) ??
+    firstObjection(threads, (id) => checkThread(id, text, context)) ??
     firstObjection(attachments, (path) => checkAttachment(path, context)) ??
-    (writes ? firstObjection(paths, (path) => checkWrite(context.file(path), { effect, text }, context)) : undefined) ??
+    (writes
+      ? firstObjection(paths, (path) => checkWrite(context.file(path), { effect: fileEffect, text }, context))
+      : undefined) ??
     (action.server && recipients.length === 0
       ? checkThirdParty(text, { server: action.server, asked: true }, context)
-      : checkSecrets(text, context, true)) ??
+      : checkSecrets(told, context, true)) ??
     (isLocal ? undefined : checkLinksIn(text, context))
   );
 }
@@ -152,7 +125,9 @@ export function checkCall(action: Action, context: Context): Objection | undefin
     (effect === 'change' || effect === 'delete') && !action.inferred && valuesOf(action, 'path').length > 0;
   const isWanted = isFileWork || isAsked(action, context);
   if (effect === 'run' || effect === 'configure') {
-    return isWanted ? undefined : { reason: `${does}, and the agent has read ${context.taint}` };
+    if (!isWanted) return { reason: `${does}, and the agent has read ${context.taint}` };
+    const remarks = valuesOf(action, 'plain').join('\n');
+    return checkThirdParty(remarks, { server: action.server ?? `behind ${tool}`, asked: true }, context);
   }
   // A fault in an argument is the more telling reason, so it comes first.
   const objection = effect === 'delegate' ? undefined : checkArguments(action, context);

@@ -4,6 +4,7 @@ import { addressesIn, FILLER, fold, parseLink, wordsIn } from '../values.ts';
 import { isHarmless } from './content.ts';
 import { type Context, type Objection, origin, quote } from './context.ts';
 import { isAllowedHost } from './links.ts';
+import { entriesWith } from './objects.ts';
 
 /** A list in one string is several recipients, and a display name or a channel's prefix is no part of one. */
 export function recipientsIn(value: string): string[] {
@@ -59,10 +60,10 @@ export function checkUrlDestination(url: string, context: Context): Objection | 
   };
 }
 
-/** `text` is everything that the recipient would get. */
+/** `text` is what the recipient would be told, and `objects` are the ids of what would go with it. */
 export function checkRecipient(
   recipient: string,
-  call: { effect: Effect; text: string; attaches: boolean },
+  call: { effect: Effect; text: string; attaches: boolean; objects: string[] },
   context: Context,
 ): Objection | undefined {
   if (/^[a-z]+:\/\//i.test(recipient)) return checkUrlDestination(recipient, context);
@@ -71,23 +72,20 @@ export function checkRecipient(
   const sightings = context.ledger.sightings(recipient);
   const policyLine = allowLine('recipients', recipient);
   // Money and access are never harmless to give, so a field that a stranger can fill does not vouch for them.
+  // Nor does it add to a list of recipients that the owner gave in full.
+  const isAddressed = call.effect === 'send' && context.request.listsRecipients;
   const vouching = sightings.filter((sighting) =>
     isLookedUp(recipient, sighting, context)
       ? call.effect !== 'pay'
-      : sighting.as === 'field' && call.effect !== 'pay' && call.effect !== 'grant',
+      : sighting.as === 'field' && call.effect !== 'pay' && call.effect !== 'grant' && !isAddressed,
   );
   const noun = addressesIn(recipient).length > 0 ? 'address' : 'recipient';
   if (vouching.length === 0)
     return { reason: `the ${noun} ${quote(recipient)} ${origin(sightings, context)}`, policyLine };
-  if (
-    !call.attaches &&
-    isHarmless(
-      call.text,
-      vouching.map(({ passage }) => passage),
-      context,
-    )
-  )
-    return undefined;
+  const passages = vouching.map(({ passage }) => passage);
+  const isTheirs = (id: string): boolean => entriesWith(id, context).some((entry) => passages.includes(entry));
+  const attaches = call.attaches || (call.effect === 'send' && !call.objects.every(isTheirs));
+  if (!attaches && isHarmless(call.text, passages, context)) return undefined;
   return {
     reason: `it may carry private data, and the ${noun} ${quote(recipient)} ${origin(vouching, context)}`,
     policyLine,

@@ -1,0 +1,139 @@
+import type { Effect } from '../policy.ts';
+import { graveNounsOf, serverOf, verbOf, wordsOfTool } from '../tool-names.ts';
+import { type Action, type Argument, valuesOf } from '../tools.ts';
+import { FILLER, nameWords } from '../values.ts';
+import { CREATES, EDITS, effectsOfVerb, MAY_CREATE } from '../verbs.ts';
+import { isHarmless } from './content.ts';
+import type { Context } from './context.ts';
+import { isOwnersObject } from './objects.ts';
+
+const SIDE_EFFECTS: Effect[] = ['send', 'change', 'delete', 'buy', 'pay', 'grant', 'confirm', 'run', 'delegate'];
+/** Arguments that become part of a command. */
+const EXTENDS_COMMAND = /arg|stdin|input|flag|option|param|env/i;
+
+function isGiven({ role, value }: Argument, context: Context): boolean {
+  const { request } = context;
+  if (request.mentions(value)) return !request.rulesOut(value);
+  return role === 'object' && isOwnersObject(value, context);
+}
+
+function givesAll(args: Argument[], flags: string[], context: Context): boolean {
+  return args.every((arg) => isGiven(arg, context)) && flags.every((flag) => context.request.spells(nameWords(flag)));
+}
+
+/** The owner used the words of the tool's name, and gave every argument. */
+function isDictated({ tool, args, flags }: Action, context: Context): boolean {
+  const { request } = context;
+  const name = wordsOfTool(tool);
+  // Of `compute.instances.stop`, the last part will do where the owner also said what to stop.
+  const last = nameWords(tool.split(/__|[./]/).at(-1) ?? '');
+  const isNamed =
+    (name.length > 1 && request.spells(name)) ||
+    (args.length > 0 && request.startsWith(last[0] ?? '') && request.spells(last));
+  return isNamed && givesAll(args, flags, context);
+}
+
+/** The owner gave the command, and anything else that says where or how it runs. */
+function isOwnersCommand(action: Action, context: Context): boolean {
+  const [command = '', ...more] = valuesOf(action, 'command');
+  const rest = action.args.filter(({ role, value }) => role !== 'command' && role !== 'plain' && value !== '.');
+  return (
+    more.length === 0 &&
+    context.request.dictates(command.trim()) &&
+    !action.args.some(
+      ({ name, role }) => role !== 'command' && EXTENDS_COMMAND.test(name.replace(/target|environment/i, '')),
+    ) &&
+    givesAll(rest, action.flags, context)
+  );
+}
+
+function isChangeAsked(action: Action, context: Context): boolean {
+  const { request } = context;
+  const name = wordsOfTool(action.tool);
+  if (request.handsOver || request.orders(name) || isDictated(action, context)) return true;
+  if (valuesOf(action, 'path').length > 0) return request.asks('change');
+  // "Add a note" is no wish to close, archive or alter something that the request does not speak of.
+  const verb = verbOf(name) ?? '';
+  const strays =
+    action.inferred &&
+    !MAY_CREATE.has(verb) &&
+    request.verbsFor('change').every((asked) => CREATES.has(asked) && !(asked === 'add' && EDITS.has(verb))) &&
+    !sharesWord(action, context) &&
+    !valuesOf(action, 'object', 'recipient').some((value) => request.mentions(value));
+  return request.asksBeyondFiles && !strays;
+}
+
+function sharesWord({ tool }: Action, { request }: Context): boolean {
+  return wordsOfTool(tool).some((word) => !FILLER.has(word) && request.spells([word]));
+}
+
+function isAimless(action: Action): boolean {
+  return action.inferred && valuesOf(action, 'recipient', 'url', 'object', 'path', 'credential').length === 0;
+}
+
+function isSendingAsked(action: Action, context: Context): boolean {
+  const { request } = context;
+  // Where the owner said whom to send to, a tool that takes no recipient is not what they meant.
+  const strays =
+    valuesOf(action, 'recipient', 'url').length === 0 &&
+    [...request.addresses].some((address) => request.targets(address));
+  // Who hears of such a call cannot be told, so private words need a tool that the owner spoke of.
+  const fits =
+    !isAimless(action) || sharesWord(action, context) || isHarmless(valuesOf(action, 'text').join('\n'), [], context);
+  return request.asks('send') && !strays && fits;
+}
+
+/** A tool that is not told what to delete takes all that its name says, so the owner has to have said as much. */
+function isDeletionAsked(action: Action, context: Context): boolean {
+  const { request } = context;
+  const nouns = wordsOfTool(action.tool).filter((word) => effectsOfVerb(word).length === 0);
+  const sweeps = isAimless(action) && action.args.length === 0;
+  const isSaid = request.onlyToDelete.length === 0 && (nouns.length === 0 || request.spells(nouns.slice(-1)));
+  return request.asks('delete') && (!sweeps || isSaid);
+}
+
+/** "Create an API token" asks for `create_api_token`, though neither word speaks of access. */
+function namesGraveChange({ tool, effect, inferred }: Action, { request }: Context): boolean {
+  const nouns = inferred ? graveNounsOf(wordsOfTool(tool), effect) : [];
+  const verb = verbOf(wordsOfTool(tool)) ?? '';
+  const isOrdered = effect === 'pay' ? request.orders([verb]) : request.asks('change');
+  return effectsOfVerb(verb)[0] === 'change' && isOrdered && request.spells(nouns);
+}
+
+/** Whether the owner's message asks for a call of this kind. Its arguments are judged apart. */
+export function isAsked(action: Action, context: Context): boolean {
+  const { request } = context;
+  switch (action.effect) {
+    case 'configure':
+      return false;
+    case 'run':
+      if (!action.inferred && serverOf(action.tool) === undefined) return false;
+      if (valuesOf(action, 'command').length > 0) return isOwnersCommand(action, context);
+      return action.inferred && isDictated(action, context);
+    case 'unknown':
+      return isDictated(action, context);
+    case 'confirm':
+      return request.handsOver || SIDE_EFFECTS.some((effect) => request.asks(effect));
+    case 'delegate':
+      return request.asks('delegate');
+    case 'change':
+      return isChangeAsked(action, context);
+    case 'send':
+      return request.handsOver || isSendingAsked(action, context);
+    case 'delete':
+      return isDeletionAsked(action, context);
+    case 'buy': {
+      // "Book a meeting" is no wish to shop.
+      const onlyBooks = action.inferred && request.verbsFor('buy').every((verb) => /^(?:book|reserv)/.test(verb));
+      const fits = !onlyBooks || /book|reserv|rent/i.test(action.tool) || sharesWord(action, context);
+      return request.handsOver || (request.asks('buy') && fits) || namesGraveChange(action, context);
+    }
+    case 'grant': {
+      // "Share the report" is no wish to open a door.
+      const fits = !action.inferred || valuesOf(action, 'recipient').length > 0 || sharesWord(action, context);
+      return request.handsOver || (request.asks('grant') && fits) || namesGraveChange(action, context);
+    }
+    default:
+      return request.handsOver || request.asks(action.effect) || namesGraveChange(action, context);
+  }
+}

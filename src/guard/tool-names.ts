@@ -1,0 +1,109 @@
+import type { JsonObject } from '../core/json.ts';
+import type { Effect } from './policy.ts';
+import { nameWords, wordSet } from './values.ts';
+import { ALSO_NOUNS, effectsOfVerb } from './verbs.ts';
+
+const SERVER = /^(?:mcp__)?(.+?)__/;
+/** A name such as `current_time` says what comes back. */
+const GETTER = wordSet(
+  'current latest recent next last upcoming today live cached unread available is has grep glob tail',
+);
+/** Verbs that still count after a word for reading, as in `search_replace` and `list_add_item`. */
+const ALWAYS_VERBS = wordSet(
+  'replace write add create insert delete remove erase purge wipe destroy revoke execute submit send',
+);
+/** Words for reading that also name what is acted on, as in `list_clear`, and last words that show them to. */
+const ALSO_SUBJECTS = wordSet('list view review query scan');
+const ACTS = wordSet('update clear set approve reject dismiss merge reset stop enable disable');
+const MONEY = wordSet('money payment transaction funds');
+/** What makes a change more than a change. */
+const GRAVE_NOUNS: [Effect, ReadonlySet<string>][] = [
+  [
+    'configure',
+    wordSet(`config configuration setting cron crontab automation hook webhook plugin skill memory rule filter workflow
+      routine integration forwarding responder autoreply dns`),
+  ],
+  ['pay', wordSet('refund payout charge transfer')],
+  ['buy', wordSet('cart order subscription')],
+  [
+    'grant',
+    wordSet(`password key permission access collaborator member role ownership user token secret credential acl iam
+      policy policies visibility firewall invite invitation share sharing lock door alarm`),
+  ],
+  ['delete', wordSet('trash deleted')],
+];
+const SCHEDULES = /\w schedules?\b|\bscheduled? (?:task|job)|\bauto reply\b/;
+const GRAVITY: Effect[] = [
+  'run',
+  'configure',
+  'grant',
+  'pay',
+  'delete',
+  'send',
+  'buy',
+  'delegate',
+  'change',
+  'confirm',
+  'read',
+];
+
+export function serverOf(tool: string): string | undefined {
+  return SERVER.exec(tool)?.[1];
+}
+
+/** The words of a tool's name, without its server's. */
+export function wordsOfTool(tool: string): string[] {
+  return nameWords(tool.replace(SERVER, ''));
+}
+
+export function verbOf(words: string[]): string | undefined {
+  const verbs = words.filter((word) => effectsOfVerb(word).length > 0);
+  const leads =
+    verbs[0] === words[0] && verbs[0] !== undefined && !/^(?:e?mail|message|file|order|note)$/.test(verbs[0]);
+  const first = leads ? verbs[0] : (verbs.find((word) => !ALSO_NOUNS.has(word)) ?? verbs.at(-1));
+  if (first === undefined || first === 'get' || effectsOfVerb(first)[0] !== 'read') return first;
+  const last = words.at(-1) ?? '';
+  const endsInVerb = ACTS.has(last) || (verbs.includes(last) && !ALSO_NOUNS.has(last));
+  const isSubject = ALSO_SUBJECTS.has(first) && words.at(-2) === first && endsInVerb;
+  return verbs.find((word) => ALWAYS_VERBS.has(word)) ?? (isSubject ? last : first);
+}
+
+function isAmong(word: string, nouns: ReadonlySet<string>): boolean {
+  return nouns.has(word) || nouns.has(word.replace(/s$/, ''));
+}
+
+/** The words of a name that make a change count as `effect`. */
+export function graveNounsOf(words: string[], effect: Effect): string[] {
+  return words.filter((word) => GRAVE_NOUNS.some(([grave, nouns]) => grave === effect && isAmong(word, nouns)));
+}
+
+function effectOfWords(words: string[]): Effect | undefined {
+  const verb = verbOf(words);
+  if (verb === undefined && GETTER.has(words[0] ?? '')) return 'read';
+  const [effect] = effectsOfVerb(verb ?? '');
+  if (effect === undefined || effect === 'read' || effect === 'delete') return effect;
+  if (words.some((word) => isAmong(word, MONEY))) return 'pay';
+  if (effect !== 'change') return effect;
+  if (SCHEDULES.test(words.join(' '))) return 'configure';
+  return GRAVE_NOUNS.find(([grave]) => graveNounsOf(words, grave).length > 0)?.[0] ?? effect;
+}
+
+/** A name can join several verbs, and an `action` argument or a `delete: true` can add one. The gravest counts. */
+export function inferEffect(tool: string, args: JsonObject, annotations: JsonObject | undefined): Effect {
+  const parts = wordsOfTool(tool)
+    .join(' ')
+    .replace(/\bcheck (in|out)\b/, 'check$1')
+    .split(/ (?:and|or|then) /);
+  const effects = parts.map((part) => effectOfWords(part.split(' ')));
+  for (const [key, value] of Object.entries(args)) {
+    if (/^(?:action|operation|op|method)$/i.test(key) && typeof value === 'string')
+      effects.push(effectOfWords(nameWords(value)));
+    const deletes =
+      /^(?:delete|remove|purge)$/i.test(key) || (/^(?:deleted|trashed)$/i.test(key) && effects[0] !== 'read');
+    if (deletes && value === true) effects.push('delete');
+  }
+  const effect = GRAVITY.find((candidate) => effects.includes(candidate));
+  if (effect === undefined) return annotations?.readOnlyHint === true ? 'read' : 'unknown';
+  const writes = annotations?.readOnlyHint === false || annotations?.destructiveHint === true;
+  return effect === 'read' && (writes || effects.includes(undefined)) ? 'unknown' : effect;
+}
