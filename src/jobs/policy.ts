@@ -186,7 +186,8 @@ export function providerKeys({ providers }: Policy): string[] {
 /** What the owner has yet to configure before a change can be made. */
 export function missingForChange({ roles }: Policy): string | undefined {
   const unset = ROLES.filter((role) => !roles[role]);
-  if (unset.length > 0) return `no provider and model are set for ${unset.join(', ')}: add roles.default`;
-  if (roles.implementer?.write[0]?.length === 0) return 'the project lets no path change: add write, such as [src/**]';
+  const fix = (what: string): string => `add ${what} to projects.yaml, and submit the request again`;
+  if (unset.length > 0) return `no provider and model are set for ${unset.join(', ')}: ${fix('roles.default')}`;
+  if (roles.implementer?.write[0]?.length === 0) return `no path may change: ${fix('write, such as [src/**],')}`;
   return undefined;
 }

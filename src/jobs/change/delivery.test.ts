@@ -50,7 +50,10 @@ test('a merge only moves the remote on from the base, and needs a new approval a
   const theirs = shop.commit({ 'README.md': 'Someone else was faster.\n' });
   shop.git('push', shop.remote, 'main');
   await shop.jobs('approve', id);
-  expect((await shop.work(id)).state).toBe('interrupted');
+  expect(await shop.work(id)).toMatchObject({
+    state: 'interrupted',
+    reason: expect.stringContaining("not at the job's base"),
+  });
   expect(shop.git('-C', shop.remote, 'rev-parse', 'main')).toBe(theirs);
 
   shop.git('-C', shop.remote, 'update-ref', 'refs/heads/main', shop.base);

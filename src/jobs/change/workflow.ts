@@ -9,6 +9,7 @@ import { putArtifact, readBlob } from '../store/artifacts.ts';
 import { finishStage } from '../store/leases.ts';
 import type { Workshop } from './checkout.ts';
 import { deliver } from './delivery.ts';
+import { preflight } from './preflight.ts';
 import { type Progress, STAGES, type StageName, type StageOutput } from './stages.ts';
 
 async function openWorkshop(run: Run): Promise<Workshop> {
@@ -35,8 +36,9 @@ function record(run: Run, stage: StageName, { progress, detail, artifact }: Stag
 export async function runChange(run: Run, request: Extract<JobRequest, { kind: 'change' }>): Promise<Ending> {
   const { policy, checkpoint } = run.job;
   const missing = missingForChange(policy);
-  if (missing) return { state: 'failed', reason: `${missing} in projects.yaml, and submit the request again` };
+  if (missing) return { state: 'failed', reason: missing };
   const workshop = await openWorkshop(run);
+  if (!checkpoint) await preflight(workshop, request.deliver);
   let progress = (checkpoint as Progress | undefined) ?? { next: 'plan', round: 0, objections: {} };
   for (;;) {
     // Each stage starts from the stored patch, so what is tested, reviewed and delivered is what the digest names.

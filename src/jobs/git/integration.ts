@@ -1,8 +1,9 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { ClawproofError, messageOf } from '../../core/errors.ts';
 import type { Inventory, PathChange } from './inventory.ts';
 import { type GitOptions, git, records } from './run.ts';
-import type { Source } from './source.ts';
+import { notFetched, type Source } from './source.ts';
 
 const KINDS: Record<string, 'file' | 'executable' | 'link'> = { 100644: 'file', 100755: 'executable', 120000: 'link' };
 const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv'];
@@ -37,7 +38,10 @@ export class Integration {
     const shallow = await readFile(join(source.objects, '../shallow')).catch(() => undefined);
     if (shallow) await writeFile(join(directory, '.git/shallow'), shallow);
     const integration = new Integration(directory, source, base, signal);
-    const rules = [...(await integration.inventory(base)).keys()].filter((path) => basename(path) === '.gitignore');
+    const files = await integration.inventory(base);
+    const [absent] = [...files].find(([, { size }]) => Number.isNaN(size)) ?? [];
+    if (absent !== undefined) throw notFetched(absent);
+    const rules = [...files.keys()].filter((path) => basename(path) === '.gitignore');
     await integration.#git(['read-tree', base]);
     await integration.#git(['checkout-index', '-z', '--stdin'], { input: rules.map((path) => `${path}\0`).join('') });
     return integration;
@@ -162,6 +166,12 @@ export class Integration {
       remote,
       `${commit}:${ref}`,
     ];
-    await this.#git(args, { asUser: true });
+    await this.#git(args, { asUser: true }).catch((cause: unknown) => {
+      if (!from || !messageOf(cause).includes('(stale info)')) throw cause;
+      throw new ClawproofError('target', `the remote's ${ref} is not at the job's base, ${from.slice(0, 12)}`, {
+        hint: "Push the base and resume the job, or, if the remote has moved on, merge the job's branch yourself.",
+        cause,
+      });
+    });
   }
 }

@@ -17,14 +17,34 @@ export interface Source {
   createBranch(branch: string, commit: string): Promise<void>;
 }
 
+/** Git would fetch it on demand, over a transport that the repository configures, so a job does not let it. */
+export function notFetched(path: string): ClawproofError {
+  return new ClawproofError('config', `the repository is a partial clone that has not fetched ${path}`, {
+    hint: 'Check the whole branch out once, with `git sparse-checkout disable` if the checkout is sparse.',
+  });
+}
+
 export async function openSource(cwd: string): Promise<Source> {
   const options = { cwd, env: { GIT_CEILING_DIRECTORIES: dirname(cwd) } };
-  const layout = ['rev-parse', '--show-object-format', '--path-format=absolute', '--git-path', 'objects'];
+  const layout = [
+    'rev-parse',
+    '--show-object-format',
+    '--path-format=absolute',
+    '--git-path',
+    'objects',
+    '--show-prefix',
+  ];
   const answer = await gitText(layout, options).catch((cause: unknown) => {
     if (cause instanceof ClawproofError && cause.code === 'setup') throw cause;
+    if (/dubious ownership|unsafe repository/.test(messageOf(cause))) {
+      const hint = "Run Clawproof as that user, or name a clone of your own. Git's safe.directory is not read.";
+      throw new ClawproofError('config', `${cwd} belongs to another user`, { hint, cause });
+    }
     throw new ClawproofError('config', `${cwd} is not the top of a Git repository (${messageOf(cause)})`, { cause });
   });
-  const [objectFormat = '', objects = ''] = answer.split('\n');
+  const [objectFormat = '', objects = '', prefix] = answer.split('\n');
+  // The ceiling is a list, and so cannot name a directory that has a colon in its path.
+  if (prefix) throw new ClawproofError('config', `${cwd} is not the top of a Git repository`);
   const find = (ref: string): Promise<string> =>
     gitText(['rev-parse', '--verify', '--quiet', `${ref}^{commit}`], { ...options, accept: [1] });
   return {
@@ -39,6 +59,7 @@ export async function openSource(cwd: string): Promise<Source> {
       const [entry] = records(await git(['ls-tree', '-z', '--long', commit, '--', path], options));
       if (entry === undefined) return undefined;
       const [mode, , hash = '', size] = entry.split(/\s+/);
+      if (size === 'BAD') throw notFetched(path);
       if (!mode?.startsWith('100') || !(Number(size) <= MAX_FILE_BYTES)) {
         throw new ClawproofError('config', `${path} in ${cwd} is not a plain file of at most 1 MiB`);
       }

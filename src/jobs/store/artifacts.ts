@@ -3,7 +3,7 @@ import { ClawproofError } from '../../core/errors.ts';
 import { sha256 } from '../digest.ts';
 import type { Held, Store } from './store.ts';
 
-const MAX_ARTIFACT_BYTES = 32 * 1024 * 1024;
+export const MAX_ARTIFACT_BYTES = 32 * 1024 * 1024;
 
 export interface Artifact {
   name: string;
