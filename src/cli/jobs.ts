@@ -1,13 +1,16 @@
 import { writeFile } from 'node:fs/promises';
+import { text as readAll } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { printable } from '../core/text.ts';
 import { DELIVERIES, JOB_STATES, type JobState } from '../jobs/job.ts';
+import { missingForChange } from '../jobs/policy.ts';
 import { isRefusal, type Refusal } from '../jobs/refusal.ts';
 import { readRegistry } from '../jobs/registry.ts';
 import { JobService, type JobStatus } from '../jobs/service.ts';
 import { readAudit, verifyAudit } from '../jobs/store/audit.ts';
+import { requireJob } from '../jobs/store/jobs.ts';
 import { purge } from '../jobs/store/purge.ts';
 import { eventLine, listingLine, statusText } from '../jobs/views.ts';
 import { type EngineCall, onEngine } from './engine.ts';
@@ -57,13 +60,20 @@ function showingStatus(ask: (call: Call, id: string) => Promise<JobStatus | Refu
   };
 }
 
-async function submit({ jobs, me, args, options, show }: Call): Promise<void> {
+async function requestOf(words: string[]): Promise<string> {
+  return words.length === 1 && words[0] === '-' ? readAll(process.stdin) : words.join(' ');
+}
+
+async function submit({ engine, jobs, me, args, options, show }: Call): Promise<void> {
   const { project, budget, messageId, scan } = options;
   if (scan && args.length > 0) throw new ClawproofError('usage', 'a scan takes no request');
-  const change = { kind: 'change', text: args.join(' '), deliver: DELIVERIES.find((onward) => options[onward]) };
+  const change = { kind: 'change', text: await requestOf(args), deliver: DELIVERIES.find((onward) => options[onward]) };
   const origin = messageId === undefined ? undefined : { message: messageId };
   const receipt = accepted(await jobs.submit(me, { project, budget, ...(scan ? { kind: 'scan' } : change) }, origin));
   show(receipt, receipt.id);
+  if (scan || options.json || !receipt.created) return;
+  const missing = missingForChange((await requireJob(engine.store.db, receipt.id)).policy);
+  if (missing) process.stderr.write(`This job will fail, as ${missing}.\n`);
 }
 
 async function list({ jobs, me, options: { state, limit }, show }: Call): Promise<void> {
@@ -121,7 +131,7 @@ async function purgeNow({ engine, actor, show }: Call): Promise<void> {
 }
 
 export function define(command: Command): void {
-  subcommand(command, 'submit [request...]', 'Store a request and print its id', submit)
+  subcommand(command, 'submit [request...]', 'Store a request (- for standard input) and print its id', submit)
     .requiredOption('--project <id>', 'a project in projects.yaml')
     .option('--message-id <key>', 'the same key gives the same job')
     .option('--budget <class>', "a budget class in place of the project's")

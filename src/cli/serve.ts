@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
+import { createSecureContext } from 'node:tls';
 import type { Command } from 'commander';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
@@ -17,9 +18,11 @@ async function tlsOf({ tlsCert, tlsKey }: Options): Promise<Exposure['tls']> {
   if (tlsCert === undefined || tlsKey === undefined)
     throw new ClawproofError('usage', '--tls-cert and --tls-key go together');
   try {
-    return { cert: await readFile(tlsCert), key: await readFile(tlsKey) };
+    const tls = { cert: await readFile(tlsCert), key: await readFile(tlsKey) };
+    createSecureContext(tls);
+    return tls;
   } catch (cause) {
-    throw new ClawproofError('usage', `cannot read the certificate or its key: ${messageOf(cause)}`, { cause });
+    throw new ClawproofError('usage', `cannot use the certificate and its key, in PEM: ${messageOf(cause)}`, { cause });
   }
 }
 

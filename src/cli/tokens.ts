@@ -67,13 +67,15 @@ export async function issueToken(
   return createToken(engine.store, scope, { lifetimeMs: options.days * DAY_MS, actor });
 }
 
-function tokenLine({ id, name, kind, projects, operations, expiresAt, revoked }: Token): string {
+function tokenLine({ id, name, kind, projects, operations, senders, approvers, expiresAt, revoked }: Token): string {
   const state = revoked
     ? 'revoked'
     : expiresAt <= Date.now()
       ? 'expired'
       : `until ${new Date(expiresAt).toISOString().slice(0, 10)}`;
-  return [id, name, kind, projects.join(), operations.join(), state].join('  ');
+  const people = Object.entries({ senders, approvers }).filter(([, list]) => list.length > 0);
+  const scope = [projects.join(), operations.join(), ...people.map(([role, list]) => `${role}=${list.join()}`)];
+  return [id, name, kind, ...scope, state].join('  ');
 }
 
 export function define(command: Command): void {

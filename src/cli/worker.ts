@@ -28,7 +28,7 @@ export function define(command: Command): void {
         drain,
         onFault: (error) => process.stderr.write(`${oneLine(messageOf(error), 500)}\n`),
         onJob: ({ id, state, reason }) =>
-          process.stderr.write(`${id} ${state}${reason ? `: ${oneLine(reason, 500)}` : ''}\n`),
+          process.stderr.write(`${id} ${state}${reason ? `: ${oneLine(reason.replace(/\.?\n/g, '. '), 500)}` : ''}\n`),
       });
     });
 }

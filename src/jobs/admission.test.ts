@@ -3,6 +3,7 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { FIX, runs, startShop } from '../../test/support/jobs.ts';
+import { readRegistry } from './registry.ts';
 
 test('the principal is the user of the process, whatever the text and the environment say', async () => {
   const shop = await startShop();
@@ -68,7 +69,8 @@ test('a path is admitted only if it really lies under a root, and an action only
   for (const path of ['code-other', 'code/../code-other', 'code/link']) {
     expect(await refusalOf({ path })).toContain('outside the roots');
   }
-  for (const path of ['code/plain', 'code/shop/src'])
+  shop.git('clone', '.', join(shop.home, 'code/a:b'));
+  for (const path of ['code/plain', 'code/shop/src', 'code/a:b/src'])
     expect(await refusalOf({ path })).toContain('not the top of a Git');
   expect(await refusalOf({ path: 'code/gone' })).toContain('does not exist');
   expect(await refusalOf({ path: shop.path, actions: [] })).toContain('does not grant "modify"');
@@ -94,7 +96,33 @@ test("the smallest registry takes requests, another project's mistake does not m
   const shop = await startShop();
   const projects = `  shop: { path: ${shop.path}, actions: [inspect, modify, test] }\n  other: { pth: 1 }\n`;
   shop.write(join(shop.home, 'projects.yaml'), `roots: [${shop.home}]\nprojects:\n${projects}`);
-  expect(await shop.run()).toMatchObject({ state: 'failed', reason: expect.stringContaining('add roles.default') });
+  const { stdout, stderr } = await shop.cli('jobs', 'submit', '--project', 'shop', 'Go');
+  expect(stderr).toMatch(/will fail.*add roles\.default/);
+  expect(await shop.work(stdout.trim())).toMatchObject({
+    state: 'failed',
+    reason: expect.stringContaining('add roles.default'),
+  });
+});
+
+test('a word in the registry stays as it was typed, though it looks like a number', async () => {
+  const shop = await startShop();
+  const file = join(shop.home, 'projects.yaml');
+  shop.write(
+    file,
+    `roles: { default: { model: 5.10 } }
+budgets: { env: { job: { usd: 1.50 } } }
+projects:
+  shop:
+    path: .
+    branch: 1.10
+    test: { command: [run, 0755, 1e3, True, 7], env: { PYTHON: 3.10 }, timeoutSeconds: 1.0 }
+  accented: { path: ., branch: fix/café }`,
+  );
+  expect(await readRegistry(file, 'shop')).toMatchObject({
+    roles: { default: { model: '5.10' } },
+    project: { branch: '1.10', test: { command: ['run', '0755', '1e3', 'True', '7'], env: { PYTHON: '3.10' } } },
+  });
+  expect((await readRegistry(file, 'accented')).project.branch).toBe('fix/café');
 });
 
 test('a job keeps the commit and the policy that it was submitted with', async () => {

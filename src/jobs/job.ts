@@ -15,7 +15,7 @@ export const requestSchema = z.discriminatedUnion('kind', [
     kind: z.literal('change'),
     project: name,
     text: z
-      .string()
+      .string('a change needs the text of a request')
       .trim()
       .min(1, 'the request is empty')
       .max(MAX_REQUEST_CHARACTERS, `the request is longer than ${MAX_REQUEST_CHARACTERS} characters`),

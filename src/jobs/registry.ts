@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { ClawproofError } from '../core/errors.ts';
 import { expectedOneOf, parseYaml, readTextFile } from '../core/yaml-file.ts';
+import { quoteWords } from './registry-words.ts';
 
 export const ROLES = ['planner', 'implementer', 'corrector', 'reviewer', 'security'] as const;
 export type Role = (typeof ROLES)[number];
@@ -75,7 +78,9 @@ const maxFiles = z.int().min(1).max(1000);
 const project = z.strictObject({
   path: text,
   actions: z.array(z.enum(['inspect', 'modify', 'test', 'scan'])).default(['inspect']),
-  branch: word.pipe(z.string().regex(/^\w[\w./+@-]*$/, 'expected the name of a branch')).optional(),
+  branch: word
+    .pipe(z.string().regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_./+@#-]*$/u, 'expected the name of a branch'))
+    .optional(),
   remote: text
     .refine((url) => !url.startsWith('-'), 'expected a URL or a path')
     .refine(holdsNoLogin, "may not hold a login, which would be stored; use Git's credential helper")
@@ -145,7 +150,11 @@ export interface Registry extends z.infer<typeof registry> {
 
 /** Reads the registry for one project, so that a mistake in another project's entry does not stop this one. */
 export async function readRegistry(file: string, id: string): Promise<Registry> {
-  const source = await readTextFile(file);
+  if (!existsSync(file)) {
+    const hint = 'List your projects in it, as docs/jobs.md shows, or set CLAWPROOF_HOME to the directory that has it.';
+    throw new ClawproofError('config', `there is no ${file}`, { hint });
+  }
+  const source = quoteWords(await readTextFile(file));
   const outline = registry.extend({ projects: z.record(text, z.unknown()).nullish() });
   const { projects, ...shared } = parseYaml(source, file, outline);
   const projectIds = Object.keys(projects ?? {});

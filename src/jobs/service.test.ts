@@ -96,10 +96,12 @@ test("anyone but the owner is told neither a fault's cause nor another project's
   for (const word of [shop.home, 'hidden', `:${process.pid}"`]) expect(told).not.toContain(word);
 });
 
-test('a reader that leaves early does not crash a command', async () => {
+test('a request can be piped in, and a reader that leaves early does not crash a command', async () => {
   const shop = await startShop();
-  await shop.submit();
-  const child = spawn(process.execPath, [join(PACKAGE_ROOT, 'bin/clawproof.js'), 'jobs', 'audit']);
+  const args = ['jobs', 'submit', '--project', 'shop', '-'];
+  const child = spawn(process.execPath, [join(PACKAGE_ROOT, 'bin/clawproof.js'), ...args]);
   child.stdout.destroy();
+  child.stdin.end('\uFEFFAdd tea\nand coffee\n');
   expect(await Promise.all([text(child.stderr), once(child, 'close')])).toEqual(['', [0, null]]);
+  expect(await shop.jobs('list')).toMatchObject([{ request: { text: 'Add tea\nand coffee' } }]);
 });

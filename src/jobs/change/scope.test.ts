@@ -12,6 +12,8 @@ test.each([
   ['src/[a-c].ts', 'src/b.ts'],
   ['src/*.(js|ts)', 'src/a.ts'],
   ['src/!(keys)/**', 'src/lib/a.ts'],
+  ['src/cafe\u0301', 'src/caf\u00e9/a'],
+  ['src/caf\u00e9', 'src/cafe\u0301/a'],
   ['.', 'src/a.ts'],
 ])('the pattern %s covers %s', (glob, path) => {
   expect(matcher([glob])(path)).toBe(true);

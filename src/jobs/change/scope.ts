@@ -21,17 +21,17 @@ const UNSAFE_NAME = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\\\ufffd]|(^|\/)git~1(\/|$)|[. ](\
 /** Web frameworks name directories `(admin)` and `[user-id]`, which as patterns would not match themselves. */
 function readingsOf(glob: string): string[] {
   const pattern = posix
-    .normalize(glob)
+    .normalize(glob.normalize())
     .replace(/\/+$/, '')
     .replace(/(?<![\\@!?*+])\(([^()|\\]*)\)/g, '\\($1\\)');
   return [pattern, pattern.replace(/(?<!\\)[[\]]/g, '\\$&')];
 }
 
-/** A pattern that names a directory covers all that is in it. */
+/** A pattern that names a directory covers all that is in it. An accent matches however it is encoded. */
 export function matcher(globs: readonly string[], options: { nocase?: boolean } = {}): (path: string) => boolean {
   const patterns = globs.flatMap(readingsOf).flatMap((glob) => [glob, `${glob}/**`]);
   const matches = picomatch(patterns, { dot: true, ...options });
-  return (path) => matches(path);
+  return (path) => matches(path.normalize());
 }
 
 export interface Contract extends Pick<Policy, 'protect' | 'executables' | 'maxFiles'> {

@@ -48,9 +48,8 @@ export async function listSecrets({ db }: Store): Promise<(SecretName & { versio
 /** A secret is redacted from every write, so one that is also a word would be cut out of checkpoints and changes. */
 function checkValue(value: string): void {
   if (value === '') throw new ClawproofError('usage', 'the value is empty');
-  if (value.length > LONGEST || /[\0\ufffd]/.test(value)) {
-    throw new ClawproofError('usage', `a secret is UTF-8 text of at most ${LONGEST} characters`);
-  }
+  if (/[\0\ufffd]/.test(value)) throw new ClawproofError('usage', 'the value is not text in UTF-8');
+  if (value.length > LONGEST) throw new ClawproofError('usage', `the value is longer than ${LONGEST} characters`);
   const isMixed = /\d/.test(value) && /[a-z]/i.test(value);
   if (value.length >= (isMixed ? SHORTEST : MIN_SECRET_LENGTH)) return;
   throw new ClawproofError(
@@ -59,7 +58,7 @@ function checkValue(value: string): void {
     {
       hint:
         `A secret has at least ${MIN_SECRET_LENGTH} characters, or ${SHORTEST} with both letters and digits. ` +
-        "Give a placeholder to the worker as a variable of the secret's name.",
+        "Set a shorter one, such as a local server's placeholder, as a variable of the worker.",
     },
   );
 }
