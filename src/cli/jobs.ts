@@ -1,4 +1,5 @@
-import { writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
@@ -95,12 +96,19 @@ async function events({ jobs, me, args: [id = ''], options, show }: Call): Promi
   if (!options.follow) show(all, all.map(eventLine).join('\n'));
 }
 
+async function save(file: string, content: Buffer): Promise<void> {
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, content);
+  } catch (cause) {
+    throw new ClawproofError('usage', `cannot write ${file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
 async function artifact({ jobs, me, args: [id = '', name = 'patch'], options, show }: Call): Promise<void> {
   const { content, ...found } = accepted(await jobs.artifact(me, id, name));
   if (options.out !== undefined) {
-    await writeFile(options.out, content).catch((cause: unknown) => {
-      throw new ClawproofError('usage', `cannot write ${options.out}: ${messageOf(cause)}`, { cause });
-    });
+    await save(options.out, content);
     show(found, found.digest);
   } else if (options.json) show({ ...found, base64: content.toString('base64') }, '');
   else process.stdout.write(process.stdout.isTTY ? printable(content.toString()) : content);

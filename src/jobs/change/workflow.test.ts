@@ -24,8 +24,8 @@ test('a veto leads to a correction, and the result is a branch and a patch that 
 
   const { base64 } = await shop.jobs('artifact', id, result.patch);
   expect(createHash('sha256').update(base64, 'base64').digest('hex')).toBe(result.patch);
-  await shop.jobs('artifact', id, '--out', join(shop.home, 'change.patch'));
-  shop.git('apply', '--index', join(shop.home, 'change.patch'));
+  await shop.jobs('artifact', id, '--out', join(shop.home, 'new/change.patch'));
+  shop.git('apply', '--index', join(shop.home, 'new/change.patch'));
   expect(shop.git('write-tree')).toBe(shop.git('rev-parse', `${result.branch}^{tree}`));
   expect(shop.git('log', '--format=%H', result.branch).split('\n')).toEqual([result.commit, shop.base]);
   expect(shop.git('fsck', '--strict')).toBe('');
