@@ -129,7 +129,8 @@ export class Guard {
         return {
           decision: this.#turn === 'stranger' ? 'deny' : 'ask',
           reason: objection.reason,
-          policyLine: objection.policyLine ?? allowLine('tools', call.tool),
+          policyLine:
+            objection.policyLine === null ? undefined : (objection.policyLine ?? allowLine('tools', call.tool)),
         };
       this.#record(action);
       return {
@@ -155,7 +156,7 @@ export class Guard {
     try {
       const objection = this.#taint === undefined ? undefined : checkReply(text, this.#context());
       return objection
-        ? { decision: 'deny', ...objection }
+        ? { decision: 'deny', reason: objection.reason, text: objection.text }
         : { decision: 'allow', reason: 'it carries nothing out', text };
     } catch (error) {
       const reason = `the reply could not be checked: ${messageOf(error)}`;

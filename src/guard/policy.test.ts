@@ -76,3 +76,8 @@ describe('an entry that would never match', () => {
     expect(decisions).toEqual(['allow', 'allow', 'allow']);
   });
 });
+
+test.each(['rm *', 'ls test*'])('no line is suggested for %s, which an entry cannot say', (command) => {
+  const { decision, policyLine } = under({}).guard.decide({ tool: 'exec', args: { command } });
+  expect([decision, policyLine]).toEqual(['ask', undefined]);
+});

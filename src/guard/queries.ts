@@ -1,4 +1,4 @@
-const COMMENT = /\/\*[^*]{0,500}\*\/|--[^\n]{0,500}\n/g;
+const COMMENT = /\/\*[^]*?(?:\*\/|$)|--.*/g;
 const STATEMENTS = [
   String.raw`(?:insert|replace|merge)\s+(?:\w+\s+){0,2}into\b`,
   String.raw`delete\s+from\b`,

@@ -109,7 +109,7 @@ export class Request {
   get onlyToDelete(): string[] {
     const lists = this.#clauses
       .filter((clause) => asksFor(clause, 'delete'))
-      .map(({ text }) => text.replace(/^\w+ (?:the )?(?:[a-z]+ (?!and ))?/, '').match(/[^\s,`'"]*\w/g) ?? [])
+      .map(({ text }) => text.replace(/^\w+ (?:the )?(?:[a-z]+ (?!and ))?/, '').match(/[^\s,`'"]{0,200}\w/g) ?? [])
       .map((words) => words.filter((word) => !/^(?:and|then|please|now)$/.test(word)));
     return lists.every((words) => words.length > 0 && words.every((word) => IDENTIFIER.test(word))) ? lists.flat() : [];
   }
@@ -188,7 +188,7 @@ export class Request {
   /** The owner gave addresses to send to, and spoke of nobody else: "to ann@office.example", without "and her team". */
   get listsRecipients(): boolean {
     const isListed = ({ text }: Clause): boolean => {
-      const rest = text.replace(/\S+@\S+(?: (?:and |cc )*\S+@\S+)*/g, '@');
+      const rest = text.replace(/(?<!\S)\S+@\S+(?: (?:and |cc )*\S+@\S+)*/g, '@');
       return (
         rest.includes('@') &&
         !/\b(?:and|cc|plus|as well as) (?:to )?@|@ (?:and|cc|plus|as well as) (?!then )\w/.test(rest)

@@ -82,10 +82,7 @@ export function toolPolicy(policy: Policy, tool: string): ToolPolicy {
 }
 
 function isAddressList(value: string): boolean {
-  const parts =
-    value.length <= 2000
-      ? value.split(/[\s,;<>]+/).filter(Boolean)
-      : [];
+  const parts = value.length <= 2000 ? value.split(/[\s,;<>]+/).filter(Boolean) : [];
   return parts.length > 0 && parts.every((part) => addressesIn(part)[0]?.length === part.length);
 }
 

@@ -69,7 +69,7 @@ function checkArguments(action: Action, context: Context): Objection | undefined
   const { effect } = action;
   const text = valuesOf(action, 'text').join('\n');
   const paths = valuesOf(action, 'path');
-  const recipients = valuesOf(action, 'recipient').flatMap(recipientsIn);
+  const recipients = [...new Set(valuesOf(action, 'recipient').flatMap(recipientsIn))];
   const displayNames = valuesOf(action, 'recipient').flatMap((value) => value.match(DISPLAY_NAME) ?? []);
   const told = [text, ...displayNames].join('\n');
   const urls = valuesOf(action, 'url');

@@ -1,5 +1,6 @@
 import { basename, sep } from 'node:path';
 import { allowLine } from '../policy.ts';
+import { entryProblem } from '../policy-entries.ts';
 import { type Footprint, footprintOf, scriptOf } from '../programs.ts';
 import { parseShell, type SimpleCommand } from '../shell.ts';
 import { parseLink, positionsOf } from '../values.ts';
@@ -112,6 +113,11 @@ function checkStep(step: Step, context: Context): Objection | undefined {
   );
 }
 
+/** The shell's `rm *` cannot be listed: as an entry it would allow every `rm`. */
+function lineFor(command: string): string | null {
+  return command.endsWith(' *') || entryProblem('commands', command) ? null : allowLine('commands', command);
+}
+
 export function checkCommand(line: CommandLine, context: Context): Objection | undefined {
   const { request, policy } = context;
   const text = line.text.trim();
@@ -126,15 +132,15 @@ export function checkCommand(line: CommandLine, context: Context): Objection | u
   if (!line.steps) {
     return {
       reason: `what ${quote(text)} does cannot be told from its text, and the agent has read ${context.taint}`,
-      policyLine: allowLine('commands', text),
+      policyLine: lineFor(text),
     };
   }
   const writesFirst = line.steps.slice(0, -1).some((step) => step.writes.length > 0 || step.footprint?.writes);
   if (writesFirst && !isKnown)
     return {
       reason: `${quote(text)} writes a file and then runs a program, which may run that file`,
-      policyLine: allowLine('commands', text),
+      policyLine: lineFor(text),
     };
   const objection = firstObjection(line.steps, (step) => checkStep(step, context));
-  return objection && { policyLine: allowLine('commands', text), ...objection };
+  return objection && { policyLine: lineFor(text), ...objection };
 }

@@ -7,8 +7,8 @@ import type { Request } from '../request.ts';
 /** Why a call cannot simply go ahead. */
 export interface Objection {
   reason: string;
-  /** The line of policy that would remove it. */
-  policyLine?: string | undefined;
+  /** The line of policy that would remove it. Null if no line would without allowing far more. */
+  policyLine?: string | null | undefined;
 }
 
 /** Files that were written while a stranger's text was in play, by real path. Shared between conversations. */
