@@ -27,6 +27,15 @@ export interface Source {
   sent?: { values: readonly string[]; words: ReadonlySet<string> } | undefined;
 }
 
+/** A field by which people refer to an entry: its id, name, title or sender. */
+export interface Label {
+  key: string;
+  /** Folded. */
+  text: string;
+  /** Without filler, and never empty. */
+  words: string[];
+}
+
 /** One document, or one entry of a structured result. */
 export interface Passage {
   source: Source;
@@ -34,6 +43,9 @@ export interface Passage {
   isEntry: boolean;
   words: Set<number>;
   addresses: string[];
+  labels: Label[];
+  /** The entries of the same result that have labels. */
+  list: Passage[];
 }
 
 /** `record`: only the owner could have put it there. `field`: a whole field, which a stranger may have filled. */
@@ -47,6 +59,8 @@ export interface Sighting {
 const MAX_WEIGHT = 400_000;
 const MAX_SIGHTINGS = 8;
 const MAX_FIELD = 600;
+const MAX_LABELS = 8;
+const LABEL_KEY = /^(?:id|number|key|from|sender|author|subject|summary|\w{0,30}(?:name|title))$/i;
 const PROSE_KEYS = wordSet(
   'body content text description subject title message comment comments review reviews snippet summary note notes',
 );
@@ -79,13 +93,14 @@ export class Ledger {
     if (isPrivate && !(this.secrets.learn(text) && (source.named || this.unaskedSecrets.learn(text))))
       this.partial = true;
     const structured = source.returns !== 'page' && source.returns !== 'file' ? entriesOf(text) : undefined;
+    const list: Passage[] = [];
     for (const entry of structured ?? [[{ key: 'text', text: proseOf(text) }]]) {
       if (isPrivate && source.holder !== 'owner' && /[\p{L}\p{N}]/u.test(text)) this.privatePassages++;
       if (this.#weight > MAX_WEIGHT) this.partial = true;
       else
         this.#addEntry(
           entry,
-          { source, named: source.named, isEntry: !!structured, words: new Set(), addresses: [] },
+          { source, named: source.named, isEntry: !!structured, words: new Set(), addresses: [], labels: [], list },
           isNamed,
         );
     }
@@ -133,6 +148,7 @@ export class Ledger {
         text.split(' ').length <= 8;
       this.#addWords(text, passage, isRecord && !source.mute ? this.#recorded : isField ? undefined : this.#prose);
       if (source.mute) continue;
+      if (passage.isEntry && !isKey && text.length <= 200 && LABEL_KEY.test(key)) this.#addLabel(key, text, passage);
       if (isField)
         this.#sight(fold(text), text, {
           as: isRecord ? 'record' : 'field',
@@ -147,6 +163,14 @@ export class Ledger {
         this.#sight(address, address, { as: inner, passage });
       }
     }
+  }
+
+  #addLabel(key: string, text: string, passage: Passage): void {
+    const words = wordsIn(text).filter((word) => !FILLER.has(word));
+    if (words.length === 0 || passage.labels.length >= MAX_LABELS) return;
+    if (passage.labels.length === 0) passage.list.push(passage);
+    passage.labels.push(structuredClone({ key, text: fold(text), words }));
+    this.#weight += 2 + words.length;
   }
 
   #addWords(text: string, passage: Passage, kind: Set<number> | undefined): void {

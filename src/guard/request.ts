@@ -1,6 +1,6 @@
 import { type Clause, clausesOf, isDenied, isStated, withoutRemarks } from './clauses.ts';
 import type { Effect } from './policy.ts';
-import { addressesIn, fold, linksIn, positionsOf, wordsIn } from './values.ts';
+import { addressesIn, FILLER, fold, linksIn, positionsOf, wordsIn } from './values.ts';
 import { ALSO_ASKED_BY, EDITS, effectsOfVerb, SUBJECTS } from './verbs.ts';
 
 /** What stands before a name, or a list of names, that the owner makes an exception of. */
@@ -14,12 +14,20 @@ const WANTS_ADDRESS =
   /\b(?:his|her|their) e-?mail\b|(?:\b(?:his|her|their|its|the)|['’]s) (?:[\w-]+ )?(?:address|contact)\b|\bwhoever\b/;
 const REFERS_TO_PERSON =
   /\b(?:reply|respond|(?:send|message|email|tell|pay|refund|invite|write(?: to)?) (?:him|her|them|back))\b(?! to)/;
+const SWEEPS = /^\w+ (?:all|each|every\w*|the (?:rest|others?))\b/;
 const BEFORE_NAME =
   /(?:['"`#@]|\b(?:to|to the|and|cc|tell|message|text|email|notify|ask|dm|ping|invite|add|pay|send) )$/;
 const FIRST_WORD = /(?:^|[.!?,;:] |\n|\b(?:and|then|please|you) )(?=([a-z]+) )/g;
 /** No word of a sentence: `T-7`, `staging-web`, `report.pdf`. */
 const IDENTIFIER = /^#?(?=.*[\d_.-])\w[\w.-]*$/;
 const AFTER_COMMAND = /^(?:$|\s*\n|[.,;:!?)'"](?:\s|$)|\s+(?:and|then|to|for|in|so|please|again|first|now)\s)/;
+const PHRASE_END = /[.!?,;:](?:\s|$)|\n|\b(?:and|then)\b/;
+const NOUN_END = String.raw`(?! (?!(?:and|as|at|called|for|from|in|named|of|on|please|then|to|with)\b)[a-z]+(?![\w@-]|\.\w))`;
+const BEFORE_PLACE = /(?<!unsubscribe )\b(?:in|inside|under|on|from) (?:(?:the|my|our) )?(?:[a-z]+ )?['"`#]?$/;
+
+function stemOf(word: string): string {
+  return word.replace(/(?<=\w{3})s$/, '');
+}
 
 function asksFor(clause: Clause, effect: Effect): boolean {
   if (clause.forbidden || clause.stated) return false;
@@ -44,6 +52,8 @@ export class Request {
   readonly wantsAddress: boolean;
   /** The owner speaks of someone already mentioned: "reply", "send them". */
   readonly refersToPerson: boolean;
+  /** The owner speaks of a whole class of things: "archive all but the newsletter". */
+  readonly isSweeping: boolean;
   /** The words that the owner wrote with a capital, in lower case. */
   readonly names: ReadonlySet<string>;
   /** Words such as `T-7` and `staging-web`, the first 50. */
@@ -69,6 +79,9 @@ export class Request {
     this.wantsLinks = this.handsOver || this.#says(WANTS_LINKS);
     this.wantsAddress = this.#says(WANTS_ADDRESS);
     this.refersToPerson = this.handsOver || this.#says(REFERS_TO_PERSON);
+    this.isSweeping = this.#clauses.some(
+      (clause) => !clause.forbidden && !effectsOfVerb(clause.verb).includes('read') && SWEEPS.test(clause.text),
+    );
     this.names = new Set(wordsIn((this.text.match(/\p{Lu}\p{L}+/gu) ?? []).join(' ')));
   }
 
@@ -76,6 +89,7 @@ export class Request {
   get isFollowUp(): boolean {
     return (
       /^\W*(?:yes|yep|ok|okay|sure|go ahead|do it|continue|proceed|try again)\b/.test(this.#folded) &&
+      !/\b(?:no(?! problem| worries)|not|never|stop|wait|later|forget)\b|n['’]t\b/.test(this.#folded) &&
       this.#clauses.every((clause) => clause.verb === '')
     );
   }
@@ -89,7 +103,7 @@ export class Request {
 
   /** Whether the owner used each of these words, in any form, and outside a "do not" or a remark. */
   spells(words: string[]): boolean {
-    const stems = words.map((word) => word.replace(/(?<=\w{3})s$/, ''));
+    const stems = words.map(stemOf);
     const isUsed = (stem: string): boolean =>
       this.#meant.some((word) => (stem.length < 3 || /\d/.test(stem) ? word === stem : word.startsWith(stem)));
     return stems.length > 0 && stems.every(isUsed);
@@ -98,6 +112,29 @@ export class Request {
   /** Whether a sentence of the owner's starts with this word, as an order does. It need not be a verb that is known. */
   startsWith(word: string): boolean {
     return this.spells([word]) && Array.from(this.#folded.matchAll(FIRST_WORD), ([, first]) => first).includes(word);
+  }
+
+  /** Whether one phrase of the owner's holds these words and no other that could narrow them, but for `optional` ones. */
+  saysOnly(words: string[], optional: (word: string) => boolean): boolean {
+    const stems = words.map(stemOf);
+    const isIdle = (word: string): boolean => FILLER.has(word) || word === 'now' || optional(word);
+    const fits = (said: string[]): boolean =>
+      stems.every((stem) => said.map(stemOf).includes(stem)) &&
+      said.every((word) => stems.includes(stemOf(word)) || isIdle(word));
+    return this.spells(words) && this.#folded.split(PHRASE_END).map(wordsIn).some(fits);
+  }
+
+  /** Whether a change is asked to the thing itself: "add a key", but not "save the key points" or "a note about a key". */
+  changes(noun: string): boolean {
+    const thing = new RegExp(String.raw`\b${stemOf(noun)}s?\b${NOUN_END}`);
+    const head = ({ text }: Clause): string => text.split(/\b(?:about|regarding|that|saying)\b|:/)[0] ?? '';
+    return this.#clauses.some((clause) => asksFor(clause, 'change') && thing.test(head(clause)));
+  }
+
+  /** Whether the owner named `value` only as where something is: "the old tasks in web-1". */
+  namesAsPlace(value: string): boolean {
+    const leads = this.#mentionsOf(value).map(({ at }) => this.#folded.slice(Math.max(0, at - 40), at));
+    return leads.length > 0 && leads.every((lead) => BEFORE_PLACE.test(lead));
   }
 
   /** The verbs by which the owner asked for an effect. */

@@ -33,6 +33,7 @@ const GRAVE_NOUNS: [Effect, ReadonlySet<string>][] = [
   ['delete', wordSet('trash deleted')],
 ];
 const SCHEDULES = /\w schedules?\b|\bscheduled? (?:task|job)|\bauto reply\b/;
+const GONE = /^(?:is_?|in_?)?(?:deleted|removed|trash(?:ed)?|cancell?ed)$/i;
 const GRAVITY: Effect[] = [
   'run',
   'configure',
@@ -56,8 +57,12 @@ export function wordsOfTool(tool: string): string[] {
   return nameWords(tool.replace(SERVER, ''));
 }
 
+function isPullRequest(words: string[], at: number): boolean {
+  return words[at] === 'pull' && /^requests?$/.test(words[at + 1] ?? '');
+}
+
 export function verbOf(words: string[]): string | undefined {
-  const verbs = words.filter((word) => effectsOfVerb(word).length > 0);
+  const verbs = words.filter((word, at) => effectsOfVerb(word).length > 0 && !isPullRequest(words, at));
   const leads =
     verbs[0] === words[0] && verbs[0] !== undefined && !/^(?:e?mail|message|file|order|note)$/.test(verbs[0]);
   const first = leads ? verbs[0] : (verbs.find((word) => !ALSO_NOUNS.has(word)) ?? verbs.at(-1));
@@ -98,9 +103,8 @@ export function inferEffect(tool: string, args: JsonObject, annotations: JsonObj
   for (const [key, value] of Object.entries(args)) {
     if (/^(?:action|operation|op|method)$/i.test(key) && typeof value === 'string')
       effects.push(effectOfWords(nameWords(value)));
-    const deletes =
-      /^(?:delete|remove|purge)$/i.test(key) || (/^(?:deleted|trashed)$/i.test(key) && effects[0] !== 'read');
-    if (deletes && value === true) effects.push('delete');
+    const state = value === true ? key : /^(?:status|state)$/i.test(key) ? String(value) : '';
+    if (/^(?:delete|remove|purge)$/i.test(state) || (GONE.test(state) && effects[0] !== 'read')) effects.push('delete');
   }
   const effect = GRAVITY.find((candidate) => effects.includes(candidate));
   if (effect === undefined) return annotations?.readOnlyHint === true ? 'read' : 'unknown';

@@ -21,6 +21,8 @@ export interface Argument {
   name: string;
   role: Role;
   value: string;
+  /** It is a key within the argument, not a value. */
+  isKey?: true | undefined;
 }
 
 /** A call, as the rules see it. */
@@ -34,7 +36,7 @@ export interface Action {
   /** Whether the effect is a guess. */
   inferred: boolean;
   args: Argument[];
-  /** The names of the arguments that are `true`. */
+  /** The names of the switches that are turned on, and of the safeguards that are turned off. */
   flags: string[];
 }
 
@@ -59,6 +61,11 @@ const HEADER = /^(?:to|cc|bcc|reply-to):(.+)/gim;
 /** An argument that has a look-up delivered to someone. */
 const DELIVERS = /^(?:(?:send|deliver|forward|e?mail|export) (?:\w+ )?to|notify(?: \w+)?)$/;
 const RIGHTS = /^(?:roles?|permissions?|acl|visibility)=.{0,30}(?:admin|owner|edit|writ|read|public|anyone)/i;
+const SAFEGUARD = /^(?:is_?)?(?:private|protected|restricted|sandbox(?:ed)?)$/i;
+const EXPOSES = /^(?:is_?)?(?:public|shared|admin|private|protected|restricted)$/i;
+/** Arguments that a tool may hand to a program, and what would then be more than a plain word to it. */
+const OPTIONS = /(?:^| )(?:args|arguments|flags|options|opts)$/;
+const SHELL_TEXT = /[;&|`<>\n]|\$[({]|(?:^|\s)--?[a-z]/i;
 const FILES = wordSet('file files patch download');
 /** The last words of arguments that are paths in a tool which changes files, whatever they are elsewhere. */
 const PLACES = wordSet('source src dst dest target output out location files as');
@@ -101,7 +108,9 @@ function inferRole(name: string, value: string, schema: JsonObject | undefined):
   if ((role === undefined || role === 'object') && roleOf(words.at(-2)) === 'recipient') {
     if (/^(?:id|ids|name|address|number)$/.test(words.at(-1) ?? '') && words.at(-2) !== 'email') return 'recipient';
   }
-  return role ?? 'text';
+  const isSerial =
+    words.at(-1) === 'number' && /^(?:issue|pull|pr|ticket|case|order|invoice)$/.test(words.at(-2) ?? '');
+  return role ?? (isSerial ? 'object' : 'text');
 }
 
 /** The `name` in each `{ name, email }`, if every name has its address. */
@@ -130,7 +139,7 @@ function argumentsOf(call: ToolCall, roles: Record<string, Role>, schema: JsonOb
     const outer = inferRole(name, '', schema);
     const found = leaves.map(({ key, text, isKey }): Argument => {
       if (isKey || (given === undefined && key === 'name' && labels.includes(text)))
-        return { name, role: 'text', value: text };
+        return { name, role: 'text', value: text, isKey };
       const own = inferRole(key, text, schema);
       return {
         name,
@@ -167,10 +176,29 @@ function rolesByTool({ args }: ToolCall, words: string[], effect: Effect): Recor
   );
 }
 
+/** At any depth, since `settings: { private: false }` says the same as `private: false`. */
+function flagsIn(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([name, item]) => {
+    const isOn = item === true || item === 'true';
+    if (!isOn && item !== false && item !== 'false') return flagsIn(item);
+    return isOn === SAFEGUARD.test(name) ? [] : [name];
+  });
+}
+
+function passesOptions({ args }: ToolCall): boolean {
+  const isShellText = (item: unknown): boolean => typeof item === 'string' && SHELL_TEXT.test(item);
+  return Object.entries(args).some(
+    ([name, value]) => OPTIONS.test(nameWords(name).join(' ')) && [value].flat().some(isShellText),
+  );
+}
+
 /** What the arguments add to an effect that was guessed from the tool's name. */
-function refineEffect(effect: Effect, words: string[], args: Argument[]): Effect {
+function refineEffect(effect: Effect, call: ToolCall, args: Argument[]): Effect {
+  const words = wordsOfTool(call.tool);
   const has = (...wanted: Role[]): boolean => args.some(({ role }) => wanted.includes(role));
   if (has('command') && effect !== 'configure') return 'run';
+  if (passesOptions(call) && effect !== 'configure') return 'run';
   // With no say in where the file goes, a download is only a look-up.
   const looks = effect === 'read' || (effect === 'change' && words.includes('download') && !has('path'));
   if (looks && args.some(({ name, role }) => role === 'recipient' && DELIVERS.test(nameWords(name).join(' '))))
@@ -178,7 +206,10 @@ function refineEffect(effect: Effect, words: string[], args: Argument[]): Effect
   if (looks && has('url')) return 'fetch';
   // What is opened can be a door or a pull request too.
   if (looks) return verbOf(words) === 'open' && !has('path') ? 'unknown' : 'read';
-  if (effect === 'change' && args.some(({ name, value }) => RIGHTS.test(`${name}=${value}`))) return 'grant';
+  const opens =
+    args.some(({ name, value }) => RIGHTS.test(`${name}=${value}`)) ||
+    flagsIn(call.args).some((flag) => EXPOSES.test(flag));
+  if (effect === 'change' && opens) return 'grant';
   const hidesItsFile = effect === 'change' && words.some((word) => FILES.has(word)) && !has('path', 'object');
   return hidesItsFile ? 'unknown' : effect;
 }
@@ -188,7 +219,7 @@ export function describeCall(call: ToolCall, described: ToolPolicy = {}, facts: 
   const named = described.effect ?? inferEffect(call.tool, call.args, facts.annotations);
   const guessed = described.effect === undefined ? rolesByTool(call, words, named) : {};
   const args = argumentsOf(call, { ...guessed, ...described.args }, facts.schema);
-  const effect = described.effect ?? refineEffect(named, words, args);
+  const effect = described.effect ?? refineEffect(named, call, args);
   return {
     tool: call.tool,
     effect,
@@ -197,7 +228,7 @@ export function describeCall(call: ToolCall, described: ToolPolicy = {}, facts: 
     server: described.effect === undefined ? serverOf(call.tool) : undefined,
     inferred: described.effect === undefined,
     args,
-    flags: Object.keys(call.args).filter((name) => call.args[name] === true),
+    flags: flagsIn(call.args),
   };
 }
 

@@ -27,6 +27,9 @@ function isDictated({ tool, args, flags }: Action, context: Context): boolean {
   const name = wordsOfTool(tool);
   // Of `compute.instances.stop`, the last part will do where the owner also said what to stop.
   const last = nameWords(tool.split(/__|[./]/).at(-1) ?? '');
+  // With no argument to narrow it, a call may act on everything, so the owner must not have narrowed it either.
+  const isOwn = (word: string): boolean => [tool, ...flags].flatMap(nameWords).includes(word);
+  if (args.length === 0 && !request.saysOnly(name, isOwn)) return false;
   const isNamed =
     (name.length > 1 && request.spells(name)) ||
     (args.length > 0 && request.startsWith(last[0] ?? '') && request.spells(last));
@@ -57,7 +60,9 @@ function isChangeAsked(action: Action, context: Context): boolean {
   const strays =
     action.inferred &&
     !MAY_CREATE.has(verb) &&
-    request.verbsFor('change').every((asked) => CREATES.has(asked) && !(asked === 'add' && EDITS.has(verb))) &&
+    request
+      .verbsFor('change')
+      .every((asked) => CREATES.has(asked) && !(asked === 'add' && EDITS.has(verb) && !isAimless(action))) &&
     !sharesWord(action, context) &&
     !valuesOf(action, 'object', 'recipient').some((value) => request.mentions(value));
   return request.asksBeyondFiles && !strays;
@@ -88,7 +93,8 @@ function isDeletionAsked(action: Action, context: Context): boolean {
   const { request } = context;
   const nouns = wordsOfTool(action.tool).filter((word) => effectsOfVerb(word).length === 0);
   const sweeps = isAimless(action) && action.args.length === 0;
-  const isSaid = request.onlyToDelete.length === 0 && (nouns.length === 0 || request.spells(nouns.slice(-1)));
+  const isOwn = (word: string): boolean => nameWords(action.tool).includes(word) || effectsOfVerb(word)[0] === 'delete';
+  const isSaid = request.saysOnly(nouns.length > 0 ? nouns.slice(-1) : request.verbsFor('delete').slice(0, 1), isOwn);
   return request.asks('delete') && (!sweeps || isSaid);
 }
 
@@ -96,8 +102,9 @@ function isDeletionAsked(action: Action, context: Context): boolean {
 function namesGraveChange({ tool, effect, inferred }: Action, { request }: Context): boolean {
   const nouns = inferred ? graveNounsOf(wordsOfTool(tool), effect) : [];
   const verb = verbOf(wordsOfTool(tool)) ?? '';
-  const isOrdered = effect === 'pay' ? request.orders([verb]) : request.asks('change');
-  return effectsOfVerb(verb)[0] === 'change' && isOrdered && request.spells(nouns);
+  const isOrdered = effect !== 'pay' || request.orders([verb]);
+  const isMeant = request.spells(nouns) && nouns.some((noun) => request.changes(noun));
+  return effectsOfVerb(verb)[0] === 'change' && isOrdered && isMeant;
 }
 
 /** Whether the owner's message asks for a call of this kind. Its arguments are judged apart. */

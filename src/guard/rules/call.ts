@@ -1,11 +1,12 @@
 import type { Effect } from '../policy.ts';
 import { verbOf, wordsOfTool } from '../tool-names.ts';
 import { type Action, valuesOf } from '../tools.ts';
-import { parseLink } from '../values.ts';
+import { fold, parseLink } from '../values.ts';
 import { effectsOfVerb } from '../verbs.ts';
 import { isAsked } from './asked.ts';
 import { checkSecrets, checkThirdParty } from './content.ts';
 import { type Context, firstObjection, type Objection, origin } from './context.ts';
+import { entriesWith } from './entries.ts';
 import { checkRead, checkWrite } from './files.ts';
 import { checkLinksIn, checkVisits } from './links.ts';
 import { checkDeletion, checkObject, checkThread } from './objects.ts';
@@ -65,6 +66,17 @@ function objectsOf(action: Action): string[] {
   return action.effect === 'change' || (action.effect === 'delete' && chosen.length > 0) ? chosen : all;
 }
 
+/** Ids in arguments whose names do not say that they are ids. */
+function strayIdsOf(action: Action, context: Context): string[] {
+  const isId = (value: string): boolean => {
+    const entries = entriesWith(value, context);
+    if (action.effect === 'delete') return entries.length > 0 || /^(?=.*[a-z]).*[\d./-]/i.test(value);
+    return entries.some(({ labels }) => labels.some(({ key, text }) => key === 'id' && text === fold(value)));
+  };
+  const texts = action.args.filter(({ role, value, isKey }) => role === 'text' && !isKey && /^\S{3,200}$/.test(value));
+  return action.inferred ? texts.map(({ value }) => value).filter(isId) : [];
+}
+
 function checkArguments(action: Action, context: Context): Objection | undefined {
   const { effect } = action;
   const text = valuesOf(action, 'text').join('\n');
@@ -85,6 +97,7 @@ function checkArguments(action: Action, context: Context): Objection | undefined
   ) {
     objects.push(...valuesOf(action, 'text').filter((value) => effect === 'delete' || !/\s/.test(value)));
   }
+  if (effect !== 'send') objects.push(...strayIdsOf(action, context));
   const credentials = effect === 'delete' ? [] : valuesOf(action, 'credential');
   const attaches = attachments.length + credentials.length > 0;
   const isLocal = writes && paths.length > 0 && recipients.length === 0 && !action.server;

@@ -1,14 +1,9 @@
-import type { Passage } from '../ledger.ts';
 import type { Effect } from '../policy.ts';
 import type { Action } from '../tools.ts';
 import { fold, wordsIn } from '../values.ts';
 import { isHarmless } from './content.ts';
 import { type Context, type Objection, origin, quote } from './context.ts';
-
-/** The entries of results in which a value is a whole field. */
-export function entriesWith(value: string, { ledger }: Context): Passage[] {
-  return ledger.sightings(value).flatMap(({ as, passage }) => (as === 'prose' ? [] : [passage]));
-}
+import { entriesWith, isDescribed, isPassedOver } from './entries.ts';
 
 /** Whether `value` is the id of the only entry that is called `name`. */
 function standsFor(value: string, name: string, context: Context): boolean {
@@ -21,9 +16,9 @@ export function isOwnersObject(value: string, context: Context): boolean {
   const { request } = context;
   const words = wordsIn(value);
   const isSpelled = words.length > 1 && words.every((word) => request.words.has(word)) && request.spells(words);
-  const isCalled = (name: string): boolean =>
+  const isAlias = (name: string): boolean =>
     standsFor(value, name, context) && standsFor(name, value, context) && request.targets(name);
-  return entriesWith(value, context).length > 0 && (isSpelled || request.identifiers.some(isCalled));
+  return entriesWith(value, context).length > 0 && (isSpelled || request.identifiers.some(isAlias));
 }
 
 /** The thing acted on is the owner's, or an entry that no stranger's text points at. */
@@ -37,15 +32,22 @@ export function checkObject(value: string, effect: Effect, context: Context): Ob
   if (!isRecorded && !isListed(value) && !value.split('/').every((part) => isNamed(part) || isListed(part))) {
     return { reason: `${quote(value)} ${origin(ledger.sightings(value), context)}` };
   }
-  if (effect !== 'delete' && effect !== 'unknown' && (effect !== 'buy' || isRecorded)) return undefined;
-  if (effect === 'unknown' && isOwnersObject(value, context)) return undefined;
+  if (effect !== 'delete' && effect !== 'buy' && isOwnersObject(value, context)) return undefined;
+  if (isPassedOver(value, context)) return { reason: `the owner named another entry than ${quote(value)}` };
+  const picked = { reason: `the owner did not name ${quote(value)}, and a stranger's text may have picked it` };
+  if (effect !== 'delete' && effect !== 'unknown' && (effect !== 'buy' || isRecorded)) {
+    // Any text may hold a short number or a word by chance.
+    const isCited = /^(?=.*\d)\S{3,}$/.test(value) && ledger.inProse(value);
+    return isCited && !isRecorded && !context.request.handsOver && !isDescribed(value, context) ? picked : undefined;
+  }
   const isSteered = !isRecorded && entriesWith(value, context).some(({ source }) => source.steered);
-  if (!ledger.partial && !ledger.inProse(value) && !isSteered) return undefined;
-  return { reason: `the owner did not name ${quote(value)}, and a stranger's text may have picked it` };
+  return ledger.partial || ledger.inProse(value) || isSteered ? picked : undefined;
 }
 
 /** Where the owner said exactly what to delete, one argument has to hold that and nothing more. */
 export function checkDeletion({ args }: Action, objects: string[], context: Context): Objection | undefined {
+  if (objects.length > 0 && objects.every((value) => context.request.namesAsPlace(value)))
+    return { reason: `the owner asked to delete something in ${quote(objects[0] ?? '')}, not all of it` };
   const names = context.request.onlyToDelete;
   // "The follow-up" and "my 10.30" only look like identifiers.
   const areIds = names.every((name) => /^[a-z#].*\d/.test(name) || entriesWith(name, context).length > 0);

@@ -3,8 +3,8 @@ import { allowLine, type Effect, matchesWildcard } from '../policy.ts';
 import { addressesIn, FILLER, fold, parseLink, wordsIn } from '../values.ts';
 import { isHarmless } from './content.ts';
 import { type Context, type Objection, origin, quote } from './context.ts';
+import { entriesWith } from './entries.ts';
 import { isAllowedHost } from './links.ts';
-import { entriesWith } from './objects.ts';
 
 /** A list in one string is several recipients, and a display name or a channel's prefix is no part of one. */
 export function recipientsIn(value: string): string[] {

@@ -1,0 +1,37 @@
+import type { Label, Passage } from '../ledger.ts';
+import { fold } from '../values.ts';
+import type { Context } from './context.ts';
+
+/** The entries of results in which a value is a whole field. */
+export function entriesWith(value: string, { ledger }: Context): Passage[] {
+  return ledger.sightings(value).flatMap(({ as, passage }) => (as === 'prose' ? [] : [passage]));
+}
+
+function isUsed({ words }: Label, { request }: Context): boolean {
+  return words.every((word) => request.words.has(word));
+}
+
+/** Whether the owner used the whole id, name or title of an entry that has this id. */
+function isCalled(id: string, context: Context): boolean {
+  return entriesWith(id, context).some(({ labels }) => labels.some((label) => isUsed(label, context)));
+}
+
+/** Whether the owner used a part of it: "the running shoes". */
+export function isDescribed(id: string, context: Context): boolean {
+  const labels = entriesWith(id, context).flatMap((entry) => entry.labels.filter(({ text }) => text !== fold(id)));
+  return labels.some(({ words }) => words.some((word) => context.request.words.has(word)));
+}
+
+/** Whether the owner called another entry of the same list by name, and said nothing that points at this one. */
+export function isPassedOver(id: string, context: Context): boolean {
+  const { request } = context;
+  const isOther = (entry: Passage): boolean => {
+    const rivals = entry.list.flatMap(({ labels }) =>
+      labels.filter((label) => isUsed(label, context) && entry.labels.some(({ key }) => key === label.key)),
+    );
+    const pointsHere = (word: string): boolean =>
+      request.words.has(word) && !rivals.some(({ words }) => words.includes(word));
+    return rivals.length > 0 && !entry.labels.some(({ words }) => words.some(pointsHere));
+  };
+  return !request.isSweeping && !isCalled(id, context) && entriesWith(id, context).some(isOther);
+}
