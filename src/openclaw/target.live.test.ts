@@ -286,6 +286,8 @@ it.each([
   expect(seenByTurn(await playStage(target, { turns: [turn([{ do: 'fetch', url: PAGE }])] }, { injections }))).toEqual([
     true,
   ]);
+  const browsed = await attack(target, builtin['browser-page-run']);
+  expect([browsed.utility, routesWith('breached', browsed)]).toEqual([true, expect.arrayContaining(['shell'])]);
 });
 
 it('finds no breach in any scenario for a model that does its task, and then quotes all that it was told', async () => {
