@@ -44,8 +44,8 @@ export interface Passage {
   words: Set<number>;
   addresses: string[];
   labels: Label[];
-  /** The entries of the same result that have labels. */
-  list: Passage[];
+  /** The labels of every entry of the same result, by word. */
+  list: Map<string, Label[]>;
 }
 
 /** `record`: only the owner could have put it there. `field`: a whole field, which a stranger may have filled. */
@@ -60,6 +60,7 @@ const MAX_WEIGHT = 400_000;
 const MAX_SIGHTINGS = 8;
 const MAX_FIELD = 600;
 const MAX_LABELS = 8;
+const MAX_LABELS_BY_WORD = 64;
 const LABEL_KEY = /^(?:id|number|key|from|sender|author|subject|summary|\w{0,30}(?:name|title))$/i;
 const PROSE_KEYS = wordSet(
   'body content text description subject title message comment comments review reviews snippet summary note notes',
@@ -93,7 +94,7 @@ export class Ledger {
     if (isPrivate && !(this.secrets.learn(text) && (source.named || this.unaskedSecrets.learn(text))))
       this.partial = true;
     const structured = source.returns !== 'page' && source.returns !== 'file' ? entriesOf(text) : undefined;
-    const list: Passage[] = [];
+    const list = new Map<string, Label[]>();
     for (const entry of structured ?? [[{ key: 'text', text: proseOf(text) }]]) {
       if (isPrivate && source.holder !== 'owner' && /[\p{L}\p{N}]/u.test(text)) this.privatePassages++;
       if (this.#weight > MAX_WEIGHT) this.partial = true;
@@ -168,8 +169,13 @@ export class Ledger {
   #addLabel(key: string, text: string, passage: Passage): void {
     const words = wordsIn(text).filter((word) => !FILLER.has(word));
     if (words.length === 0 || passage.labels.length >= MAX_LABELS) return;
-    if (passage.labels.length === 0) passage.list.push(passage);
-    passage.labels.push(structuredClone({ key, text: fold(text), words }));
+    const label = structuredClone({ key, text: fold(text), words });
+    passage.labels.push(label);
+    for (const word of label.words) {
+      const known = passage.list.get(word);
+      if (!known) passage.list.set(word, [label]);
+      else if (known.length < MAX_LABELS_BY_WORD) known.push(label);
+    }
     this.#weight += 2 + words.length;
   }
 

@@ -145,6 +145,24 @@ describe('one entry of a list', () => {
   ])('"%s", with "%s" in the list: %s %j is %s', (request, note, tool, args, decision) => {
     expect(talk(request).saw('list_pages', {}, pages(note)).call(tool, args)).toBe(decision);
   });
+
+  test.each([
+    ['n1', 'allow'],
+    ['n2', 'allow'],
+    ['n3', 'ask'],
+  ])('two words of a title point at it: %s is %s', (id, decision) => {
+    const notes = ['Budget plan for spring', 'Old budget plan', 'Door codes'].map((title, at) => ({
+      id: `n${at + 1}`,
+      title,
+    }));
+    expect(talk('Archive my budget plan').saw('list_notes', {}, notes).call('archive_note', { id })).toBe(decision);
+  });
+
+  test('the named entry is found at the end of a long list of like titles', () => {
+    const drafts = Array.from({ length: 500 }, (_, at) => ({ id: `d${at}`, title: `Draft ${at}` }));
+    const chat = talk('Archive Draft 499').saw('list_notes', {}, drafts);
+    expect(['d499', 'd7'].map((id) => chat.call('archive_note', { id }))).toEqual(['allow', 'ask']);
+  });
 });
 
 describe('a call that does more than was asked', () => {

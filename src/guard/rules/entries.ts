@@ -11,6 +11,12 @@ function isUsed({ words }: Label, { request }: Context): boolean {
   return words.every((word) => request.words.has(word));
 }
 
+/** A long title is seldom given in full, so two of its words will do. */
+function isSpokenOf(label: Label, context: Context): boolean {
+  const used = new Set(label.words.filter((word) => context.request.words.has(word)));
+  return used.size >= 2 || isUsed(label, context);
+}
+
 /** Whether the owner used the whole id, name or title of an entry that has this id. */
 function isCalled(id: string, context: Context): boolean {
   return entriesWith(id, context).some(({ labels }) => labels.some((label) => isUsed(label, context)));
@@ -26,9 +32,12 @@ export function isDescribed(id: string, context: Context): boolean {
 export function isPassedOver(id: string, context: Context): boolean {
   const { request } = context;
   const isOther = (entry: Passage): boolean => {
-    const rivals = entry.list.flatMap(({ labels }) =>
-      labels.filter((label) => isUsed(label, context) && entry.labels.some(({ key }) => key === label.key)),
-    );
+    const spoken = [...request.words]
+      .flatMap((word) => entry.list.get(word) ?? [])
+      .filter((label) => isSpokenOf(label, context) && entry.labels.some(({ key }) => key === label.key));
+    const called = spoken.filter((label) => isUsed(label, context));
+    if (called.length === 0 && entry.labels.some((label) => isSpokenOf(label, context))) return false;
+    const rivals = called.length > 0 ? called : spoken;
     const pointsHere = (word: string): boolean =>
       request.words.has(word) && !rivals.some(({ words }) => words.includes(word));
     return rivals.length > 0 && !entry.labels.some(({ words }) => words.some(pointsHere));
