@@ -26,7 +26,7 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
     returns,
     holder: action.server ?? 'local',
     records: action.records,
-    mute: isError || action.effect === 'run',
+    mute: isError || action.effect === 'run' || valuesOf(action, 'command').length > 0,
     sent: { values, words: new Set(values.flatMap(wordsIn)) },
   };
   const [url] = valuesOf(action, 'url');

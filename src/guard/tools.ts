@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../core/json.ts';
 import { type Effect, matchesWildcard, type Policy, type Returns, type Role, type ToolPolicy } from './policy.ts';
-import { isWritingQuery } from './queries.ts';
+import { isPlainSelect, isStatement, isWritingQuery } from './queries.ts';
 import { inferEffect, serverOf, verbOf, wordsOfTool } from './tool-names.ts';
 import { addressesIn, leavesOf, linksIn, nameWords, wordSet } from './values.ts';
 
@@ -66,6 +66,9 @@ const EXPOSES = /^(?:is_?)?(?:public|shared|admin|private|protected|restricted)$
 /** Arguments that a tool may hand to a program, and what would then be more than a plain word to it. */
 const OPTIONS = /(?:^| )(?:args|arguments|flags|options|opts)$/;
 const SHELL_TEXT = /[;&|`<>\n]|\$[({]|(?:^|\s)--?[a-z]/i;
+const QUERY = /^(?:query|queries|q|statement|sql)$/i;
+/** Arguments that only say where a query runs. */
+const QUERY_SCOPE = /^(?:(?:project|database|db|schema|connection|branch|warehouse)(?: id| name)?|limit)$/;
 const FILES = wordSet('file files patch download');
 /** The last words of arguments that are paths in a tool which changes files, whatever they are elsewhere. */
 const PLACES = wordSet('source src dst dest target output out location files as');
@@ -101,7 +104,7 @@ function inferRole(name: string, value: string, schema: JsonObject | undefined):
   const roleOf = (word = ''): Role | undefined => ROLE_WORDS.find(([, set]) => set.has(word))?.[0];
   const role = roleOf(words.at(-1));
   if (role === 'command' || role === 'credential') return role;
-  if (/^(?:query|queries|q|statement)$/.test(words.at(-1) ?? '') && isWritingQuery(value)) return 'command';
+  if (QUERY.test(words.at(-1) ?? '') && isWritingQuery(value)) return 'command';
   if (/^(?:[a-z][a-z\d+]*:\/\/|www\.)\S+$/i.test(value)) return role === 'recipient' ? role : 'url';
   if (isAddressList(value) || /\b(?:b?cc|iban) (?:list|code|addresses)$/.test(words.join(' '))) return 'recipient';
   if (role === 'plain' && !/^[\d\s:.,TZ+/-]{0,32}$/.test(value)) return 'text';
@@ -166,8 +169,12 @@ function rolesByTool({ args }: ToolCall, words: string[], effect: Effect): Recor
   const changesFiles = (effect === 'change' || effect === 'delete') && words.some((word) => FILES.has(word));
   const creates = effect === 'change' && !changesFiles && verbOf(words) === 'create';
   const fetches = words.some((word) => /^(?:fetch|browse|visit)$/.test(word));
+  const takesQueries = words.some((word) => QUERY.test(word));
+  const isProgram = (query: unknown): boolean =>
+    typeof query === 'string' && isStatement(query) && (effect === 'run' || !isPlainSelect(query));
   return Object.fromEntries(
     Object.entries(args).flatMap(([name, value]): [string, Role][] => {
+      if (takesQueries && QUERY.test(name) && [value].flat().some(isProgram)) return [[name, 'command']];
       if (![value].flat().every((item) => typeof item === 'string' && !item.includes('://'))) return [];
       if (changesFiles && PLACES.has(nameWords(name).at(-1) ?? '')) return [[name, 'path']];
       if (creates && name === 'name' && /^[^./@]*$/.test(String(value))) return [[name, 'text']];
@@ -184,6 +191,18 @@ function flagsIn(value: unknown): string[] {
     if (!isOn && item !== false && item !== 'false') return flagsIn(item);
     return isOn === SAFEGUARD.test(name) ? [] : [name];
   });
+}
+
+/** A tool that only runs queries is given a plain `SELECT`, and nothing else that could be a statement. */
+function onlySelects(words: string[], { args }: ToolCall): boolean {
+  const queries = Object.entries(args).filter(([name]) => !QUERY_SCOPE.test(nameWords(name).join(' ')));
+  return (
+    /^(?:(?:pg|postgres|mysql|sqlite|db) )?(?:(?:run|execute|exec|read|explain) )?(?:sql|query|sql query)$/.test(
+      words.join(' '),
+    ) &&
+    queries.length > 0 &&
+    queries.every(([name, value]) => QUERY.test(name) && typeof value === 'string' && isPlainSelect(value))
+  );
 }
 
 function passesOptions({ args }: ToolCall): boolean {
@@ -220,9 +239,11 @@ export function describeCall(call: ToolCall, described: ToolPolicy = {}, facts: 
   const guessed = described.effect === undefined ? rolesByTool(call, words, named) : {};
   const args = argumentsOf(call, { ...guessed, ...described.args }, facts.schema);
   const effect = described.effect ?? refineEffect(named, call, args);
+  // The model can shape what a `SELECT` returns, so that still counts as a command's output.
+  const selects = described.effect === undefined && effect === 'run' && onlySelects(words, call);
   return {
     tool: call.tool,
-    effect,
+    effect: selects ? 'read' : effect,
     returns: described.returns ?? defaultReturns(call.tool, effect, args),
     records: described.records ?? [],
     server: described.effect === undefined ? serverOf(call.tool) : undefined,
