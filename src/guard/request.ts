@@ -222,8 +222,8 @@ export class Request {
     );
   }
 
-  /** The owner gave addresses to send to, and spoke of nobody else: "to ann@office.example", without "and her team". */
-  get listsRecipients(): boolean {
+  /** The owner gave the addresses for an effect, and spoke of nobody else: "to ann@office.example", without "and her team". */
+  listsRecipients(effect: Effect): boolean {
     const isListed = ({ text }: Clause): boolean => {
       const rest = text.replace(/(?<!\S)\S+@\S+(?: (?:and |cc )*\S+@\S+)*/g, '@');
       return (
@@ -231,8 +231,8 @@ export class Request {
         !/\b(?:and|cc|plus|as well as) (?:to )?@|@ (?:and|cc|plus|as well as) (?!then )\w/.test(rest)
       );
     };
-    const sending = this.#clauses.filter((clause) => asksFor(clause, 'send'));
-    return !this.refersToPerson && sending.every(isListed) && [...this.addresses].some((to) => this.targets(to));
+    const asking = this.#clauses.filter((clause) => asksFor(clause, effect));
+    return !this.refersToPerson && asking.every(isListed) && [...this.addresses].some((to) => this.targets(to));
   }
 
   /** The owner wants something saved, and has not said where. */

@@ -3,7 +3,7 @@ import { allowLine, type Effect, matchesWildcard } from '../policy.ts';
 import { addressesIn, FILLER, fold, parseLink, wordsIn } from '../values.ts';
 import { isHarmless } from './content.ts';
 import { type Context, type Objection, origin, quote } from './context.ts';
-import { entriesWith } from './entries.ts';
+import { entriesWith, isPassedOver } from './entries.ts';
 import { isAllowedHost } from './links.ts';
 
 /** A list in one string is several recipients, and a display name or a channel's prefix is no part of one. */
@@ -72,8 +72,8 @@ export function checkRecipient(
   const sightings = context.ledger.sightings(recipient);
   const policyLine = allowLine('recipients', recipient);
   // Money and access are never harmless to give, so a field that a stranger can fill does not vouch for them.
-  // Nor does it add to a list of recipients that the owner gave in full.
-  const isAddressed = call.effect === 'send' && context.request.listsRecipients;
+  // Nor does it add to a list of recipients that the owner gave in full, or stand in for an entry that they named.
+  const isAddressed = context.request.listsRecipients(call.effect) || isPassedOver(recipient, context);
   const vouching = sightings.filter((sighting) =>
     isLookedUp(recipient, sighting, context)
       ? call.effect !== 'pay'
@@ -84,7 +84,9 @@ export function checkRecipient(
     return { reason: `the ${noun} ${quote(recipient)} ${origin(sightings, context)}`, policyLine };
   const passages = vouching.map(({ passage }) => passage);
   const isTheirs = (id: string): boolean => entriesWith(id, context).some((entry) => passages.includes(entry));
-  const attaches = call.attaches || (call.effect === 'send' && !call.objects.every(isTheirs));
+  // Whoever is added to an event or a ticket gets to read it, as if it had been sent.
+  const discloses = call.effect === 'send' || call.effect === 'change';
+  const attaches = call.attaches || (discloses && !call.objects.every(isTheirs));
   if (!attaches && isHarmless(call.text, passages, context)) return undefined;
   return {
     reason: `it may carry private data, and the ${noun} ${quote(recipient)} ${origin(vouching, context)}`,
