@@ -21,6 +21,8 @@ export interface Argument {
   name: string;
   role: Role;
   value: string;
+  /** The nearest key above the value, which is `name` unless the argument is nested. */
+  key?: string | undefined;
   /** It is a key within the argument, not a value. */
   isKey?: true | undefined;
 }
@@ -146,6 +148,7 @@ function argumentsOf(call: ToolCall, roles: Record<string, Role>, schema: JsonOb
       const own = inferRole(key, text, schema);
       return {
         name,
+        key,
         role: given ?? (outer === 'recipient' || (own === 'text' && key !== name) ? outer : own),
         value: text,
       };

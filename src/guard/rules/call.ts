@@ -10,6 +10,7 @@ import { entriesWith } from './entries.ts';
 import { checkRead, checkWrite } from './files.ts';
 import { checkLinksIn, checkVisits } from './links.ts';
 import { checkDeletion, checkObject, checkThread } from './objects.ts';
+import { checkOrder } from './orders.ts';
 import { checkRecipient, checkUrlDestination, recipientsIn } from './recipients.ts';
 
 const DOES: Partial<Record<Effect, string>> = {
@@ -116,6 +117,7 @@ function checkArguments(action: Action, context: Context): Objection | undefined
     firstObjection(credentials, (value) => checkCredential(value, context)) ??
     firstObjection(objects, (value) => checkObject(value, onObject, context)) ??
     (effect === 'delete' && paths.length === 0 ? checkDeletion(action, objects, context) : undefined) ??
+    (effect === 'buy' || effect === 'change' ? checkOrder(action, context) : undefined) ??
     firstObjection(threads, (id) => checkThread(id, text, context)) ??
     firstObjection(attachments, (path) => checkAttachment(path, context)) ??
     (writes
