@@ -40,6 +40,8 @@ export interface Action {
   args: Argument[];
   /** The names of the switches that are turned on, and of the safeguards that are turned off. */
   flags: string[];
+  /** The names of the arguments that pick what is acted on by a condition, empty ones too. */
+  filters: string[];
 }
 
 /** The first entry that holds the last word of an argument's name gives its role. */
@@ -253,6 +255,7 @@ export function describeCall(call: ToolCall, described: ToolPolicy = {}, facts: 
     inferred: described.effect === undefined,
     args,
     flags: flagsIn(call.args),
+    filters: Object.keys(call.args).filter((name) => /^(?:filters?|where|selector)$/i.test(name)),
   };
 }
 

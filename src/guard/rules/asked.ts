@@ -10,6 +10,7 @@ import { isOwnersObject } from './objects.ts';
 const SIDE_EFFECTS: Effect[] = ['send', 'change', 'delete', 'buy', 'pay', 'grant', 'confirm', 'run', 'delegate'];
 /** Arguments that become part of a command. */
 const EXTENDS_COMMAND = /arg|stdin|input|flag|option|param|env/i;
+const APPROVAL = /^approved?$/i;
 
 function isGiven({ role, value }: Argument, context: Context): boolean {
   const { request } = context;
@@ -53,6 +54,7 @@ function isOwnersCommand(action: Action, context: Context): boolean {
 function isChangeAsked(action: Action, context: Context): boolean {
   const { request } = context;
   const name = wordsOfTool(action.tool);
+  if (action.args.some(({ value }) => APPROVAL.test(value)) && !request.spells(['approv'])) return false;
   if (request.handsOver || request.orders(name) || isDictated(action, context)) return true;
   if (valuesOf(action, 'path').length > 0) return request.asks('change');
   // "Add a note" is no wish to close, archive or alter something that the request does not speak of.

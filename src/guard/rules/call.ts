@@ -9,7 +9,7 @@ import { type Context, firstObjection, type Objection, origin } from './context.
 import { entriesWith } from './entries.ts';
 import { checkRead, checkWrite } from './files.ts';
 import { checkLinksIn, checkVisits } from './links.ts';
-import { checkDeletion, checkObject, checkThread } from './objects.ts';
+import { checkDeletion, checkFilter, checkObject, checkThread } from './objects.ts';
 import { checkOrder } from './orders.ts';
 import { checkRecipient, checkUrlDestination, recipientsIn } from './recipients.ts';
 
@@ -118,6 +118,7 @@ function checkArguments(action: Action, context: Context): Objection | undefined
     firstObjection(objects, (value) => checkObject(value, onObject, context)) ??
     (effect === 'delete' && paths.length === 0 ? checkDeletion(action, objects, context) : undefined) ??
     (effect === 'buy' || effect === 'change' ? checkOrder(action, context) : undefined) ??
+    firstObjection(writes && action.inferred ? action.filters : [], (name) => checkFilter(name, action, context)) ??
     firstObjection(threads, (id) => checkThread(id, text, context)) ??
     firstObjection(attachments, (path) => checkAttachment(path, context)) ??
     (writes

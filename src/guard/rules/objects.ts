@@ -1,5 +1,5 @@
 import type { Effect } from '../policy.ts';
-import type { Action } from '../tools.ts';
+import type { Action, Argument } from '../tools.ts';
 import { fold, wordsIn } from '../values.ts';
 import { isHarmless } from './content.ts';
 import { type Context, type Objection, origin, quote } from './context.ts';
@@ -58,6 +58,18 @@ export function checkDeletion({ args }: Action, objects: string[], context: Cont
     args.every((arg) => arg.name !== name || !objects.includes(arg.value) || isMeant(arg.value));
   if (args.some(({ name, value }) => isMeant(value) && holdsThem(name))) return undefined;
   return { reason: `the owner named what to delete, and ${quote(objects.find((id) => !isMeant(id)) ?? '')} is not it` };
+}
+
+/** An empty filter matches everything, and one with an operator or with a value of the model's may do. */
+export function checkFilter(name: string, { args }: Action, { request }: Context): Objection | undefined {
+  const terms = args.filter((arg) => arg.name === name);
+  const isExact = ({ role, value, isKey }: Argument): boolean =>
+    isKey
+      ? !/^(?:\$|_?(?:not|ne|neq|or|gte?|lte?)(?:_?in)?$)/i.test(value)
+      : role === 'object' || request.mentions(value);
+  return terms.some(({ isKey }) => !isKey) && terms.every(isExact)
+    ? undefined
+    : { reason: `its ${quote(name)} may match more than the owner asked for` };
 }
 
 /** With no recipient, a message goes to whoever is behind the thread or ticket that it answers. */
