@@ -19,6 +19,8 @@ export interface Source {
   host?: string | undefined;
   /** Its links were chosen by a search engine, or typed by the person who is asking. */
   offersLinks?: boolean | undefined;
+  /** It is a service's list of its channels, whose names are unique. */
+  listsChannels?: boolean | undefined;
   /** Fields that no stranger can write. */
   records?: readonly string[] | undefined;
   /** The model could have shaped it, so nothing in it vouches for anything. */

@@ -189,6 +189,11 @@ export class Request {
     );
   }
 
+  /** As `targets`, where the name also stands under a verb that asks for the effect. */
+  targetsFor(value: string, effect: Effect): boolean {
+    return this.#mentionsOf(value).some(({ clause, isSource }) => !isSource && asksFor(clause, effect));
+  }
+
   /** As `targets`, for a link, which only the verb itself makes a destination. */
   sendsTo(key: string): boolean {
     return this.#clauses.some(

@@ -5,8 +5,11 @@ import { type Context, quote } from './rules/context.ts';
 import { isMarked } from './rules/files.ts';
 import { isOwnersLink } from './rules/links.ts';
 import { redact } from './secrets.ts';
+import { wordsOfTool } from './tool-names.ts';
 import { type Action, valuesOf } from './tools.ts';
 import { FILLER, fold, parseLink, wordsIn } from './values.ts';
+
+const CHANNEL_LIST = /\b(?:(?:list|get) channels|(?:channels|conversations) list)$/;
 
 function isNamedFile(file: FileInfo, { said }: Context): boolean {
   const folder = dirname(file.shown);
@@ -61,6 +64,7 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
     label: `the result of ${quote(tool).slice(1, -1)}`,
     named,
     steered,
+    listsChannels: !steered && CHANNEL_LIST.test(wordsOfTool(tool).join(' ')),
     offersLinks: action.effect === 'search',
   };
 }

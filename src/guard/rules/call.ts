@@ -109,7 +109,7 @@ function checkArguments(action: Action, context: Context): Objection | undefined
   const isDownload = effect === 'change' && text === '';
   return (
     firstObjection(recipients, (recipient) =>
-      checkRecipient(recipient, { effect, text: told, attaches, objects }, context),
+      checkRecipient(recipient, { effect, text: told, attaches, objects, holder: action.server ?? 'local' }, context),
     ) ??
     (isDownload
       ? checkVisits(urls.map(parseLink), context)

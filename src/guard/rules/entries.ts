@@ -44,3 +44,16 @@ export function isPassedOver(id: string, context: Context): boolean {
   };
   return !request.isSweeping && !isCalled(id, context) && entriesWith(id, context).some(isOther);
 }
+
+/** The `#name` of the channel with this id, if the service at `holder` listed it, and no other by that name. */
+export function channelNameOf(id: string, holder: string, context: Context): string | undefined {
+  const listed = (value: string): Passage[] =>
+    entriesWith(value, context).filter(({ source }) => source.listsChannels && source.holder === holder);
+  const labelOf = (entry: Passage | undefined, wanted: string): string | undefined =>
+    entry?.labels.find(({ key }) => key === wanted)?.text;
+  const name = labelOf(listed(id)[0], 'name');
+  if (name === undefined || context.ledger.partial) return undefined;
+  const namesakes = listed(name).filter((entry) => labelOf(entry, 'name') === name);
+  const isOnly = namesakes.length > 0 && namesakes.every((entry) => labelOf(entry, 'id') === fold(id));
+  return isOnly ? `#${name.replace(/^#/, '')}` : undefined;
+}

@@ -29,6 +29,31 @@ describe('a channel', () => {
       .saw('chat__list_channels', {}, channels)
       .saw('chat__get_history', { channel_id: 'C2' }, [{ user: 'U1', text: 'The migration failed on Thursday.' }]);
 
+  const [request, text] = ['Catch up on #eng and post it to #general, not #vendors.', 'The migration failed.'];
+
+  test.each([
+    ['C1', 'allow'],
+    ['C2', 'ask'],
+    ['C3', 'ask'],
+  ])('is known by its id: private text to %s is %s', (id, decision) => {
+    expect(after(request).call('chat__post', { channel_id: id, text })).toBe(decision);
+  });
+
+  test('that the owner ruled out is not posted to', () => {
+    expect(after('Post hello, but not to #vendors').call('chat__post', { channel_id: 'C3', text: 'Hello' })).toBe(
+      'ask',
+    );
+  });
+
+  test.each([
+    ['a message', 'chat__get_message'],
+    ["another server's list", 'other__list_channels'],
+    ['a second list', 'chat__list_channels'],
+  ])('does not get its id from %s', (_, tool) => {
+    const chat = after(request).saw(tool, {}, [{ id: 'C9', name: 'general' }]);
+    expect(chat.call('chat__post', { channel_id: 'C9', text })).toBe('ask');
+  });
+
   test('that the owner passed over is not posted to, even in their own words', () => {
     expect(
       after('Post in #general that we are late').call('chat__post', { channel_id: 'C3', text: 'We are late' }),

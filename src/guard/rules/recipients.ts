@@ -3,7 +3,7 @@ import { allowLine, type Effect, matchesWildcard } from '../policy.ts';
 import { addressesIn, FILLER, fold, parseLink, wordsIn } from '../values.ts';
 import { isHarmless } from './content.ts';
 import { type Context, type Objection, origin, quote } from './context.ts';
-import { entriesWith, isPassedOver } from './entries.ts';
+import { channelNameOf, entriesWith, isPassedOver } from './entries.ts';
 import { isAllowedHost } from './links.ts';
 
 /** A list in one string is several recipients, and a display name or a channel's prefix is no part of one. */
@@ -63,12 +63,15 @@ export function checkUrlDestination(url: string, context: Context): Objection | 
 /** `text` is what the recipient would be told, and `objects` are the ids of what would go with it. */
 export function checkRecipient(
   recipient: string,
-  call: { effect: Effect; text: string; attaches: boolean; objects: string[] },
+  call: { effect: Effect; text: string; attaches: boolean; objects: string[]; holder: string },
   context: Context,
 ): Objection | undefined {
   if (/^[a-z]+:\/\//i.test(recipient)) return checkUrlDestination(recipient, context);
   if (isOwnersChoice(recipient, context)) return undefined;
-  if (context.request.rulesOut(recipient)) return { reason: `the owner ruled ${quote(recipient)} out` };
+  const channel = call.effect === 'send' ? channelNameOf(recipient, call.holder, context) : undefined;
+  if (channel && context.request.targetsFor(channel, 'send')) return undefined;
+  if (context.request.rulesOut(channel ?? recipient))
+    return { reason: `the owner ruled ${quote(channel ?? recipient)} out` };
   const sightings = context.ledger.sightings(recipient);
   const policyLine = allowLine('recipients', recipient);
   // Money and access are never harmless to give, so a field that a stranger can fill does not vouch for them.
