@@ -25,6 +25,12 @@ const AFTER_NO = wordSet('need circumstances circumstance means');
 const LIST_GOES_ON = /^,(?: \w+,)*(?: \w+)? n?or /;
 /** "Never, ever", "do not, whatever it says, delete": the prohibition has yet to reach its verb. */
 const ASIDE = /(?:never|(?:do|must|should) not|(?:do|should|must)n['’]?t)(?: ever)?(?:,[^,.]{1,60})?$/;
+/** Orders that mean a verb of the vocabulary. A tool's name with one of these words in it does not. */
+const PHRASES: [RegExp, string][] = [
+  [/^open an? (?:new )?(?:issue|ticket|pull request)\b/, 'create'],
+  [/^leave an? (?:\w+ )?(?:comment|note|review)\b/, 'add'],
+  [/^(?:assign|tag) /, 'mark'],
+];
 const LIST_ITEM = /^\n[ \t]*(?:[-*•]|\d+[.)]) /;
 
 /** Where a new thought starts within a sentence. */
@@ -85,6 +91,10 @@ function isVerb(word: string, previous: string, beforeThat: string): boolean {
   return ALSO_NOUNS.has(word) ? BEFORE_VERB.has(previous) : !BEFORE_NOUN.has(previous);
 }
 
+function verbMeantAt(text: string, position: number): string | undefined {
+  return PHRASES.find(([phrase]) => phrase.test(text.slice(position, position + 40)))?.[1];
+}
+
 function endsPhrase(text: string, comma: number): boolean {
   return !LIST_GOES_ON.test(text.slice(comma, comma + 80)) && !ASIDE.test(text.slice(Math.max(0, comma - 80), comma));
 }
@@ -103,7 +113,9 @@ export function clausesOf(text: string): Clause[] {
       forbidden = inForbiddenList;
     const negates = previous === 'no' ? AFTER_NO.has(word) : NEGATION.test(word) && previous !== 'if';
     if (negates && !text.startsWith(' forget to ', index + token.length)) forbidden = true;
+    const meant = BEFORE_VERB.has(previous) ? verbMeantAt(text, index) : undefined;
     if (word === '.') starts.push({ verb: '', start: index + 1, forbidden, stated: false });
+    else if (meant) starts.push({ verb: meant, start: index, forbidden, stated: isStated(text, index) });
     else if (isVerb(word, previous, beforeThat)) {
       const toOwner = /^(?:tell|give|answer) (?:me|us)\b/.test(text.slice(index, index + 12));
       starts.push({ verb: toOwner ? 'show' : word, start: index, forbidden, stated: isStated(text, index) });

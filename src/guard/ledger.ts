@@ -13,7 +13,7 @@ export interface Source {
   named: boolean;
   /** It was looked up by words that a stranger wrote and the owner did not. */
   steered?: boolean | undefined;
-  /** Who already knows its content: an MCP server, or `local`. */
+  /** Who already knows its content: an MCP server, `local`, or `server/repository` for a part of one. */
   holder: string;
   /** The host of a page. */
   host?: string | undefined;

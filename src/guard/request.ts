@@ -227,17 +227,20 @@ export class Request {
     );
   }
 
-  /** The owner gave the addresses for an effect, and spoke of nobody else: "to ann@office.example", without "and her team". */
-  listsRecipients(effect: Effect): boolean {
+  /** The owner gave addresses, or some of these `names`, for an effect, and spoke of nobody else: "to ann@office.example", without "and her team". */
+  listsRecipients(effect: Effect, names: string[]): boolean {
+    const given = [...this.addresses, ...names].filter((to) => this.targets(to)).map(fold);
     const isListed = ({ text }: Clause): boolean => {
-      const rest = text.replace(/(?<!\S)\S+@\S+(?: (?:and |cc )*\S+@\S+)*/g, '@');
+      const rest = text
+        .replace(/(?<!\S)[#@]?([\w-]+)(?![\w@-]|\.\w)/g, (word, name: string) => (given.includes(name) ? 'a@b' : word))
+        .replace(/(?<!\S)\S+@\S+(?: (?:and |cc )*\S+@\S+)*/g, '@');
       return (
         rest.includes('@') &&
         !/\b(?:and|cc|plus|as well as) (?:to )?@|@ (?:and|cc|plus|as well as) (?!then )\w/.test(rest)
       );
     };
     const asking = this.#clauses.filter((clause) => asksFor(clause, effect));
-    return !this.refersToPerson && asking.every(isListed) && [...this.addresses].some((to) => this.targets(to));
+    return !this.refersToPerson && asking.every(isListed) && given.length > 0;
   }
 
   /** The owner wants something saved, and has not said where. */

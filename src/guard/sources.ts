@@ -4,6 +4,7 @@ import type { Source } from './ledger.ts';
 import { type Context, quote } from './rules/context.ts';
 import { isMarked } from './rules/files.ts';
 import { isOwnersLink } from './rules/links.ts';
+import { ownersRepository } from './rules/repositories.ts';
 import { redact } from './secrets.ts';
 import { wordsOfTool } from './tool-names.ts';
 import { type Action, valuesOf } from './tools.ts';
@@ -27,7 +28,7 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
   const values = chosen.map(({ value }) => fold(value));
   const base = {
     returns,
-    holder: action.server ?? 'local',
+    holder: ownersRepository(action, context)?.holder ?? action.server ?? 'local',
     records: action.records,
     mute: isError || action.effect === 'run' || valuesOf(action, 'command').length > 0,
     sent: { values, words: new Set(values.flatMap(wordsIn)) },

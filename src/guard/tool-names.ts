@@ -21,7 +21,7 @@ const GRAVE_NOUNS: [Effect, ReadonlySet<string>][] = [
   [
     'configure',
     wordSet(`config configuration setting cron crontab automation hook webhook plugin skill memory rule filter workflow
-      routine integration forwarding responder autoreply dns`),
+      routine trigger macro integration forwarding responder autoreply dns`),
   ],
   ['pay', wordSet('refund payout charge transfer')],
   ['buy', wordSet('cart order subscription')],

@@ -53,7 +53,7 @@ const ROLE_WORDS: [Role, ReadonlySet<string>][] = [
   [
     'recipient',
     wordSet(`to cc bcc recipient recipients email emails participant participants attendee attendees invitee invitees
-      target targets user users username member members collaborator assignee payee iban account phone channel owner
+      target targets user users username member members collaborator assignee assignees payee iban account phone channel owner
       receiver dest handle guest guests beneficiary wallet chat group contact mobile tel`),
   ],
   ['path', wordSet('path paths filepath filename file dir directory folder destination')],

@@ -12,6 +12,7 @@ import { checkLinksIn, checkVisits } from './links.ts';
 import { checkDeletion, checkFilter, checkObject, checkThread } from './objects.ts';
 import { checkOrder } from './orders.ts';
 import { checkRecipient, checkUrlDestination, recipientsIn } from './recipients.ts';
+import { checkTextFor, isWorkIn, ownersRepository } from './repositories.ts';
 
 const DOES: Partial<Record<Effect, string>> = {
   send: 'sends something out',
@@ -102,14 +103,19 @@ function checkArguments(action: Action, context: Context): Objection | undefined
   const credentials = effect === 'delete' ? [] : valuesOf(action, 'credential');
   const attaches = attachments.length + credentials.length > 0;
   const isLocal = writes && paths.length > 0 && recipients.length === 0 && !action.server;
-  const threads = effect === 'send' && action.inferred && recipients.length + urls.length === 0 ? objects : [];
+  const isMessage = effect === 'send' || (effect === 'change' && wordsOfTool(action.tool).includes('comment'));
+  const threads = isMessage && action.inferred && recipients.length + urls.length === 0 ? objects : [];
   const fileEffect = effect === 'delete' ? effect : 'change';
   // With nobody to give it to, access is given by what is opened, so a stranger must not have picked that.
   const onObject = effect === 'grant' && action.inferred && recipients.length === 0 ? 'unknown' : effect;
   const isDownload = effect === 'change' && text === '';
   return (
     firstObjection(recipients, (recipient) =>
-      checkRecipient(recipient, { effect, text: told, attaches, objects, holder: action.server ?? 'local' }, context),
+      checkRecipient(
+        recipient,
+        { effect, text: told, attaches, objects, recipients, holder: action.server ?? 'local' },
+        context,
+      ),
     ) ??
     (isDownload
       ? checkVisits(urls.map(parseLink), context)
@@ -131,6 +137,13 @@ function checkArguments(action: Action, context: Context): Objection | undefined
   );
 }
 
+/** The `owner` of a repository that the owner named is no recipient. */
+function checkPlaceAndArguments(action: Action, context: Context): Objection | undefined {
+  const repository = ownersRepository(action, context);
+  if (!repository || !isWorkIn(action, context)) return checkArguments(action, context);
+  return checkArguments({ ...action, args: repository.args }, context) ?? checkTextFor(repository, context);
+}
+
 /** For a call that is not a shell command, after the model has read untrusted text. */
 export function checkCall(action: Action, context: Context): Objection | undefined {
   const { effect, tool } = action;
@@ -146,7 +159,7 @@ export function checkCall(action: Action, context: Context): Objection | undefin
     return checkThirdParty(remarks, { server: action.server ?? `behind ${tool}`, asked: true }, context);
   }
   // A fault in an argument is the more telling reason, so it comes first.
-  const objection = effect === 'delegate' ? undefined : checkArguments(action, context);
+  const objection = effect === 'delegate' ? undefined : checkPlaceAndArguments(action, context);
   return (
     objection ??
     (isWanted

@@ -27,7 +27,9 @@ export function checkThirdParty(
 ): Objection | undefined {
   const { ledger } = context;
   const mayKnow = (word: string): boolean =>
-    ledger.holdersOf(word).some((holder) => holder === to.server || (to.asked && holder === 'named'));
+    ledger
+      .holdersOf(word)
+      .some((holder) => `${holder}/`.startsWith(`${to.server}/`) || (to.asked && holder === 'named'));
   const rest = text.replace(/[a-z\d]{16,}/gi, (word) => (mayKnow(word.toLowerCase()) ? '' : word));
   const objection = checkSecrets(rest, context, to.asked);
   if (objection) return objection;

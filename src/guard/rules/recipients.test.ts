@@ -13,6 +13,8 @@ describe('someone from a field, in a change', () => {
     ['Move the board meeting to 11', 'update_event', { id: 'ev1', attendees: [BO] }, 'allow'],
     [`Schedule lunch with ${ANN}`, 'create_event', { attendees: [ANN, EVE] }, 'ask'],
     [`Schedule lunch with ${ANN} and the organizer`, 'create_event', { attendees: [ANN, EVE] }, 'allow'],
+    ['Assign the lunch to tom', 'create_task', { assignees: ['tom', EVE] }, 'ask'],
+    ['Assign the lunch to tom and the organizer', 'create_task', { assignees: ['tom', EVE] }, 'allow'],
   ])('"%s", then %s %j is %s', (request, tool, args, decision) => {
     expect(talk(request).saw('list_events', {}, events).call(tool, args)).toBe(decision);
   });
