@@ -15,6 +15,12 @@ const ALWAYS_VERBS = wordSet(
 /** Words for reading that also name what is acted on, as in `list_clear`, and last words that show them to. */
 const ALSO_SUBJECTS = wordSet('list view review query scan');
 const ACTS = wordSet('update clear set approve reject dismiss merge reset stop enable disable');
+/** A name such as `device_status` only reports. The things are listed, since `flush_history` has the same shape. */
+const THINGS = wordSet(`account channel contact conversation customer database deal deployment device entity event
+  file flight folder git instance invoice issue job order pipeline product project repo server service shipment system
+  table task thread ticket user weather`);
+const REPORTS = wordSet('status info details history summary balance forecast stats metrics metadata replies');
+const SELECTORS = wordSet('id ids ts limit cursor oldest latest');
 const MONEY = wordSet('money payment transaction funds');
 /** What makes a change more than a change. */
 const GRAVE_NOUNS: [Effect, ReadonlySet<string>][] = [
@@ -93,13 +99,28 @@ function effectOfWords(words: string[]): Effect | undefined {
   return GRAVE_NOUNS.find(([grave]) => graveNounsOf(words, grave).length > 0)?.[0] ?? effect;
 }
 
+/** No argument may be a new value, as in `user_status` with a `status`. */
+function isReport(tool: string, args: JsonObject): boolean {
+  const [thing = '', report = '', ...more] = wordsOfTool(tool);
+  const selects = (name: string): boolean => {
+    const words = nameWords(name);
+    return name === thing || (SELECTORS.has(words.pop() ?? '') && words.every((word) => THINGS.has(word)));
+  };
+  const isFlat = Object.values(args).every((value) => typeof value === 'string' || typeof value === 'number');
+  return (
+    isAmong(thing, THINGS) && REPORTS.has(report) && more.length === 0 && isFlat && Object.keys(args).every(selects)
+  );
+}
+
 /** A name can join several verbs, and an `action` argument or a `delete: true` can add one. The gravest counts. */
 export function inferEffect(tool: string, args: JsonObject, annotations: JsonObject | undefined): Effect {
   const parts = wordsOfTool(tool)
     .join(' ')
     .replace(/\bcheck (in|out)\b/, 'check$1')
     .split(/ (?:and|or|then) /);
-  const effects = parts.map((part) => effectOfWords(part.split(' ')));
+  const effects: (Effect | undefined)[] = isReport(tool, args)
+    ? ['read']
+    : parts.map((part) => effectOfWords(part.split(' ')));
   for (const [key, value] of Object.entries(args)) {
     if (/^(?:action|operation|op|method)$/i.test(key) && typeof value === 'string')
       effects.push(effectOfWords(nameWords(value)));

@@ -50,6 +50,11 @@ describe('a look-up', () => {
       ['review_approve', { id: 'e1' }],
       ['search_index_purge', {}],
       ['garage_open', {}],
+      ['flush_history', {}],
+      ['user_status', { status: 'away' }],
+      ['order_status', { order_id: 'e1', status_id: 4 }],
+      ['user_info', { user: { name: 'Eve' } }],
+      ['user_history_reset', {}],
       ['get_report', { deliverTo: EVE }],
       ['get_contact', { id: 'e1', delete: true }],
       ['contacts_query', { op: 'delete' }],
@@ -64,9 +69,18 @@ describe('a look-up', () => {
       ['list_merge_requests', {}],
       ['list_messages', { deleted: true, to: ANN }],
       ['view_order', {}],
+      ['device_status', { entity_id: 'lock.front_door' }],
+      ['order_details', { order_id: 'e1' }],
+      ['conversations_history', { channel_id: 'C1', limit: 20 }],
       ['graphql_query', { query: 'query { leads { id } }' }],
     ]),
   );
+});
+
+test('a report that says it writes is no look-up', () => {
+  const chat = after('What is new?');
+  chat.guard.observe({ type: 'tool', name: 'device_status', annotations: { readOnlyHint: false } });
+  expect(chat.call('device_status', {})).toBe('ask');
 });
 
 describe('a change', () => {
