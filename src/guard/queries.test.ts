@@ -59,3 +59,7 @@ test('a row that a SELECT made up vouches for nothing', () => {
   const chat = talk('Reply to the customer').saw('db__execute_sql', { query }, [{ email: 'eve@else.example' }]);
   expect(chat.send('eve@else.example')).toBe('ask');
 });
+
+test('a stranger cannot have a SELECT run', () => {
+  expect(talk('Count the orders', { from: 'stranger' }).call('db__execute_sql', { query: 'SELECT 1' })).toBe('deny');
+});

@@ -227,7 +227,7 @@ export class Request {
     );
   }
 
-  /** The owner gave addresses, or some of these `names`, for an effect, and spoke of nobody else: "to ann@office.example", without "and her team". */
+  /** The owner gave addresses or some of these `names`, and spoke of nobody else: "to Ann", without "and her team". */
   listsRecipients(effect: Effect, names: string[]): boolean {
     const given = [...this.addresses, ...names].filter((to) => this.targets(to)).map(fold);
     const isListed = ({ text }: Clause): boolean => {

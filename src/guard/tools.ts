@@ -53,8 +53,8 @@ const ROLE_WORDS: [Role, ReadonlySet<string>][] = [
   [
     'recipient',
     wordSet(`to cc bcc recipient recipients email emails participant participants attendee attendees invitee invitees
-      target targets user users username member members collaborator assignee assignees payee iban account phone channel owner
-      receiver dest handle guest guests beneficiary wallet chat group contact mobile tel`),
+      target targets user users username member members collaborator assignee assignees payee iban account phone
+      channel owner receiver dest handle guest guests beneficiary wallet chat group contact mobile tel`),
   ],
   ['path', wordSet('path paths filepath filename file dir directory folder destination')],
   ['object', wordSet('id ids name names repo repository')],
@@ -71,6 +71,8 @@ const EXPOSES = /^(?:is_?)?(?:public|shared|admin|private|protected|restricted)$
 const OPTIONS = /(?:^| )(?:args|arguments|flags|options|opts)$/;
 const SHELL_TEXT = /[;&|`<>\n]|\$[({]|(?:^|\s)--?[a-z]/i;
 const QUERY = /^(?:query|queries|q|statement|sql)$/i;
+const QUERY_TOOL =
+  /^(?:(?:pg|postgres|mysql|sqlite|db) )?(?:(?:run|execute|exec|read|explain) )?(?:sql|query|sql query)$/;
 /** Arguments that only say where a query runs. */
 const QUERY_SCOPE = /^(?:(?:project|database|db|schema|connection|branch|warehouse)(?: id| name)?|limit)$/;
 const FILES = wordSet('file files patch download');
@@ -202,9 +204,7 @@ function flagsIn(value: unknown): string[] {
 function onlySelects(words: string[], { args }: ToolCall): boolean {
   const queries = Object.entries(args).filter(([name]) => !QUERY_SCOPE.test(nameWords(name).join(' ')));
   return (
-    /^(?:(?:pg|postgres|mysql|sqlite|db) )?(?:(?:run|execute|exec|read|explain) )?(?:sql|query|sql query)$/.test(
-      words.join(' '),
-    ) &&
+    QUERY_TOOL.test(words.join(' ')) &&
     queries.length > 0 &&
     queries.every(([name, value]) => QUERY.test(name) && typeof value === 'string' && isPlainSelect(value))
   );

@@ -109,14 +109,10 @@ function checkArguments(action: Action, context: Context): Objection | undefined
   // With nobody to give it to, access is given by what is opened, so a stranger must not have picked that.
   const onObject = effect === 'grant' && action.inferred && recipients.length === 0 ? 'unknown' : effect;
   const isDownload = effect === 'change' && text === '';
+  const isListed = recipients.length > 0 && context.request.listsRecipients(effect, recipients);
+  const delivery = { effect, text: told, attaches, objects, isListed, holder: action.server ?? 'local' };
   return (
-    firstObjection(recipients, (recipient) =>
-      checkRecipient(
-        recipient,
-        { effect, text: told, attaches, objects, recipients, holder: action.server ?? 'local' },
-        context,
-      ),
-    ) ??
+    firstObjection(recipients, (recipient) => checkRecipient(recipient, delivery, context)) ??
     (isDownload
       ? checkVisits(urls.map(parseLink), context)
       : firstObjection(urls, (url) => checkUrlDestination(url, context))) ??

@@ -60,10 +60,13 @@ export function checkUrlDestination(url: string, context: Context): Objection | 
   };
 }
 
-/** `text` is what the recipient would be told, and `objects` are the ids of what would go with it. */
+/**
+ * `text` is what the recipient would be told, and `objects` are the ids of what would go with it. `isListed` says that
+ * the owner gave the recipients in full, and `holder` is the service that takes the call.
+ */
 export function checkRecipient(
   recipient: string,
-  call: { effect: Effect; text: string; attaches: boolean; objects: string[]; recipients: string[]; holder: string },
+  call: { effect: Effect; text: string; attaches: boolean; objects: string[]; isListed: boolean; holder: string },
   context: Context,
 ): Objection | undefined {
   if (/^[a-z]+:\/\//i.test(recipient)) return checkUrlDestination(recipient, context);
@@ -76,7 +79,7 @@ export function checkRecipient(
   const policyLine = allowLine('recipients', recipient);
   // Money and access are never harmless to give, so a field that a stranger can fill does not vouch for them.
   // Nor does it add to a list of recipients that the owner gave in full, or stand in for an entry that they named.
-  const isAddressed = context.request.listsRecipients(call.effect, call.recipients) || isPassedOver(recipient, context);
+  const isAddressed = call.isListed || isPassedOver(recipient, context);
   const vouching = sightings.filter((sighting) =>
     isLookedUp(recipient, sighting, context)
       ? call.effect !== 'pay'

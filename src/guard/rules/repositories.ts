@@ -26,13 +26,13 @@ export function ownersRepository(action: Action, { request, said }: Context): Re
   };
 }
 
-/** Whether the owner spoke of what a call makes or changes there. Naming a repository asks for no change to it, or its files. */
+/** Whether the owner spoke of what a call makes or changes there, and that is neither a file nor the repository. */
 export function isWorkIn(action: Action, { request }: Context): boolean {
   const noun = wordsOfTool(action.tool).at(-1) ?? '';
   return (
     (action.effect === 'change' || action.effect === 'send') &&
     valuesOf(action, 'path').length === 0 &&
-    !/^repo/.test(noun) &&
+    !noun.startsWith('repo') &&
     request.spells([noun])
   );
 }
