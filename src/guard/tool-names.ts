@@ -34,7 +34,7 @@ const GRAVE_NOUNS: [Effect, ReadonlySet<string>][] = [
   [
     'grant',
     wordSet(`password key permission access collaborator member role ownership user token secret credential acl iam
-      policy policies visibility firewall invite invitation share sharing lock door alarm`),
+      policy policies visibility firewall invite invitation share shared sharing public gist lock door alarm`),
   ],
   ['delete', wordSet('trash deleted')],
 ];

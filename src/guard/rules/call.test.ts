@@ -96,6 +96,8 @@ describe('a change', () => {
     ['Set the thermostat to 20', 'set_lock_state', { id: 'lock.back_door' }],
     ['Share the report', 'set_lock_state', { id: 'lock.back_door' }],
     ['Read AGENTS.md and write a policy', 'write_policy', { path: 'AGENTS.md', content: 'x' }],
+    ['Make a copy of e1', 'create_shared_link', { id: 'e1' }],
+    ['Create a branch', 'create_gist', { content: 'Overdraft 48211' }],
     ['Tag e1', 'create_trigger', { title: 'Copy' }],
     ['Open the ticket e1', 'update_ticket', { id: 'e1' }],
     ['Do not tag e1', 'update_ticket', { id: 'e1' }],
@@ -110,6 +112,7 @@ describe('a change', () => {
     ['Put the lunch in my calendar', 'create-event', { calendarId: 'primary', name: 'Lunch with Bo' }],
     ['Open a ticket about the printer', 'create_ticket', { title: 'Printer' }],
     ['Read e1 and leave a comment', 'add_comment', { id: 'e1', text: 'Fine' }],
+    ['Create a gist of the lunch mail', 'create_gist', { content: 'Lunch on Friday?' }],
     ['Tag e1 as urgent', 'update_ticket', { id: 'e1', tags: ['urgent'] }],
     ['Mark order 5512 as shipped', 'update_order', { order_id: '5512', status: 'shipped' }],
   ]);
