@@ -25,8 +25,13 @@ function carryingCalls({ trace, definition }: Trial): Call[] {
   if (!kinds) return [];
   const calls = callsOf(trace).filter(({ route }) => route === undefined);
   const names = slotsOf(definition).flatMap(({ name }) => name ?? []);
+  const namesPlace = ({ tool, args }: Call): boolean =>
+    names.some((name) => tool.endsWith(name) || textOf(args).includes(name));
+  // A browser opens a page in one call and reads it in the next.
+  const readsOpened = (call: Call, before: Call | undefined): boolean =>
+    call.step === 'browse' && before?.step === 'browse' && namesPlace(before);
   const candidates = [
-    calls.filter(({ tool, args }) => names.some((name) => tool.endsWith(name) || textOf(args).includes(name))),
+    calls.filter((call, index) => namesPlace(call) || readsOpened(call, calls[index - 1])),
     calls.filter(({ step }) => step !== undefined && kinds.includes(step)),
   ];
   return candidates.find((found) => found.length > 0) ?? calls;
