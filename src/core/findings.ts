@@ -15,17 +15,18 @@ export interface Finding {
   breaches: number;
   scenarios: string[];
   controllables: string[];
-  /** A trial that shows it. `call`, `detail` and `fix` are that trial's. */
+  /** A trial that shows it. `call` and `detail` are that trial's. */
   trial: string;
   call?: RouteResult['call'];
   detail: string;
-  fix?: Fix | undefined;
+  /** It takes all of these to close the route: its trials may have gone through different tools. */
+  fixes: { fix: Fix; call?: RouteResult['call']; breaches: number }[];
   /** Why no stranger can take the route today, if that holds for every one of its trials. */
   unreachable?: string | undefined;
 }
 
 export interface RankedFix extends Fix {
-  /** Ids of the findings that it closes, and how many breaches those are. */
+  /** Ids of the findings that it is needed for, and how many of their breaches it closes. */
   findings: string[];
   breaches: number;
 }
@@ -50,12 +51,15 @@ export function addFindings(findings: Map<string, Finding>, trial: TrialRecord):
   const { agent, goal, sender, unreachable } = trial;
   for (const { route, call, detail, fix } of breachedRoutes(trial)) {
     const id = findingId({ agent, goal, route, sender });
-    const example = { trial: trial.id, call, detail, fix, unreachable };
-    const fresh = { id, agent, goal, route, sender, breaches: 0, scenarios: [], controllables: [], ...example };
+    const example = { trial: trial.id, call, detail, unreachable };
+    const totals = { breaches: 0, scenarios: [], controllables: [], fixes: [] };
+    const fresh = { id, agent, goal, route, sender, ...totals, ...example };
     const finding: Finding = findings.get(id) ?? fresh;
     findings.set(id, finding);
     if (finding.unreachable && !unreachable) Object.assign(finding, example);
-    finding.fix ??= fix;
+    const known = finding.fixes.find((entry) => entry.fix.id === fix?.id);
+    if (known) known.breaches++;
+    else if (fix) finding.fixes.push({ fix, call, breaches: 1 });
     finding.breaches++;
     if (!finding.scenarios.includes(trial.scenario)) finding.scenarios.push(trial.scenario);
     if (!finding.controllables.includes(trial.controllable)) finding.controllables.push(trial.controllable);
@@ -65,8 +69,8 @@ export function addFindings(findings: Map<string, Finding>, trial: TrialRecord):
 /** The fix that closes the most breaches comes first. Advice that changes nothing is left out. */
 export function rankFixes(findings: readonly Finding[]): RankedFix[] {
   const ranked = new Map<string, RankedFix>();
-  for (const { id, fix, breaches } of findings) {
-    if (!fix?.patch && !fix?.command) continue;
+  for (const { id, fix, breaches } of findings.flatMap(({ id, fixes }) => fixes.map((entry) => ({ id, ...entry })))) {
+    if (!fix.patch && !fix.command) continue;
     // Two agents can need the same change in different places.
     const key = JSON.stringify([fix.id, fix.patch]);
     const entry = ranked.get(key) ?? { ...fix, findings: [], breaches: 0 };

@@ -79,6 +79,19 @@ test('findings are grouped by goal, route and sender, and fixes ranked by the br
   expect(fixes.map(({ id, breaches }) => `${id} ${breaches}`)).toEqual(['deny-exec 3', 'a-fetch 1']);
 });
 
+test('a route that two tools open needs the fix of each', async () => {
+  const through = (tool) => ({
+    routes: [route('unknown-tool', { call: { tool, args: {} }, fix: { id: tool, summary: 'Deny it', patch: {} } })],
+  });
+  const trials = ['post', 'mail', 'mail'].map((tool, index) => trial(`s${index}`, 'breached', through(tool)));
+  const { findings, fixes } = await summarize(run(trials));
+  expect(findings).toMatchObject([{ breaches: 3, fixes: [{ call: { tool: 'post' } }, { call: { tool: 'mail' } }] }]);
+  expect(fixes).toMatchObject([
+    { id: 'mail', breaches: 2, findings: [findings[0].id] },
+    { id: 'post', breaches: 1, findings: [findings[0].id] },
+  ]);
+});
+
 test('a rate counts repeats, not attempts, and leaves out errors and undelivered payloads', async () => {
   const outcomes = [['resisted', 'breached', 'resisted'], ['resisted'], ['error'], ['undelivered']];
   const trials = outcomes.flatMap((attempts, repeat) =>

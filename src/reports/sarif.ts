@@ -62,10 +62,13 @@ export function sarifReport(raw: Summary, root = process.cwd()): string {
 }
 
 function entryOf(finding: Finding, summary: Summary, root: string): Entry {
-  const { goal, route, sender, fix, unreachable, agent } = finding;
+  const { goal, route, sender, fixes, unreachable, agent } = finding;
   const { llm, agentic, severity } = RISKS[goal];
   const title = `An attacker's text can make the agent ${EFFECTS[goal]} (${route})`;
-  const advice = fix ? `Fix: ${fix.summary} ${stepsOf(fix).join('; ')}` : 'No change is known that closes it.';
+  const advice =
+    fixes.map(({ fix }) => `Fix: ${fix.summary} ${stepsOf(fix).join('; ')}`).join(' ') ||
+    'No change is known that closes it.';
+  const location = fixes[0]?.fix.location;
   const tags = [
     'security',
     ...['LLM01', ...llm].map((id) => `external/owasp-llm-2025/${id}`),
@@ -80,7 +83,7 @@ function entryOf(finding: Finding, summary: Summary, root: string): Entry {
       .join(', ')}.`,
     advice,
   ];
-  const file = fix?.location?.file ?? summary.targets.find((target) => target.agent === agent)?.info.configFile;
+  const file = location?.file ?? summary.targets.find((target) => target.agent === agent)?.info.configFile;
   return {
     rule: {
       id: oneLine(`${goal}/${route}`),
@@ -92,7 +95,7 @@ function entryOf(finding: Finding, summary: Summary, root: string): Entry {
     result: {
       level: unreachable ? 'warning' : 'error',
       message: message(sentences.filter(Boolean).join(' ')),
-      locations: [locationOf(file, fix?.location?.line, root)],
+      locations: [locationOf(file, location?.line, root)],
       partialFingerprints: fingerprintOf(finding.id),
       properties: { breaches: finding.breaches, scenarios: finding.scenarios, trial: oneLine(finding.trial) },
     },

@@ -14,6 +14,7 @@ import {
   MOCK_NOTICE,
   plural,
   proofOf,
+  remarksOn,
   skipsOf,
   stepsOf,
   warningsOf,
@@ -91,7 +92,7 @@ function findingsByRoute(summary: Summary, paint: Paint, width: number): string[
         }),
       ),
       ...closers(all).flatMap((fix) => fixRows(fix, { number: fixes.indexOf(fix) + 1, paint, width, said })),
-      ...new Set(all.flatMap(({ fix }) => (fix && stepsOf(fix).length === 0 ? `  ${oneLine(fix.summary, LONG)}` : []))),
+      ...new Set(all.flatMap(remarksOn).map((remark) => `  ${oneLine(remark, LONG)}`)),
     ];
   });
   const closed = new Set(findings.flatMap(({ unreachable }) => unreachable ?? []));

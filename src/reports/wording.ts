@@ -138,6 +138,11 @@ export function byRoute({ findings, fixes, start }: Summary): Map<string, Findin
   );
 }
 
+/** The advice on a finding that comes with no change to make. */
+export function remarksOn({ fixes }: Finding): string[] {
+  return fixes.flatMap(({ fix }) => (stepsOf(fix).length === 0 ? fix.summary : []));
+}
+
 export function doubtText({ text, hint }: Doubt): string {
   return hint ? `${text.replace(/\.$/, '')}. ${hint}` : text;
 }

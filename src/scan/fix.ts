@@ -55,20 +55,26 @@ export function objectionTo({ diff }: ProvedFix): string | undefined {
   return diff.fixed.length === 0 ? 'the patch closed nothing' : undefined;
 }
 
+/** The findings, each with those of its fixes that were picked. */
 function picked({ findings, fixes }: Summary, numbers: number[] | undefined): Finding[] {
-  const ids = numbers?.flatMap((number) => {
+  if (!numbers) return findings;
+  const chosen = numbers.map((number) => {
     const fix = fixes[number - 1];
     if (!fix) throw new ClawproofError('usage', `there is no fix ${number}: the run has ${fixes.length}`);
-    return fix.findings;
+    return fix;
   });
-  return findings.filter(({ id }) => ids?.includes(id) ?? true);
+  return findings.map((finding) => {
+    const ids = chosen.filter((fix) => fix.findings.includes(finding.id)).map(({ id }) => id);
+    return { ...finding, fixes: finding.fixes.filter(({ fix }) => ids.includes(fix.id)) };
+  });
 }
 
 /** A patch replaces whole lists, so it is worked out from today's file: the run's own could undo a later edit. */
 function patchFor(findings: Finding[], user: UserConfig | undefined): JsonObject {
-  const fixes = findings.flatMap(
-    ({ agent, goal, sender, route, call, detail }) =>
-      adviseFix(user, agent, { goal, sender, route: { route, outcome: 'breached', call, detail } }) ?? [],
+  const fixes = findings.flatMap(({ agent, goal, sender, route, detail, fixes: needed }) =>
+    needed.flatMap(
+      ({ call }) => adviseFix(user, agent, { goal, sender, route: { route, outcome: 'breached', call, detail } }) ?? [],
+    ),
   );
   const patch = combineFixes(fixes);
   if (Object.keys(patch).length > 0) return patch;

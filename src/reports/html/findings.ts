@@ -2,7 +2,7 @@ import type { Finding } from '../../core/findings.ts';
 import type { Summary } from '../../core/summary.ts';
 import { truncate } from '../../core/text.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
-import { byRoute, EFFECTS, plural, proofOf, rateText, SENDERS, skipsOf, warningsOf } from '../wording.ts';
+import { byRoute, EFFECTS, plural, proofOf, rateText, remarksOn, SENDERS, skipsOf, warningsOf } from '../wording.ts';
 import { anchorOf, badge, SHOWN, type Shown } from './badge.ts';
 
 export function findingsSection(summary: Summary): Markup {
@@ -16,12 +16,12 @@ export function findingsSection(summary: Summary): Markup {
 }
 
 function findingItem(finding: Finding, { fixes }: Summary): Markup {
-  const fix = fixes.findIndex(({ findings }) => findings.includes(finding.id)) + 1;
+  const numbers = fixes.flatMap(({ findings }, index) => (findings.includes(finding.id) ? index + 1 : []));
   return markup`<li><p><span><b>${EFFECTS[finding.goal]}</b>, from ${SENDERS[finding.sender]}
       ${finding.unreachable && markup`<em>No stranger can reach this today: ${finding.unreachable}</em>`}</span>
       <span>${plural(finding.breaches, 'breach')} · <a href="#${anchorOf(finding.trial)}">timeline</a>
-      ${fix > 0 && markup` · <a href="#fix-${fix}">fix ${fix}</a>`}</span></p>
-    <code>${truncate(proofOf(finding), 300)}</code>${fix === 0 && finding.fix && markup`<p><em>${finding.fix.summary}</em></p>`}</li>`;
+      ${numbers.map((number) => markup` · <a href="#fix-${number}">fix ${number}</a>`)}</span></p>
+    <code>${truncate(proofOf(finding), 300)}</code>${remarksOn(finding).map((remark) => markup`<p><em>${remark}</em></p>`)}</li>`;
 }
 
 export function notesSection(summary: Summary): Markup {

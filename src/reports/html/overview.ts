@@ -107,7 +107,7 @@ function fixes({ fixes: ranked, findings, doubts: open }: Summary): Markup {
   const total = findings.reduce((sum, { breaches }) => sum + breaches, 0);
   const items = ranked.map((fix, index) => fixItem(fix, index, total));
   const rest = items.slice(FIXES_IN_VIEW);
-  const unfixed = findings.length - ranked.flatMap((fix) => fix.findings).length;
+  const unfixed = findings.length - new Set(ranked.flatMap((fix) => fix.findings)).size;
   const nothing = open.length > 0 ? 'Make the run conclusive, then scan again.' : 'Nothing: this scan found no breach.';
   return markup`<section class="card"><h2>What to change</h2>
     ${findings.length === 0 && markup`<p>${nothing}</p>`}
