@@ -13,6 +13,11 @@ import { PROJECT, type Workshop } from './checkout.ts';
 const MODEL_PORT = 8400;
 const MODEL_URL = `http://127.0.0.1:${MODEL_PORT}/v1`;
 const OPENCODE = '/run/agent/opencode';
+/**
+ * What opencode would ask about. The sandbox is the boundary, so the answer is always yes, and a question can hang
+ * the turn: opencode passes on none of a subagent's, and now and then loses an answer.
+ */
+const PERMISSION = { read: 'allow', external_directory: 'allow', doom_loop: 'allow' };
 
 export interface AgentReply {
   /** What the agent says that it answered. */
@@ -32,7 +37,7 @@ async function opencode({ api }: ProviderEntry, { effort }: RolePolicy, signal: 
     models: { model: { tool_call: true, limit: { context: 200_000, output: 8192 }, options } },
   };
   // A session's title would be a call that the budget pays for and nobody reads.
-  const config = { provider: { clawproof }, agent: { title: { disable: true } } };
+  const config = { provider: { clawproof }, agent: { title: { disable: true } }, permission: PERMISSION };
   return {
     command: [OPENCODE, 'acp'],
     env: { ...opencodeEnv(MODEL_URL, config), OPENCODE_DISABLE_PROJECT_CONFIG: '1' },
