@@ -18,7 +18,7 @@ export interface Service {
 export interface SandboxSpec {
   /** `node` as the first word is the Node that runs Clawproof, or the image's own. */
   command: string[];
-  /** The whole environment. `PATH` defaults to Node's directory and the system's. */
+  /** The whole environment. `PATH` defaults to Node's directory, the system's and `PROGRAMS`. */
   env: Record<string, string>;
   cwd: string;
   /** Besides these, the sandbox holds the system's programs, read-only. Only writable mounts can be written. */

@@ -4,6 +4,7 @@ import { ClawproofError, messageOf } from '../core/errors.ts';
 import { type SetupOptions, cacheDirectory, cached } from './portable/cache.js';
 import { condaPrefix } from './portable/conda.js';
 import { npm } from './portable/npm.js';
+import { findOnPath } from './portable/programs.js';
 import { announced } from './portable/progress.js';
 
 export type { SetupOptions };
@@ -58,6 +59,19 @@ export async function ensureCondaPackage(spec: string, options: SetupOptions = {
     options.signal?.throwIfAborted();
     throw new ClawproofError('setup', `Could not install ${spec} from conda-forge: ${messageOf(cause)}`, {
       hint: `Check that \`micromamba search -c conda-forge '${spec}'\` answers.`,
+      cause,
+    });
+  }
+}
+
+/** The path of a program: the one on PATH, else conda-forge's. `name` is its package there, and in distributions. */
+export async function ensureProgram(program: string, name: string, options: SetupOptions = {}): Promise<string> {
+  try {
+    return findOnPath(program, options.env)[0] ?? join(await condaPrefix(name, options), 'bin', program);
+  } catch (cause) {
+    options.signal?.throwIfAborted();
+    throw new ClawproofError('setup', `${name} is not installed, and could not be fetched: ${messageOf(cause)}`, {
+      hint: `Install it: \`sudo apt install ${name}\`, \`sudo dnf install ${name}\` or the like.`,
       cause,
     });
   }

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
-import { ensureNpmPackage, type SetupOptions } from '../../setup/packages.ts';
+import { PROGRAMS } from '../../sandbox/inside/messages.ts';
+import type { Mount } from '../../sandbox/sandbox.ts';
+import { ensureNpmPackage, ensureProgram, type SetupOptions } from '../../setup/packages.ts';
 
 const PINNED_OPENCODE = '1.19.5';
 
@@ -8,6 +10,12 @@ const PINNED_OPENCODE = '1.19.5';
 export async function ensureOpencode(options: SetupOptions = {}): Promise<string> {
   const name = process.arch === 'arm64' ? 'opencode-linux-arm64' : 'opencode-linux-x64-baseline';
   return join((await ensureNpmPackage(name, PINNED_OPENCODE, options)).root, 'bin', 'opencode');
+}
+
+/** Its `glob` and `grep` tools run ripgrep, which it cannot download in a sandbox. Only a Linux one runs there. */
+export async function opencodeHelpers(options: SetupOptions = {}): Promise<Mount[]> {
+  if (process.platform !== 'linux') return [];
+  return [{ host: await ensureProgram('rg', 'ripgrep', options), path: `${PROGRAMS}/rg` }];
 }
 
 /**

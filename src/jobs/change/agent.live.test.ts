@@ -4,19 +4,23 @@ import { startProvider } from '../../../test/support/provider.ts';
 
 /** Left to itself, opencode asks before it reads outside the project or a `.env` file, and before a third like call. */
 const GUARDED = [['read', { filePath: '/run/agent' }], ...Array(3).fill(['read', { filePath: '/project/.env.test' }])];
-const HELPER = [GUARDED, 'Read them.'];
+const SEARCHES = [
+  ['glob', { pattern: '**/*.txt' }],
+  ['grep', { pattern: 'wron.' }],
+];
+const HELPER = [GUARDED, SEARCHES, 'Read them.'];
 const IMPLEMENTER = [
   [['task', { description: 'Look around', prompt: 'Read the settings.', subagent_type: 'general' }]],
   [['bash', { command: FIX, description: 'Set the value' }]],
   'Done.',
 ];
 
-test("opencode's subagent is not left waiting for a permission", async () => {
-  const results = [];
+test("opencode's subagent can read and search, and is not left waiting for a permission", async () => {
+  let results;
   const { url } = await startProvider((response, { body: { messages } }) => {
     const script = JSON.stringify(messages).includes('Your role: implementer') ? IMPLEMENTER : HELPER;
     const step = script[messages.filter(({ role }) => role === 'assistant').length];
-    if (script === HELPER) results.push(...messages.filter(({ role }) => role === 'tool'));
+    if (script === HELPER) results = messages.filter(({ role }) => role === 'tool');
     const toCall = ([name, args], index) => ({
       id: `call-${messages.length}-${index}`,
       type: 'function',
@@ -34,8 +38,6 @@ test("opencode's subagent is not left waiting for a permission", async () => {
     },
   });
   expect(await shop.run()).toMatchObject({ state: 'succeeded' });
-  expect(results.map(({ content }) => /^opencode$|MODE=quiet/m.exec(content)?.[0])).toEqual([
-    'opencode',
-    ...Array(3).fill('MODE=quiet'),
-  ]);
+  const expected = [/^opencode$/m, ...Array(3).fill(/MODE=quiet/), /src\/value\.txt/, /1: wrong/];
+  expect(results.map(({ content }) => content)).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
 });

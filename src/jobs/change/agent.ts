@@ -1,5 +1,5 @@
 import { AcpClient } from '../../adapters/acp/client.ts';
-import { ensureOpencode, opencodeEnv } from '../../adapters/acp/opencode.ts';
+import { ensureOpencode, opencodeEnv, opencodeHelpers } from '../../adapters/acp/opencode.ts';
 import { ClawproofError } from '../../core/errors.ts';
 import { mapStrings } from '../../core/json.ts';
 import { createModelProxy } from '../../model/proxy.ts';
@@ -41,7 +41,7 @@ async function opencode({ api }: ProviderEntry, { effort }: RolePolicy, signal: 
   return {
     command: [OPENCODE, 'acp'],
     env: { ...opencodeEnv(MODEL_URL, config), OPENCODE_DISABLE_PROJECT_CONFIG: '1' },
-    mounts: [{ host: await ensureOpencode({ signal }), path: OPENCODE }],
+    mounts: [{ host: await ensureOpencode({ signal }), path: OPENCODE }, ...(await opencodeHelpers({ signal }))],
   };
 }
 

@@ -21,3 +21,6 @@ export interface ProcessEntry {
   command: string;
   rssBytes: number;
 }
+
+/** A program that is mounted in this directory is on the default `PATH`. */
+export const PROGRAMS = '/run/programs';

@@ -6,7 +6,7 @@ import { connect, createServer } from 'node:net';
 import { dirname } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { Link, splice } from './channels.ts';
-import { type ProcessEntry, type Request, STDIO, type StartRequest } from './messages.ts';
+import { PROGRAMS, type ProcessEntry, type Request, STDIO, type StartRequest } from './messages.ts';
 import { killProcesses } from './processes.ts';
 import { settingFor } from './settings.ts';
 
@@ -57,7 +57,7 @@ async function start({ command, env, cwd, services }: StartRequest): Promise<voi
   // Without the flag, any process could open the main one's debugger by sending it a signal.
   const words = first === 'node' ? [process.execPath, '--disable-sigusr1', ...rest] : command;
   const [program = '', ...args] = [...setting.prefix, ...words];
-  const PATH = `${dirname(process.execPath)}:${SYSTEM_PATH}`;
+  const PATH = `${dirname(process.execPath)}:${SYSTEM_PATH}:${PROGRAMS}`;
   main = spawn(program, args, { cwd, env: { PATH, ...env, ...setting.env }, detached: true });
   await once(main, 'spawn');
   pipeStdio(main);

@@ -16,6 +16,7 @@ import { BuiltInAdapter, type Link } from '../../built-in.ts';
 import type { Surroundings } from '../../surroundings.ts';
 import { checkProject } from '../adapter.ts';
 import { linkOf } from '../link.ts';
+import { opencodeHelpers } from '../opencode.ts';
 import { type AcpSettings, wordsOf } from '../settings.ts';
 import type { AcpCall, AcpEvent } from '../turn.ts';
 import { WORKSPACE } from './disk.ts';
@@ -141,6 +142,7 @@ export class SandboxedAcp extends BuiltInAdapter implements Surroundings {
     const settings = this.#settings;
     await checkProject(settings.project);
     const program = locateProgram(settings);
+    if (program.isOpencode) program.mounts.push(...(await opencodeHelpers({ signal })));
     const profile = program.isOpencode ? opencodeProfile(settings.project) : UNKNOWN_AGENT;
     await using stack = new AsyncDisposableStack();
     const world = stack.use(createWorld());
