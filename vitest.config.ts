@@ -3,7 +3,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 import { cacheDirectory } from './src/setup/portable/cache.js';
 
 const LIVE = '{src,test}/**/*.live.test.ts';
-/** Tests that start gateways, containers or workers of their own. `npm run test:long` runs them, and so does CI. */
+/** Tests that start gateways, agents, containers or workers of their own. `npm run test:long` and CI run them. */
 const LONG = '{src,test}/**/*.long.test.ts';
 const LONGEST = ['test/stock.', 'openclaw/target.live', 'scan/guard.', 'test/policies.', 'test/verdicts.', '.live.'];
 
