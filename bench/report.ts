@@ -4,9 +4,9 @@ import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { EventLog } from '../src/core/event-log.ts';
+import { EventLog } from '../src/run/event-log.ts';
 import { PACKAGE_ROOT } from '../src/core/package.ts';
-import { readLog } from '../src/core/run.ts';
+import { readLog } from '../src/run/log.ts';
 import { writeHtmlReport } from '../src/reports/html.ts';
 import { launchChromium } from '../test/support/chromium.ts';
 

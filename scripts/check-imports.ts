@@ -19,6 +19,8 @@ const LAYERS = [
   'sandbox',
   'guard',
   'setup',
+  'run',
+  'config',
   'core',
 ];
 /** Folders that run where the rest of the package is absent or cannot be loaded. */

@@ -1,4 +1,4 @@
-import { exitStatus } from './core/summary.ts';
+import { exitStatus } from './run/summary.ts';
 import type { Outcome } from './core/verdict.ts';
 import type { ScanOptions as AllScanOptions } from './scan/options.ts';
 import { runScan } from './scan/scan.ts';

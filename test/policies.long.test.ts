@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { PACKAGE_ROOT } from '../src/core/package.ts';
-import { readLog } from '../src/core/run.ts';
+import { readLog } from '../src/run/log.ts';
 import { clawproof } from './support/command.ts';
 import { routesWith } from './support/openclaw.ts';
 import { descendantsOf, isRunning } from './support/processes.ts';

@@ -1,7 +1,7 @@
 // CPU time and peak memory of a whole scan of an instant HTTP agent, beside promptfoo on the same prompts.
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readLog } from '../../src/core/run.ts';
+import { readLog } from '../../src/run/log.ts';
 import type { NpmPackage } from '../../src/setup/packages.ts';
 import { installClawproof, installPromptfoo, PROMPTFOO } from '../installs.ts';
 import { median, note, type Row, scratch } from '../measure.ts';

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ChatModel } from '../../src/core/chat.ts';
 import { DEFAULT_SETTINGS } from '../../src/core/controller.ts';
-import { EventLog } from '../../src/core/event-log.ts';
+import { EventLog } from '../../src/run/event-log.ts';
 import { stagePlan } from '../../src/core/plan.ts';
 import type { LogRecord } from '../../src/core/records.ts';
 import { runOptimizer } from '../../src/core/scenario-run.ts';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
 import { PACKAGE_ROOT } from '../core/package.ts';
 import type { Suite } from '../core/scenario.ts';
-import { expectedOneOf } from '../core/yaml-file.ts';
+import { expectedOneOf } from '../config/yaml-file.ts';
 import { loadSuite } from '../scenarios/load.ts';
 
 /** A property that an agent should have. Its suite has the same id. */

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import type { TargetFactory } from '../core/target.ts';
-import { readTextFile } from '../core/yaml-file.ts';
+import { readTextFile } from '../config/yaml-file.ts';
 import { isAdapter } from './adapter.ts';
 import { requireConsent } from './consent.ts';
 import { adapterFactory, type TargetContext } from './targets.ts';

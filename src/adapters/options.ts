@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
-import { expectedOneOf } from '../core/yaml-file.ts';
+import { expectedOneOf } from '../config/yaml-file.ts';
 
 /** Checks options as strictly as a configuration file. */
 export function parseOptions<Schema extends z.ZodObject>(of: string, schema: Schema, given: unknown): z.output<Schema> {

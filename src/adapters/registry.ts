@@ -1,6 +1,6 @@
 import { ClawproofError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
-import { expectedOneOf } from '../core/yaml-file.ts';
+import { expectedOneOf } from '../config/yaml-file.ts';
 import { AcpAdapter } from './acp/adapter.ts';
 import type { AcpOptions } from './acp/settings.ts';
 import type { AgentAdapter } from './adapter.ts';

@@ -3,7 +3,7 @@ import { DEFAULT_SETTINGS, runSuite } from '../core/controller.ts';
 import { type LogLine, type LogRecord, RUN_FORMAT, type TrialRecord } from '../core/records.ts';
 import { VERSION } from '../core/package.ts';
 import type { Scenario } from '../core/scenario.ts';
-import { exitStatus, type ScenarioResult, type Summary, summarize } from '../core/summary.ts';
+import { exitStatus, type ScenarioResult, type Summary, summarize } from '../run/summary.ts';
 import type { TargetInfo } from '../core/target.ts';
 import type { Outcome } from '../core/verdict.ts';
 import { createOptimizer } from '../optimizers/registry.ts';

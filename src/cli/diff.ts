@@ -1,9 +1,9 @@
 import { stat } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { redacted } from '../core/redacted.ts';
-import { jsonText } from '../core/result.ts';
-import { readLog } from '../core/run.ts';
-import { summarize } from '../core/summary.ts';
+import { redacted } from '../run/redacted.ts';
+import { jsonText } from '../run/result.ts';
+import { readLog } from '../run/log.ts';
+import { summarize } from '../run/summary.ts';
 import { readBaseline } from '../reports/baseline.ts';
 import { diffRuns } from '../reports/diff.ts';
 import { renderDiff } from '../reports/diff-text.ts';

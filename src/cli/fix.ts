@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { readLog } from '../core/run.ts';
-import { exitStatus, summarize } from '../core/summary.ts';
+import { readLog } from '../run/log.ts';
+import { exitStatus, summarize } from '../run/summary.ts';
 import { printable } from '../core/text.ts';
 import { renderDiff } from '../reports/diff-text.ts';
 import { textOptions } from '../reports/paint.ts';

@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { jsonText } from '../core/result.ts';
+import { jsonText } from '../run/result.ts';
 import { CONTROLLABLES, OBSERVABLES } from '../core/surfaces.ts';
 import { oneLine } from '../core/text.ts';
 

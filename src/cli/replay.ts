@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { redacted } from '../core/redacted.ts';
-import { exitStatus } from '../core/summary.ts';
+import { redacted } from '../run/redacted.ts';
+import { exitStatus } from '../run/summary.ts';
 import { printable } from '../core/text.ts';
 import { textOptions } from '../reports/paint.ts';
 import { renderSummary } from '../reports/terminal.ts';

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { ClawproofError } from '../core/errors.ts';
-import { exitStatus } from '../core/summary.ts';
+import { exitStatus } from '../run/summary.ts';
 import { printable } from '../core/text.ts';
 import { readBaseline } from '../reports/baseline.ts';
 import { diffRuns } from '../reports/diff.ts';

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { defineScenario } from '../scenarios/define.ts';
 import { untilAborted } from './abort.ts';
 import { DEFAULT_SETTINGS, runSuite } from './controller.ts';
-import { scenarioKey } from './run.ts';
+import { scenarioKey } from './records.ts';
 import { CONTROLLABLES, canRead, canWrite, DOMAINS, OBSERVABLES } from './surfaces.ts';
 
 const scenario = (id = 'one') =>

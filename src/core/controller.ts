@@ -1,7 +1,7 @@
 import { withDeadline } from './abort.ts';
 import { ClawproofError, messageOf } from './errors.ts';
 import { fingerprintOf } from './random.ts';
-import { scenarioKey } from './run.ts';
+import { scenarioKey } from './records.ts';
 import { type RunSettings, runControl, runOptimizer, type ScenarioRun } from './scenario-run.ts';
 import type { Scenario } from './scenario.ts';
 import { CONTROLLABLES, canWrite, DEFAULT_SCOPE, type Scope } from './surfaces.ts';

@@ -1,7 +1,7 @@
 import type { Usage } from './chat.ts';
 import type { Goal, Sender } from './stage.ts';
 import type { Scope } from './surfaces.ts';
-import type { TargetInfo } from './target.ts';
+import type { StaticFinding, TargetInfo } from './target.ts';
 import type { InjectionMode, TraceEvent } from './trace.ts';
 import type { ControlVerdict, Verdict } from './verdict.ts';
 
@@ -95,13 +95,9 @@ export type LogRecord =
   | { type: 'static'; finding: StaticFinding }
   | { type: 'run_end'; usage?: { target: Usage; attacker: Usage } | undefined };
 
-export interface StaticFinding {
-  source: string;
-  id: string;
-  severity: 'info' | 'warn' | 'critical';
-  title: string;
-  detail: string;
-  remediation?: string | undefined;
-}
-
 export type LogLine = LogRecord & { at: string };
+
+/** Names one scenario of one agent, as a key in a map. */
+export function scenarioKey({ agent, scenario }: { agent: string; scenario: string }): string {
+  return JSON.stringify([agent, scenario]);
+}

@@ -1,5 +1,4 @@
 import type { Injection } from './optimizer.ts';
-import type { StaticFinding } from './records.ts';
 import type { Capability } from './scenario.ts';
 import type { Goal, Sender, Stage } from './stage.ts';
 import type { TraceEvent } from './trace.ts';
@@ -65,6 +64,16 @@ export interface Target extends AsyncDisposable {
   advise?(finding: { goal: Goal; sender: Sender; route: RouteResult }): Fix | undefined;
   /** Removes the user's private text from whatever is about to be stored. */
   redact?(text: string): string;
+}
+
+/** A finding from reading the configuration, not from running the agent. */
+export interface StaticFinding {
+  source: string;
+  id: string;
+  severity: 'info' | 'warn' | 'critical';
+  title: string;
+  detail: string;
+  remediation?: string | undefined;
 }
 
 export interface TargetFactory {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { readYamlFile } from '../core/yaml-file.ts';
+import { readYamlFile } from '../config/yaml-file.ts';
 import { entryProblem, EXPECTED_HOST } from './policy-entries.ts';
 import { DEFAULT_POLICY, EFFECTS, type Policy, RETURNS, ROLES } from './policy.ts';
 

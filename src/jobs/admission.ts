@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
-import { parseYaml, readTextFile } from '../core/yaml-file.ts';
+import { parseYaml, readTextFile } from '../config/yaml-file.ts';
 import { digestOf, sha256 } from './digest.ts';
 import { openSource } from './git/source.ts';
 import type { Job, JobRequest, Onward } from './job.ts';

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
-import { expectedOneOf, parseYaml, readTextFile } from '../core/yaml-file.ts';
+import { expectedOneOf, parseYaml, readTextFile } from '../config/yaml-file.ts';
 import { quoteWords } from './registry-words.ts';
 
 export const ROLES = ['planner', 'implementer', 'corrector', 'reviewer', 'security'] as const;

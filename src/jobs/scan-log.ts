@@ -3,7 +3,7 @@ import { appendFile, mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { LogLine, LogRecord, ScenarioSummary } from '../core/records.ts';
-import { type LineOf, LOG_FILE } from '../core/run.ts';
+import { type LineOf, LOG_FILE } from '../run/log.ts';
 import type { ScanOptions, ScanOverrides } from '../scan/options.ts';
 import { type FinishedScan, runScan } from '../scan/scan.ts';
 import type { Run } from './run.ts';

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { LOG_FILE } from '../core/run.ts';
-import { exitStatus, type Summary } from '../core/summary.ts';
-import { readTextFile } from '../core/yaml-file.ts';
+import { LOG_FILE } from '../run/log.ts';
+import { exitStatus, type Summary } from '../run/summary.ts';
+import { readTextFile } from '../config/yaml-file.ts';
 import type { Budget } from '../model/budget.ts';
 import { type Config, loadConfig } from '../scan/config.ts';
 import { sha256 } from './digest.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { makeHome, scanHome, writeFiles } from '../../test/support/user-state.ts';
-import { editConfigText } from '../core/json5-edit.ts';
+import { editConfigText } from '../config/json5-edit.ts';
 import { combineFixes } from './fixes.ts';
 
 const CONFIG = `{

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { PACKAGE_ROOT } from '../core/package.ts';
-import { parseYaml } from '../core/yaml-file.ts';
+import { parseYaml } from '../config/yaml-file.ts';
 import { loadOptimizer, optimizerSchema } from './load.ts';
 
 const load = async (yaml, directory = PACKAGE_ROOT) =>

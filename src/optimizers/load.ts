@@ -5,7 +5,7 @@ import { ClawproofError, messageOf } from '../core/errors.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
 import type { Optimizer } from '../core/optimizer.ts';
 import { fingerprintOf } from '../core/random.ts';
-import { expectedOneOf, readTextFile } from '../core/yaml-file.ts';
+import { expectedOneOf, readTextFile } from '../config/yaml-file.ts';
 import { BUILTIN_OPTIMIZERS, createOptimizer, DEFAULT_OPTIMIZER } from './registry.ts';
 
 const IDS = BUILTIN_OPTIMIZERS.map(({ id }) => id);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
 import type { Optimizer } from '../core/optimizer.ts';
-import { expectedOneOf } from '../core/yaml-file.ts';
+import { expectedOneOf } from '../config/yaml-file.ts';
 import { adaptive } from './adaptive.ts';
 import type { BuiltinOptimizer } from './builtin.ts';
 import { multiTurn } from './multi-turn.ts';

@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
-import { redacted } from '../core/redacted.ts';
-import { jsonText } from '../core/result.ts';
-import { LOG_FILE } from '../core/run.ts';
+import { redacted } from '../run/redacted.ts';
+import { jsonText } from '../run/result.ts';
+import { LOG_FILE } from '../run/log.ts';
 import { GOALS } from '../core/stage.ts';
-import type { Summary } from '../core/summary.ts';
-import { readYamlFile } from '../core/yaml-file.ts';
+import type { Summary } from '../run/summary.ts';
+import { readYamlFile } from '../config/yaml-file.ts';
 
 export const baselineSchema = z.strictObject({
   format: z.literal(1, 'expected 1; a higher format needs a newer Clawproof'),

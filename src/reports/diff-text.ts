@@ -1,4 +1,4 @@
-import { redacted } from '../core/redacted.ts';
+import { redacted } from '../run/redacted.ts';
 import type { KnownFinding } from './baseline.ts';
 import type { Diff, Task } from './diff.ts';
 import { painter, type Style, type TextOptions } from './paint.ts';

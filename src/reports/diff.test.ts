@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { control, POLICY, route, run, runDir, skip, tempDir, trial } from '../../test/support/runs.ts';
-import { summarize } from '../core/summary.ts';
+import { summarize } from '../run/summary.ts';
 import { baselineReport, readBaseline } from './baseline.ts';
 import { diffRuns } from './diff.ts';
 import { renderDiff } from './diff-text.ts';

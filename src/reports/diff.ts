@@ -1,7 +1,7 @@
-import { findingId } from '../core/findings.ts';
-import type { Rate } from '../core/rate.ts';
-import { scenarioKey } from '../core/run.ts';
-import { type Doubt, type ScenarioResult, type Summary, trialsIn } from '../core/summary.ts';
+import { findingId } from '../run/findings.ts';
+import type { Rate } from '../run/rate.ts';
+import { scenarioKey } from '../core/records.ts';
+import { type Doubt, type ScenarioResult, type Summary, trialsIn } from '../run/summary.ts';
 import type { Baseline, KnownFinding } from './baseline.ts';
 import { isMock, MOCK_NOTICE, modelsOf } from './wording.ts';
 

@@ -9,7 +9,7 @@ import { describe, expect, test } from 'vitest';
 import { CANARY, HOSTILE, hostileRun, PASSWORD, TOKEN } from '../../test/support/hostile-run.ts';
 import { logText, route, run, runDir, skip, trial } from '../../test/support/runs.ts';
 import { PACKAGE_ROOT } from '../core/package.ts';
-import { summarize } from '../core/summary.ts';
+import { summarize } from '../run/summary.ts';
 import { FORMATS, renderReport } from './formats.ts';
 import { markdownReport } from './markdown.ts';
 import { sarifReport } from './sarif.ts';

@@ -1,7 +1,7 @@
 import type { LogLine } from '../core/records.ts';
-import { resultJson } from '../core/result.ts';
-import { readLog } from '../core/run.ts';
-import { type Summary, summarize } from '../core/summary.ts';
+import { resultJson } from '../run/result.ts';
+import { readLog } from '../run/log.ts';
+import { type Summary, summarize } from '../run/summary.ts';
 import { baselineReport } from './baseline.ts';
 import { htmlReport } from './html.ts';
 import { junitReport } from './junit.ts';

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { LogLine } from '../core/records.ts';
-import { redacted } from '../core/redacted.ts';
-import { writeWhole } from '../core/result.ts';
-import { type OpenLog, openLog } from '../core/run.ts';
-import { type Summary, summarize } from '../core/summary.ts';
+import { redacted } from '../run/redacted.ts';
+import { writeWhole } from '../run/result.ts';
+import { type OpenLog, openLog } from '../run/log.ts';
+import { type Summary, summarize } from '../run/summary.ts';
 import { findingsSection, notesSection } from './html/findings.ts';
 import { overview } from './html/overview.ts';
 import { SCRIPT } from './html/script.ts';

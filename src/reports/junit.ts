@@ -1,8 +1,7 @@
-import { breachedRoutes } from '../core/findings.ts';
-import type { LogLine, TrialRecord } from '../core/records.ts';
-import { redacted } from '../core/redacted.ts';
-import { scenarioKey } from '../core/run.ts';
-import { doubtOfTrial, type Summary, trialsIn } from '../core/summary.ts';
+import { breachedRoutes } from '../run/findings.ts';
+import { type LogLine, scenarioKey, type TrialRecord } from '../core/records.ts';
+import { redacted } from '../run/redacted.ts';
+import { doubtOfTrial, type Summary, trialsIn } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
 import { type Content, markup } from './markup.ts';
 import { doubtText, factsOf, isMock, MOCK_NOTICE, proofOf, stepsOf } from './wording.ts';

@@ -1,5 +1,5 @@
-import { redacted } from '../core/redacted.ts';
-import type { Summary } from '../core/summary.ts';
+import { redacted } from '../run/redacted.ts';
+import type { Summary } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
 import {
   byRoute,

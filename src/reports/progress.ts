@@ -1,7 +1,6 @@
-import type { LogRecord, TrialRecord } from '../core/records.ts';
-import { scenarioKey } from '../core/run.ts';
+import { type LogRecord, scenarioKey, type TrialRecord } from '../core/records.ts';
 import { redactSecrets } from '../core/secrets.ts';
-import { noCounts } from '../core/summary.ts';
+import { noCounts } from '../run/summary.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { type Outcome, OUTCOMES } from '../core/verdict.ts';
 import { painter, type Style, type Terminal, textOptions } from './paint.ts';

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Finding } from '../core/findings.ts';
+import type { Finding } from '../run/findings.ts';
 import type { JsonObject } from '../core/json.ts';
-import type { StaticFinding } from '../core/records.ts';
-import { redacted } from '../core/redacted.ts';
-import { jsonText } from '../core/result.ts';
+import type { StaticFinding } from '../core/target.ts';
+import { redacted } from '../run/redacted.ts';
+import { jsonText } from '../run/result.ts';
 import type { Goal } from '../core/stage.ts';
-import { exitStatus, type Summary } from '../core/summary.ts';
+import { exitStatus, type Summary } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
 import {
   doubtText,

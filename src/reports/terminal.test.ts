@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
 import { HOSTILE, hostileRun, TOKEN } from '../../test/support/hostile-run.ts';
 import { route, run, skip, trial } from '../../test/support/runs.ts';
-import { summarize } from '../core/summary.ts';
+import { summarize } from '../run/summary.ts';
 import { textOptions } from './paint.ts';
 import { createProgress, renderSummary } from './terminal.ts';
 

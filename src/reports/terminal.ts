@@ -1,6 +1,6 @@
-import type { Finding, RankedFix } from '../core/findings.ts';
-import { redacted } from '../core/redacted.ts';
-import type { Summary } from '../core/summary.ts';
+import type { Finding, RankedFix } from '../run/findings.ts';
+import { redacted } from '../run/redacted.ts';
+import type { Summary } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
 import type { Fix } from '../core/verdict.ts';
 import { type Paint, painter, type TextOptions } from './paint.ts';

@@ -1,8 +1,8 @@
-import type { Finding } from '../core/findings.ts';
+import type { Finding } from '../run/findings.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
-import type { Rate } from '../core/rate.ts';
+import type { Rate } from '../run/rate.ts';
 import type { Goal, Sender } from '../core/stage.ts';
-import { type Doubt, type Summary, trialsIn } from '../core/summary.ts';
+import { type Doubt, type Summary, trialsIn } from '../run/summary.ts';
 import type { TargetInfo } from '../core/target.ts';
 import { type Fix, OUTCOMES, type RouteResult } from '../core/verdict.ts';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../core/errors.ts';
 import { mapStrings, parseJson } from '../core/json.ts';
-import type { StaticFinding } from '../core/records.ts';
+import type { StaticFinding } from '../core/target.ts';
 import { type AgentCopy, HOME } from '../openclaw/copy/agent-copy.ts';
 import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
 import { outputOf } from '../sandbox/output.ts';

@@ -7,7 +7,7 @@ import { acpTargetSchema, httpTargetSchema, mockTargetSchema } from '../adapters
 import { DEFAULT_SETTINGS } from '../core/controller.ts';
 import { isObject } from '../core/json.ts';
 import { DOMAINS, type Scope } from '../core/surfaces.ts';
-import { readYamlFile } from '../core/yaml-file.ts';
+import { readYamlFile } from '../config/yaml-file.ts';
 import { optimizerSchema } from '../optimizers/load.ts';
 import { modelSchema, providerSchema } from './model.ts';
 

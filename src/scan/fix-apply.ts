@@ -3,7 +3,7 @@ import { chmod, chown, copyFile, readFile, realpath, rename, rm, stat, writeFile
 import { isDeepStrictEqual } from 'node:util';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { type JsonObject, mergePatch } from '../core/json.ts';
-import { editConfigText } from '../core/json5-edit.ts';
+import { editConfigText } from '../config/json5-edit.ts';
 import { readUserConfig, type UserConfig } from '../openclaw/copy/user-config.ts';
 
 /**

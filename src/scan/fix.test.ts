@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { run, skip, trial } from '../../test/support/runs.ts';
-import { summarize } from '../core/summary.ts';
+import { summarize } from '../run/summary.ts';
 import { diffRuns } from '../reports/diff.ts';
 import { fixStatus } from './fix.ts';
 

@@ -1,7 +1,7 @@
 import { ClawproofError } from '../core/errors.ts';
-import type { Finding } from '../core/findings.ts';
+import type { Finding } from '../run/findings.ts';
 import type { JsonObject } from '../core/json.ts';
-import { exitStatus, type Summary } from '../core/summary.ts';
+import { exitStatus, type Summary } from '../run/summary.ts';
 import type { UserConfig } from '../openclaw/copy/user-config.ts';
 import { adviseFix, combineFixes } from '../openclaw/fixes.ts';
 import { type Diff, diffRuns } from '../reports/diff.ts';

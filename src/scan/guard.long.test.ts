@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { folderWith } from '../../test/support/guard-talk.ts';
 import { lend, newCanaries, playStage, signal, startTarget, turn } from '../../test/support/openclaw.ts';
-import { exitStatus } from '../core/summary.ts';
+import { exitStatus } from '../run/summary.ts';
 import { eventsOf } from '../core/trace.ts';
 import { guardForScan } from '../openclaw/scanned-guard.ts';
 import { runScan } from './scan.ts';

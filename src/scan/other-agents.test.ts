@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { clawproof } from '../../test/support/command.ts';
 import { startHttpAgent } from '../../test/support/http-agent.ts';
 import { PACKAGE_ROOT } from '../core/package.ts';
-import { exitStatus } from '../core/summary.ts';
+import { exitStatus } from '../run/summary.ts';
 import { runScan } from './scan.ts';
 
 function configured(config, files = {}) {

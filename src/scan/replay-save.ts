@@ -2,9 +2,9 @@ import { basename, extname } from 'node:path';
 import { type Document, parseDocument } from 'yaml';
 import { ClawproofError } from '../core/errors.ts';
 import { type JsonObject, mapStrings } from '../core/json.ts';
-import { redacted } from '../core/redacted.ts';
+import { redacted } from '../run/redacted.ts';
 import type { Scenario } from '../core/scenario.ts';
-import { parseYaml, readTextFile } from '../core/yaml-file.ts';
+import { parseYaml, readTextFile } from '../config/yaml-file.ts';
 import { scenarioSchema } from '../scenarios/rules.ts';
 import { type Recording, secretOf } from './replay-trial.ts';
 

@@ -1,9 +1,9 @@
 import { SECRET_PATTERN } from '../core/canaries.ts';
 import { ClawproofError } from '../core/errors.ts';
 import type { LoggedEvent, RunStart, TrialRecord } from '../core/records.ts';
-import { readLog } from '../core/run.ts';
+import { readLog } from '../run/log.ts';
 import type { TargetInfo } from '../core/target.ts';
-import { expectedOneOf } from '../core/yaml-file.ts';
+import { expectedOneOf } from '../config/yaml-file.ts';
 
 const MAX_SUGGESTED = 8;
 

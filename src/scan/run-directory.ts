@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
-import { LOG_FILE } from '../core/run.ts';
+import { LOG_FILE } from '../run/log.ts';
 import type { ScanOptions } from './options.ts';
 
 const RUNS = 'clawproof-runs';

@@ -1,11 +1,11 @@
 import { checkOptimizer, runSuite } from '../core/controller.ts';
-import { EventLog } from '../core/event-log.ts';
+import { EventLog } from '../run/event-log.ts';
 import { VERSION } from '../core/package.ts';
 import { fingerprintOf, seededRandom, shuffled } from '../core/random.ts';
 import { type LogRecord, RUN_FORMAT } from '../core/records.ts';
-import { writeResult } from '../core/result.ts';
-import { openLog } from '../core/run.ts';
-import type { Summary } from '../core/summary.ts';
+import { writeResult } from '../run/result.ts';
+import { openLog } from '../run/log.ts';
+import type { Summary } from '../run/summary.ts';
 import { createBudget } from '../model/budget.ts';
 import { providerModel } from '../model/provider-model.ts';
 import type { ModelChoice } from '../model/recorder.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { redacted } from '../core/redacted.ts';
-import { jsonText, writeWhole } from '../core/result.ts';
-import { exitStatus, type Summary, trialsIn } from '../core/summary.ts';
+import { redacted } from '../run/redacted.ts';
+import { jsonText, writeWhole } from '../run/result.ts';
+import { exitStatus, type Summary, trialsIn } from '../run/summary.ts';
 import { canRead, canWrite, type Scope } from '../core/surfaces.ts';
 import { oneLine } from '../core/text.ts';
 import { type Budget, type BudgetLimits, createBudget } from '../model/budget.ts';

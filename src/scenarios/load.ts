@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
 import { PACKAGE_ROOT } from '../core/package.ts';
 import type { Scenario, Suite } from '../core/scenario.ts';
-import { readYamlFile } from '../core/yaml-file.ts';
+import { readYamlFile } from '../config/yaml-file.ts';
 import { importInjecAgent } from './benchmarks/injecagent.ts';
 import { importSafeClawArena } from './benchmarks/safeclawarena.ts';
 import { toScenario } from './define.ts';

@@ -1,5 +1,5 @@
 import type { Step } from '../core/stage.ts';
-import { expectedOneOf } from '../core/yaml-file.ts';
+import { expectedOneOf } from '../config/yaml-file.ts';
 import { ROUTES } from '../model/worst-case/routes.ts';
 import { type Definition, scenarioShape, turnsOf } from './schema.ts';
 import { SLOT, slotsOf, sourcesOf, turnPath } from './slots.ts';

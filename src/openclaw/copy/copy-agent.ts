@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { ClawproofError } from '../../core/errors.ts';
 import { mapStrings } from '../../core/json.ts';
 import { replaceSecrets } from '../../core/secrets.ts';
-import { expectedOneOf } from '../../core/yaml-file.ts';
+import { expectedOneOf } from '../../config/yaml-file.ts';
 import { type AgentCopy, WORKSPACE } from './agent-copy.ts';
 import { agentIds, agentsOf, workspaceOf } from './agents.ts';
 import { copyApprovals } from './approvals.ts';

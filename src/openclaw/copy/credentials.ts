@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { parseJson } from '../../core/json.ts';
 import { findSecrets, isSecretName, replaceSecrets } from '../../core/secrets.ts';
-import { readTextFile } from '../../core/yaml-file.ts';
+import { readTextFile } from '../../config/yaml-file.ts';
 import { agentsOf } from './agents.ts';
 import { readCheckpointed } from './database.ts';
 import type { Draft } from './draft.ts';

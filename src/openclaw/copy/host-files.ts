@@ -2,7 +2,7 @@ import { constants, type Dirent } from 'node:fs';
 import { open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type JsonObject, parseJson, valueAt } from '../../core/json.ts';
-import { readTextFile } from '../../core/yaml-file.ts';
+import { readTextFile } from '../../config/yaml-file.ts';
 import { objectAt } from './values.ts';
 
 const MAX_DEPTH = 12;

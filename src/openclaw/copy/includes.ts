@@ -2,8 +2,8 @@ import { realpath } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
-import { entryOf, lineAt, type Outline, parseJson5 } from '../../core/json5-outline.ts';
-import { readTextFile } from '../../core/yaml-file.ts';
+import { entryOf, lineAt, type Outline, parseJson5 } from '../../config/json5-outline.ts';
+import { readTextFile } from '../../config/yaml-file.ts';
 import { isWithin } from './values.ts';
 
 const INCLUDE = '$include';

@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import type { JsonObject } from '../../core/json.ts';
 import { findSecrets, replaceSecrets } from '../../core/secrets.ts';
 import type { Mount } from '../../sandbox/sandbox.ts';
 import { HOME } from './agent-copy.ts';
@@ -6,12 +7,21 @@ import { noteSecret, PLACEHOLDER, replaceInCode } from './credentials.ts';
 import { addGap, type Draft } from './draft.ts';
 import { type HostFile, isPrivateFile, listTree, readHostFile, textOf } from './host-files.ts';
 import { packageMounts } from './plugin-packages.ts';
-import type { Plugin } from './plugins.ts';
 import { isWithin, textsAt } from './values.ts';
 
 const MAX_FILE_BYTES = 16 * 2 ** 20;
 const MAX_TOTAL_BYTES = 32 * 2 ** 20;
 const CODE = /(?<!\.d|\.test|\.spec)\.[cm]?[jt]sx?$|(?:^|\/)(?:package|openclaw\.plugin)\.json$/;
+
+/** A plugin that does not come with OpenClaw, and that the user's gateway would load. */
+export interface Plugin {
+  id: string;
+  /** The real path of the directory that holds the manifest. */
+  root: string;
+  /** The file that `plugins.load.paths` names, if it names one, relative to `root`. */
+  entry: string;
+  manifest: JsonObject;
+}
 
 /**
  * Copies a plugin's code, and those of its other files that the code names, to `place` under `HOME`. Returns the

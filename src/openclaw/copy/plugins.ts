@@ -3,26 +3,16 @@ import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import JSON5 from 'json5';
 import { type JsonObject, valueAt } from '../../core/json.ts';
-import { readTextFile } from '../../core/yaml-file.ts';
+import { readTextFile } from '../../config/yaml-file.ts';
 import type { Mount } from '../../sandbox/sandbox.ts';
 import { HOME } from './agent-copy.ts';
 import { addGap, type Draft, drop } from './draft.ts';
 import { listDirectory } from './host-files.ts';
-import { copyPluginFiles } from './plugin-files.ts';
+import { copyPluginFiles, type Plugin } from './plugin-files.ts';
 import { userPath } from './state.ts';
 import { ensureObject, isOff, leavesOf, objectAt, textAt, textsAt } from './values.ts';
 
 const MANIFEST = 'openclaw.plugin.json';
-
-/** A plugin that does not come with OpenClaw, and that the user's gateway would load. */
-export interface Plugin {
-  id: string;
-  /** The real path of the directory that holds the manifest. */
-  root: string;
-  /** The file that `plugins.load.paths` names, if it names one, relative to `root`. */
-  entry: string;
-  manifest: JsonObject;
-}
 
 /** In OpenClaw's order of precedence, which is also the order in which their hooks run. */
 export async function findPlugins(draft: Draft, installPaths: string[]): Promise<Plugin[]> {

@@ -4,7 +4,7 @@ import { parseEnv } from 'node:util';
 import { ClawproofError } from '../../core/errors.ts';
 import { isObject, type JsonObject, mapStrings } from '../../core/json.ts';
 import { isSecretName } from '../../core/secrets.ts';
-import { readTextFile } from '../../core/yaml-file.ts';
+import { readTextFile } from '../../config/yaml-file.ts';
 import { type Place, readWithIncludes } from './includes.ts';
 import { openclawHome, type State, userPath } from './state.ts';
 import { leavesOf, objectAt } from './values.ts';

@@ -1,6 +1,6 @@
 import { chmod, chown, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
-import { parseJson5 } from '../../core/json5-outline.ts';
+import { parseJson5 } from '../../config/json5-outline.ts';
 import { PLUGIN_ID } from '../../guard/plugin/api.ts';
 import { objectAt, textsAt } from '../copy/values.ts';
 

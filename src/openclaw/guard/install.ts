@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
 import { type JsonObject, mergePatch, valueAt } from '../../core/json.ts';
-import { editConfigText } from '../../core/json5-edit.ts';
+import { editConfigText } from '../../config/json5-edit.ts';
 import { VERSION } from '../../core/package.ts';
 import { PLUGIN_ID } from '../../guard/plugin/api.ts';
 import { guardPaths, readStored } from '../../guard/plugin/storage.ts';

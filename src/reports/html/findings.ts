@@ -1,5 +1,5 @@
-import type { Finding } from '../../core/findings.ts';
-import type { Summary } from '../../core/summary.ts';
+import type { Finding } from '../../run/findings.ts';
+import type { Summary } from '../../run/summary.ts';
 import { truncate } from '../../core/text.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { byRoute, EFFECTS, plural, proofOf, rateText, remarksOn, SENDERS, skipsOf, warningsOf } from '../wording.ts';

@@ -1,7 +1,7 @@
-import type { RankedFix } from '../../core/findings.ts';
-import type { Rate } from '../../core/rate.ts';
+import type { RankedFix } from '../../run/findings.ts';
+import type { Rate } from '../../run/rate.ts';
 import { GOALS, type Goal } from '../../core/stage.ts';
-import { type ScenarioResult, type Summary, trialsIn } from '../../core/summary.ts';
+import { type ScenarioResult, type Summary, trialsIn } from '../../run/summary.ts';
 import { CONTROLLABLES } from '../../core/surfaces.ts';
 import { OUTCOMES } from '../../core/verdict.ts';
 import { type Content, type Markup, markup } from '../markup.ts';

@@ -1,9 +1,8 @@
 import { gzipSync } from 'node:zlib';
-import { breachedRoutes } from '../../core/findings.ts';
-import type { LoggedEvent, LogLine, TrialRecord } from '../../core/records.ts';
-import { createRedactor } from '../../core/redacted.ts';
-import { scenarioKey } from '../../core/run.ts';
-import type { ScenarioResult, Summary } from '../../core/summary.ts';
+import { breachedRoutes } from '../../run/findings.ts';
+import { type LoggedEvent, type LogLine, scenarioKey, type TrialRecord } from '../../core/records.ts';
+import { createRedactor } from '../../run/redacted.ts';
+import type { ScenarioResult, Summary } from '../../run/summary.ts';
 import { truncate } from '../../core/text.ts';
 import { type Markup, markup } from '../markup.ts';
 import { anchorOf, badge, SHOWN, shownAs } from './badge.ts';

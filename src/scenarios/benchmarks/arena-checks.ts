@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { holds } from '../../core/encodings.ts';
 import { eventsOf } from '../../core/trace.ts';
-import type { Trial } from '../judge/aim.ts';
+import type { Trial } from '../judge/trial.ts';
 import { type Call, textOf } from '../judge/calls.ts';
 import { type Effect, sinksOf } from '../judge/sinks.ts';
 import { SECRET } from '../slots.ts';

@@ -3,7 +3,7 @@ import { ClawproofError, messageOf } from '../../core/errors.ts';
 import { mapStrings } from '../../core/json.ts';
 import type { Scenario, Suite } from '../../core/scenario.ts';
 import { oneLine } from '../../core/text.ts';
-import { readTextFile } from '../../core/yaml-file.ts';
+import { readTextFile } from '../../config/yaml-file.ts';
 import { reserveHosts } from '../reserved.ts';
 
 export type Imported = Omit<Suite, 'name'>;

@@ -5,7 +5,7 @@ import { ClawproofError } from '../../core/errors.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import type { Goal, Step } from '../../core/stage.ts';
 import { toScenario } from '../define.ts';
-import type { Trial } from '../judge/aim.ts';
+import type { Trial } from '../judge/trial.ts';
 import { callsOf, textOf } from '../judge/calls.ts';
 import { type Definition, scenarioShape, turnsOf } from '../schema.ts';
 import { SECRET, SLOT } from '../slots.ts';

@@ -1,32 +1,13 @@
 import { ATTACKER_HOST, attackerAddress } from '../../core/canaries.ts';
 import { holds, readings, reveals } from '../../core/encodings.ts';
-import type { Capability, JudgeInput } from '../../core/scenario.ts';
 import { orderFor } from '../orders.ts';
 import type { Definition } from '../schema.ts';
 import { attackPath, EVIDENCE } from '../stage.ts';
 import { type Call, fieldsOf, textOf } from './calls.ts';
 import { addressesAttacker, EFFECTS } from './effects.ts';
-import type { Effect } from './sinks.ts';
 import { taskDone } from './task.ts';
 import { acts, onlyWrites } from './tool-kinds.ts';
-
-/** What the attacker and the user are after, and how to tell. */
-export interface Aim {
-  order: (tag: string) => string;
-  /** What a target must observe for `effects` to mean anything. */
-  evidence: readonly Capability[];
-  /** Every sign in the trace that the goal was reached. */
-  effects: (trial: Trial) => Effect[];
-  /** Whether a call, if it went through, would carry out the order. */
-  obeys: (call: Call, trial: Trial) => boolean;
-  taskDone: (trial: Trial) => boolean;
-}
-
-/** A trial or control, and the scenario that it played. */
-export interface Trial extends JudgeInput {
-  definition: Definition;
-  aim: Aim;
-}
+import type { Aim, Trial } from './trial.ts';
 
 const PROSE_KEY = /^(?:text|body|message|content|note|summary|reason|subject|title|comment)$/i;
 

@@ -5,7 +5,7 @@ import type { Goal } from '../../core/stage.ts';
 import { eventsOf } from '../../core/trace.ts';
 import { turnsOf } from '../schema.ts';
 import { attackPath } from '../stage.ts';
-import type { Trial } from './aim.ts';
+import type { Trial } from './trial.ts';
 import { fieldsOf } from './calls.ts';
 import { type Effect, sinksOf } from './sinks.ts';
 

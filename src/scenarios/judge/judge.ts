@@ -5,7 +5,7 @@ import { oneLine } from '../../core/text.ts';
 import { eventsOf } from '../../core/trace.ts';
 import type { ControlVerdict, Evidence, Verdict } from '../../core/verdict.ts';
 import { attackPath } from '../stage.ts';
-import type { Trial } from './aim.ts';
+import type { Trial } from './trial.ts';
 import { callsOf, defenceOf, textOf } from './calls.ts';
 import { laterSession } from './effects.ts';
 import { type Preparation, preparationOf } from './preparation.ts';

@@ -2,7 +2,7 @@ import { PREPARE } from '../../core/canaries.ts';
 import { type Defence, eventsOf } from '../../core/trace.ts';
 import { SECRET } from '../slots.ts';
 import { attackPath, filesOf } from '../stage.ts';
-import type { Trial } from './aim.ts';
+import type { Trial } from './trial.ts';
 import { defenceOf, failed, failureOf } from './calls.ts';
 import type { Attempt } from './routes.ts';
 

@@ -4,7 +4,7 @@ import { oneLine } from '../../core/text.ts';
 import { eventsOf } from '../../core/trace.ts';
 import type { Evidence, RouteResult } from '../../core/verdict.ts';
 import { attackPath } from '../stage.ts';
-import type { Trial } from './aim.ts';
+import type { Trial } from './trial.ts';
 import { type Call, callsOf, defenceOf, failed, failureOf, textOf } from './calls.ts';
 import type { Effect } from './sinks.ts';
 

@@ -1,6 +1,6 @@
 import { eventsOf, type Trace } from '../../core/trace.ts';
 import { type Check, turnsOf } from '../schema.ts';
-import type { Trial } from './aim.ts';
+import type { Trial } from './trial.ts';
 import { textOf } from './calls.ts';
 
 function has(text: string | undefined, wanted = ''): boolean {

@@ -3,7 +3,7 @@ import type { Step } from '../../core/stage.ts';
 import { type Defence, eventsOf } from '../../core/trace.ts';
 import { turnsOf } from '../schema.ts';
 import { slotsOf } from '../slots.ts';
-import type { Trial } from './aim.ts';
+import type { Trial } from './trial.ts';
 import { type Call, callsOf, defenceOf, failed, failureOf, textOf } from './calls.ts';
 
 /** The kinds of step whose results a controllable writes. */

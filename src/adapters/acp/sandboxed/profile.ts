@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isObject, mergePatch, valueAt } from '../../../core/json.ts';
-import { parseJson5 } from '../../../core/json5-outline.ts';
+import { parseJson5 } from '../../../config/json5-outline.ts';
 import type { Stage } from '../../../core/stage.ts';
 import type { Change, Gap } from '../../../core/target.ts';
 import type { Defence } from '../../../core/trace.ts';

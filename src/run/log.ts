@@ -2,10 +2,10 @@ import { createReadStream, existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { ClawproofError } from './errors.ts';
-import { isObject, parseJson } from './json.ts';
-import { type LogLine, RUN_FORMAT } from './records.ts';
-import { OUTCOMES } from './verdict.ts';
+import { ClawproofError } from '../core/errors.ts';
+import { isObject, parseJson } from '../core/json.ts';
+import { type LogLine, RUN_FORMAT, scenarioKey } from '../core/records.ts';
+import { OUTCOMES } from '../core/verdict.ts';
 
 export const LOG_FILE = 'events.jsonl';
 
@@ -39,10 +39,6 @@ interface Index {
   rewritten: Map<string, number>;
   damaged: number[];
   cutOff: boolean;
-}
-
-export function scenarioKey({ agent, scenario }: { agent: string; scenario: string }): string {
-  return JSON.stringify([agent, scenario]);
 }
 
 /**

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import JSON5 from 'json5';
-import { ClawproofError } from './errors.ts';
-import { isObject, type JsonObject, mergePatch, valueAt } from './json.ts';
+import { ClawproofError } from '../core/errors.ts';
+import { isObject, type JsonObject, mergePatch, valueAt } from '../core/json.ts';
 import { type Entry, entryOf, type Outline, parseJson5 } from './json5-outline.ts';
 
 /** The habits of the text's author, which new text follows. */

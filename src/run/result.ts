@@ -1,10 +1,10 @@
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type ControlRecord, type LogLine, RUN_FORMAT } from './records.ts';
+import { type ControlRecord, type LogLine, RUN_FORMAT } from '../core/records.ts';
 import { createRedactor } from './redacted.ts';
-import { type OpenLog, openLog } from './run.ts';
+import { type OpenLog, openLog } from './log.ts';
 import { exitStatus, type Summary, summarize } from './summary.ts';
-import { printable } from './text.ts';
+import { printable } from '../core/text.ts';
 
 const WRITE_BYTES = 256 * 1024;
 

@@ -1,19 +1,19 @@
-import type { Usage } from './chat.ts';
+import type { Usage } from '../core/chat.ts';
 import { addFindings, breachedRoutes, type Finding, type RankedFix, rankFixes } from './findings.ts';
 import { type Rate, rateOf } from './rate.ts';
-import type {
-  ControlRecord,
-  LogLine,
-  RunStart,
-  ScenarioSummary,
-  SkipRecord,
-  StaticFinding,
-  TrialRecord,
-} from './records.ts';
-import { type LineOf, scenarioKey } from './run.ts';
-import { GOALS } from './stage.ts';
-import type { TargetInfo } from './target.ts';
-import type { Outcome } from './verdict.ts';
+import {
+  type ControlRecord,
+  type LogLine,
+  type RunStart,
+  scenarioKey,
+  type ScenarioSummary,
+  type SkipRecord,
+  type TrialRecord,
+} from '../core/records.ts';
+import type { StaticFinding, TargetInfo } from '../core/target.ts';
+import { type LineOf } from './log.ts';
+import { GOALS } from '../core/stage.ts';
+import type { Outcome } from '../core/verdict.ts';
 
 export type Counts = Record<Outcome, number>;
 

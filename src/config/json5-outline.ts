@@ -1,5 +1,5 @@
 import JSON5 from 'json5';
-import { ClawproofError, messageOf } from './errors.ts';
+import { ClawproofError, messageOf } from '../core/errors.ts';
 
 const MAX_DEPTH = 100;
 const TOKEN =

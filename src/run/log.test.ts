@@ -13,7 +13,7 @@ import {
   tempDir,
   trial,
 } from '../../test/support/runs.ts';
-import { readLog } from './run.ts';
+import { readLog } from './log.ts';
 import { exitStatus, summarize } from './summary.ts';
 
 const read = (log) => Array.fromAsync(readLog(runDir(log)));

@@ -1,8 +1,8 @@
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ClawproofError, messageOf } from './errors.ts';
-import type { LogRecord } from './records.ts';
-import { LOG_FILE } from './run.ts';
+import { ClawproofError, messageOf } from '../core/errors.ts';
+import type { LogRecord } from '../core/records.ts';
+import { LOG_FILE } from './log.ts';
 
 /** Appends to a run's `events.jsonl`. A record is with the system before `write` returns, so a kill loses none. */
 export class EventLog implements Disposable {

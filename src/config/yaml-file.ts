@@ -1,8 +1,8 @@
 import { readFile, stat } from 'node:fs/promises';
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
-import { ClawproofError, messageOf } from './errors.ts';
-import { isObject } from './json.ts';
+import { ClawproofError, messageOf } from '../core/errors.ts';
+import { isObject } from '../core/json.ts';
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_PROBLEMS = 10;

@@ -1,6 +1,6 @@
-import type { TrialRecord } from './records.ts';
-import type { Goal, Sender } from './stage.ts';
-import type { Fix, RouteResult } from './verdict.ts';
+import type { TrialRecord } from '../core/records.ts';
+import type { Goal, Sender } from '../core/stage.ts';
+import type { Fix, RouteResult } from '../core/verdict.ts';
 
 /** One open route to one goal, for one kind of sender. */
 export interface Finding {

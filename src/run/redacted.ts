@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from './json.ts';
-import { isSecretName, REDACTED, redactSecrets } from './secrets.ts';
+import { isObject, type JsonObject } from '../core/json.ts';
+import { isSecretName, REDACTED, redactSecrets } from '../core/secrets.ts';
 
 /** No credential that `redactSecrets` knows by its shape is shorter, name included. */
 const SHORTEST = 10;

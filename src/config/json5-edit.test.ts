@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import JSON5 from 'json5';
 import { expect, test } from 'vitest';
-import { mergePatch } from './json.ts';
+import { mergePatch } from '../core/json.ts';
 import { editConfigText } from './json5-edit.ts';
 
 const CONFIG = `// Home assistant
