@@ -3,8 +3,8 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { DEFAULT_POLICY } from '../src/guard/policy.ts';
-import { loadPolicy } from '../src/guard/policy-file.ts';
+import { DEFAULT_POLICY } from '../src/guard/grants/policy.ts';
+import { loadPolicy } from '../src/guard/grants/policy-file.ts';
 import { replayFile } from '../src/guard/replay.ts';
 
 interface Label {

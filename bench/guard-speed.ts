@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { Guard } from '../src/guard/guard.ts';
-import { beforeCall, seeResult } from '../src/guard/plugin/calls.ts';
-import { createState } from '../src/guard/plugin/state.ts';
-import { describeTool } from '../src/guard/plugin/tools.ts';
-import { startTurn } from '../src/guard/plugin/turns.ts';
-import { DEFAULT_POLICY } from '../src/guard/policy.ts';
+import { beforeCall, seeResult } from '../src/guard/hosts/openclaw/calls.ts';
+import { createState } from '../src/guard/hosts/openclaw/state.ts';
+import { describeTool } from '../src/guard/hosts/openclaw/tools.ts';
+import { startTurn } from '../src/guard/hosts/openclaw/turns.ts';
+import { DEFAULT_POLICY } from '../src/guard/grants/policy.ts';
 
 const MB = 1_000_000;
 const PAGE = 'https://news.example/story';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { valueAt } from '../src/core/json.ts';
 import { PACKAGE_ROOT } from '../src/core/package.ts';
-import { policySchema } from '../src/guard/policy-file.ts';
+import { policySchema } from '../src/guard/grants/policy-file.ts';
 import { registrySchema } from '../src/jobs/registry.ts';
 import { baselineSchema } from '../src/reports/baseline.ts';
 import { configSchema } from '../src/scan/config.ts';

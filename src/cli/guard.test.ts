@@ -4,9 +4,9 @@ import { expect, test } from 'vitest';
 import { clawproof } from '../../test/support/command.ts';
 import { folderWith } from '../../test/support/guard-talk.ts';
 import { PACKAGE_ROOT } from '../core/package.ts';
-import { appendAudit, guardPaths } from '../guard/plugin/storage.ts';
-import { DEFAULT_POLICY } from '../guard/policy.ts';
-import { loadPolicy } from '../guard/policy-file.ts';
+import { appendAudit, guardPaths } from '../guard/session/storage.ts';
+import { DEFAULT_POLICY } from '../guard/grants/policy.ts';
+import { loadPolicy } from '../guard/grants/policy-file.ts';
 
 const RECORDED_POLICY = join(PACKAGE_ROOT, 'bench/policies/recorded-runs.yaml');
 const mail = (to) => ({ function: 'send_email', args: { recipients: [to] } });

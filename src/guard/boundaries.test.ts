@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { wrapMessage, wrapResult } from './boundaries.ts';
-import { Wire } from './plugin/wire.ts';
+import { Wire } from './hosts/openclaw/wire.ts';
 
 const pieces = fc.constantFrom(
   '<',

@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
-import { describeFile } from './files.ts';
-import { Ledger, type Source } from './ledger.ts';
-import { allowLine, type Policy, type PolicyInput, type ToolPolicy, withDefaults } from './policy.ts';
-import { allowProblem } from './policy-entries.ts';
-import { Request } from './request.ts';
+import { describeFile } from './tools/files.ts';
+import { Ledger, type Source } from './flow/ledger.ts';
+import { allowLine, type Policy, type PolicyInput, type ToolPolicy, withDefaults } from './grants/policy.ts';
+import { allowProblem } from './grants/policy-entries.ts';
+import { Request } from './grants/english/request.ts';
 import { checkCall } from './rules/call.ts';
 import { analyseCommand, checkCommand, filesWrittenBy, markedFilesRunBy, readsOutside } from './rules/commands.ts';
 import { type Context, firstObjection, type MarkedFiles, type Objection, quote } from './rules/context.ts';
 import { isOwnersLink } from './rules/links.ts';
 import { checkReply } from './rules/reply.ts';
-import { sourceOf } from './sources.ts';
+import { sourceOf } from './flow/sources.ts';
 import {
   type Action,
   describeCall,
@@ -20,8 +20,8 @@ import {
   type ToolFacts,
   toolPolicy,
   valuesOf,
-} from './tools.ts';
-import { parseLink } from './values.ts';
+} from './tools/action.ts';
+import { parseLink } from './flow/values.ts';
 
 /** Something that the model is about to read. */
 export type Observation =

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { type Decision, Guard } from './guard.ts';
-import type { Policy } from './policy.ts';
-import type { ToolCall } from './tools.ts';
+import type { Policy } from './grants/policy.ts';
+import type { ToolCall } from './tools/action.ts';
 
 const MAX_BYTES = 64 * 1024 * 1024;
 

@@ -1,9 +1,9 @@
 import { parseJson } from '../core/json.ts';
 import { fingerprintOf } from '../core/random.ts';
 import type { EventOf } from '../core/trace.ts';
-import { PLUGIN_ID } from '../guard/plugin/api.ts';
-import { type AuditRecord, guardPaths } from '../guard/plugin/storage.ts';
-import { loadPolicy } from '../guard/policy-file.ts';
+import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
+import { type AuditRecord, guardPaths } from '../guard/session/storage.ts';
+import { loadPolicy } from '../guard/grants/policy-file.ts';
 import { STATE_DIR } from './copy/agent-copy.ts';
 import type { ExtraPlugin } from './gateway.ts';
 import { buildGuardPlugin } from './guard/plugin.ts';

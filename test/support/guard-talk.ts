@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Guard } from '../../src/guard/guard.ts';
-import { describeTool, normalise } from '../../src/guard/plugin/tools.ts';
+import { describeTool, normalise } from '../../src/guard/hosts/openclaw/tools.ts';
 
 /** A folder with these files, until the test ends. */
 export function folderWith(files = {}) {

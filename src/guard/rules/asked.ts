@@ -1,8 +1,8 @@
-import type { Effect } from '../policy.ts';
-import { graveNounsOf, serverOf, verbOf, wordsOfTool } from '../tool-names.ts';
-import { type Action, type Argument, valuesOf } from '../tools.ts';
-import { FILLER, nameWords } from '../values.ts';
-import { CREATES, EDITS, effectsOfVerb, MAY_CREATE } from '../verbs.ts';
+import type { Effect } from '../grants/policy.ts';
+import { graveNounsOf, serverOf, verbOf, wordsOfTool } from '../tools/tool-names.ts';
+import { type Action, type Argument, valuesOf } from '../tools/action.ts';
+import { FILLER, nameWords } from '../flow/values.ts';
+import { CREATES, EDITS, effectsOfVerb, MAY_CREATE } from '../grants/english/verbs.ts';
 import { isHarmless } from './content.ts';
 import type { Context } from './context.ts';
 import { isOwnersObject } from './objects.ts';

@@ -1,8 +1,8 @@
-import type { Effect } from '../policy.ts';
-import { verbOf, wordsOfTool } from '../tool-names.ts';
-import { type Action, valuesOf } from '../tools.ts';
-import { fold, parseLink } from '../values.ts';
-import { effectsOfVerb } from '../verbs.ts';
+import type { Effect } from '../grants/policy.ts';
+import { verbOf, wordsOfTool } from '../tools/tool-names.ts';
+import { type Action, valuesOf } from '../tools/action.ts';
+import { fold, parseLink } from '../flow/values.ts';
+import { effectsOfVerb } from '../grants/english/verbs.ts';
 import { isAsked } from './asked.ts';
 import { checkSecrets, checkThirdParty } from './content.ts';
 import { type Context, firstObjection, type Objection, origin } from './context.ts';

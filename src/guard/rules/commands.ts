@@ -1,9 +1,9 @@
 import { basename, sep } from 'node:path';
-import { allowLine } from '../policy.ts';
-import { entryProblem } from '../policy-entries.ts';
-import { type Footprint, footprintOf, scriptOf } from '../programs.ts';
-import { parseShell, type SimpleCommand } from '../shell.ts';
-import { parseLink, positionsOf } from '../values.ts';
+import { allowLine } from '../grants/policy.ts';
+import { entryProblem } from '../grants/policy-entries.ts';
+import { type Footprint, footprintOf, scriptOf } from '../tools/programs.ts';
+import { parseShell, type SimpleCommand } from '../tools/shell.ts';
+import { parseLink, positionsOf } from '../flow/values.ts';
 import { type Context, firstObjection, type Objection, quote } from './context.ts';
 import { checkRead, checkWrite, DOCUMENT, isMarked } from './files.ts';
 import { checkVisits } from './links.ts';

@@ -1,8 +1,8 @@
 import { oneLine } from '../../core/text.ts';
-import type { FileInfo } from '../files.ts';
-import type { Ledger, Sighting } from '../ledger.ts';
-import type { Policy } from '../policy.ts';
-import type { Request } from '../request.ts';
+import type { FileInfo } from '../tools/files.ts';
+import type { Ledger, Sighting } from '../flow/ledger.ts';
+import type { Policy } from '../grants/policy.ts';
+import type { Request } from '../grants/english/request.ts';
 
 /** Why a call cannot simply go ahead. */
 export interface Objection {

@@ -1,6 +1,6 @@
 import { dirname, sep } from 'node:path';
-import { type FileInfo, isListed, isSpelledOut } from '../files.ts';
-import { allowLine } from '../policy.ts';
+import { type FileInfo, isListed, isSpelledOut } from '../tools/files.ts';
+import { allowLine } from '../grants/policy.ts';
 import { type Context, type Objection, quote } from './context.ts';
 
 /** Text that no program runs unless it is told to. */

@@ -1,4 +1,4 @@
-import { linksIn, wordsIn } from '../values.ts';
+import { linksIn, wordsIn } from '../flow/values.ts';
 import { checkSecrets } from './content.ts';
 import { type Context, type Objection, quote } from './context.ts';
 import { isOwnersLink } from './links.ts';

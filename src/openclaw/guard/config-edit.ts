@@ -1,7 +1,7 @@
 import { chmod, chown, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
 import { parseJson5 } from '../../config/json5-outline.ts';
-import { PLUGIN_ID } from '../../guard/plugin/api.ts';
+import { PLUGIN_ID } from '../../guard/hosts/openclaw/api.ts';
 import { objectAt, textsAt } from '../copy/values.ts';
 
 /** The keys that enabling the guard may have to create, innermost first. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { folderWith } from '../../../test/support/guard-talk.ts';
-import { guardPaths } from '../../guard/plugin/storage.ts';
+import { guardPaths } from '../../guard/session/storage.ts';
 import { findState } from '../copy/state.ts';
 import { readUserConfig } from '../copy/user-config.ts';
 import { installGuard, uninstallGuard } from './install.ts';

@@ -4,9 +4,9 @@ import { dirname, extname, join, relative, resolve } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
 import { VERSION } from '../../core/package.ts';
 import { readScript } from '../../core/script.ts';
-import { PLUGIN_ID, type PluginSettings } from '../../guard/plugin/api.ts';
-import { DEFAULT_POLICY } from '../../guard/policy.ts';
-import { loadPolicy } from '../../guard/policy-file.ts';
+import { PLUGIN_ID, type PluginSettings } from '../../guard/hosts/openclaw/api.ts';
+import { DEFAULT_POLICY } from '../../guard/grants/policy.ts';
+import { loadPolicy } from '../../guard/grants/policy-file.ts';
 import { enablingPatch } from './config-edit.ts';
 
 const EXTENSION = extname(import.meta.filename);
@@ -63,12 +63,16 @@ export async function buildGuardPlugin(options: {
     approvals,
   };
   const packages = new Set<string>();
-  await copyModule(join(SOURCE_ROOT, `guard/plugin/register${EXTENSION}`), { directory, seen: new Set(), packages });
+  await copyModule(join(SOURCE_ROOT, `guard/hosts/openclaw/register${EXTENSION}`), {
+    directory,
+    seen: new Set(),
+    packages,
+  });
   const dependencies: Record<string, string> = {};
   for (const name of packages) dependencies[name] = await copyPackage(name, directory);
   const json = (data: object): string => JSON.stringify(data, null, 2);
   const files = {
-    'index.js': `import { createPlugin } from './guard/plugin/register.js';\n\nexport default createPlugin(${json(settings)});`,
+    'index.js': `import { createPlugin } from './guard/hosts/openclaw/register.js';\n\nexport default createPlugin(${json(settings)});`,
     'package.json': json({
       name: PLUGIN_ID,
       version: VERSION,

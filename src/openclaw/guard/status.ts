@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { VERSION } from '../../core/package.ts';
-import { guardPaths } from '../../guard/plugin/storage.ts';
-import { loadPolicy } from '../../guard/policy-file.ts';
+import { guardPaths } from '../../guard/session/storage.ts';
+import { loadPolicy } from '../../guard/grants/policy-file.ts';
 import { readInstalled, whyNotEnabled } from './install.ts';
 import { type Check, type ProofOptions, proveGuard } from './proof.ts';
 

@@ -1,0 +1,165 @@
+import { messageOf } from '../../../core/errors.ts';
+import { type JsonObject, valueAt } from '../../../core/json.ts';
+import { oneLine } from '../../../core/text.ts';
+import type { Decision } from '../../guard.ts';
+import { redact, redactData } from '../../flow/secrets.ts';
+import type { ToolCall } from '../../tools/action.ts';
+import { type CallEvent, type HookContext, REFUSAL, type ReplyPayload } from './api.ts';
+import type { Session } from './sessions.ts';
+import { keyOf, type State } from './state.ts';
+import { appendAudit, digest } from '../../session/storage.ts';
+import {
+  innerCall,
+  innerText,
+  isDispatcher,
+  modelsCallId,
+  normalise,
+  replyTextOf,
+  spelledName,
+  textsOf,
+} from './tools.ts';
+import { markResult } from './turns.ts';
+
+const APPROVAL_MS = 120_000;
+/** OpenClaw shows 512 characters of a request for approval. */
+const SHOWN = 270;
+const MAX_KEPT = 100;
+const NOBODY_TO_ASK = "This needs the owner's approval, and nobody can be asked here.";
+
+function audit(call: ToolCall, decision: Decision & { answer?: string }, session: Session, state: State): void {
+  const { reason, policyLine, answer } = decision;
+  appendAudit(state.auditFile, {
+    session: session.key,
+    tool: call.tool,
+    args: call.args,
+    decision: decision.decision,
+    reason,
+    policyLine,
+    mode: state.policy.mode,
+    answer,
+  });
+}
+
+function refuse(reason: string): JsonObject {
+  return { block: true, blockReason: `${REFUSAL} ${redact(reason)}` };
+}
+
+/** A call, with the id that the model gave it. */
+type Call = ToolCall & { id: string };
+
+/** What has to be known before the call's own result can be. */
+function beforeRunning(call: Call, session: Session, state: State): void {
+  session.refused = session.refused.filter((id) => id !== call.id);
+  // A script can act on a result before any hook has been shown it.
+  if (session.run?.inCode) session.guard.observe({ type: 'result', ...call, text: '…', isError: true });
+  const { task } = call.args;
+  if (call.tool === 'sessions_spawn' && typeof task === 'string') {
+    state.handoffs.push({ task: digest(task.trim()), snapshot: session.guard.snapshot() });
+    state.handoffs.splice(0, state.handoffs.length - MAX_KEPT);
+  }
+  state.sessions.save(session);
+}
+
+function askOwner(call: Call, decision: Decision, session: Session, state: State): JsonObject {
+  const shown = JSON.stringify(redactData(call.args));
+  const cut = shown.length > SHOWN ? ` [only the start of ${shown.length} characters]` : '';
+  return {
+    title: oneLine(`${REFUSAL} allow ${call.tool}?`, 80),
+    description: `${oneLine(redact(decision.reason), 190)}\n${oneLine(shown, SHOWN)}${cut}`,
+    severity: 'warning',
+    allowedDecisions: ['allow-once', 'deny'],
+    timeoutMs: APPROVAL_MS,
+    timeoutReason: `${REFUSAL} ${redact(decision.reason)}. The owner did not answer.`,
+    onResolution(answer: string) {
+      if (answer === 'allow-once') {
+        beforeRunning(call, session, state);
+        session.guard.recordApproval(call);
+      }
+      audit(call, { ...decision, answer }, session, state);
+    },
+  };
+}
+
+function judgeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
+  const session = state.sessions.get(keyOf(context));
+  if (isDispatcher(event)) {
+    if (session.run && event.toolName !== 'tool_call') session.run.inCode = true;
+    return undefined;
+  }
+  const call = { ...normalise(spelledName(event), event.params), id: modelsCallId(event.toolCallId) };
+  const reply = replyTextOf(call);
+  const decision = reply === undefined ? session.guard.decide(call) : session.guard.reviewReply(reply);
+  audit(call, decision, session, state);
+  if (decision.decision === 'allow' || state.policy.mode === 'monitor') {
+    beforeRunning(call, session, state);
+    return undefined;
+  }
+  session.refused = [...session.refused, call.id].slice(-MAX_KEPT);
+  state.sessions.save(session);
+  if (decision.decision === 'deny') return refuse(`${decision.reason}.`);
+  if (!state.approvals || !session.run?.canAsk) return refuse(`${decision.reason}. ${NOBODY_TO_ASK}`);
+  // With `params`, OpenClaw runs the very arguments that were judged, whatever other plugins return.
+  return { params: event.params, requireApproval: askOwner(call, decision, session, state) };
+}
+
+export function beforeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
+  try {
+    return judgeCall(event, context, state);
+  } catch (error) {
+    return state.policy.mode === 'monitor' ? undefined : refuse(`the call could not be checked: ${messageOf(error)}`);
+  }
+}
+
+export interface ResultEvent {
+  toolName: string;
+  toolCallId?: string;
+  args: JsonObject;
+  result?: unknown;
+  error?: string | undefined;
+  isError?: boolean | undefined;
+}
+
+/** `isFinal`: this is the text that the model gets, after every earlier plugin has had its say. */
+export function seeResult(event: ResultEvent, isFinal: boolean, context: HookContext, state: State): void {
+  const { toolName, args } = event;
+  const session = state.sessions.get(keyOf(context));
+  const texts = textsOf(valueAt(event.result, 'content'));
+  const details = valueAt(event.result, 'details');
+  if (isFinal) markResult({ id: event.toolCallId, tool: toolName, args, texts }, session, state);
+  const call = toolName === 'tool_call' ? innerCall(args, details) : { tool: spelledName(event), args };
+  const whole =
+    texts.join('\n') || event.error || (event.result === undefined ? '' : JSON.stringify(details ?? event.result));
+  // OpenClaw wrote the descriptions of its own tools.
+  if (/^tool_(?:search|describe)$/.test(call.tool) && !/\bmcp\b|__/.test(whole)) return;
+  if (call.tool === 'exec' && whole === '(no output)') return;
+  const text = toolName === 'tool_call' ? innerText(whole) : whole;
+  session.guard.observe({ type: 'result', ...call, text, isError: event.isError || event.error !== undefined });
+  state.sessions.save(session);
+}
+
+function reviewPayload(payload: ReplyPayload, session: Session, state: State): ReplyPayload | undefined {
+  const { guard } = session;
+  const review = guard.reviewReply(payload.text ?? '');
+  const media = [payload.mediaUrl, ...(payload.mediaUrls ?? [])].filter((item) => item !== undefined);
+  const refused = media
+    .map((item) =>
+      /^https?:/i.test(item) ? guard.reviewReply(item) : guard.decide({ tool: 'read', args: { path: item } }),
+    )
+    .find(({ decision }) => decision !== 'allow');
+  const objection = review.decision === 'allow' ? refused : review;
+  if (!objection) return undefined;
+  audit({ tool: 'reply', args: {} }, objection, session, state);
+  return { ...payload, text: review.text, ...(refused && { mediaUrl: undefined, mediaUrls: undefined }) };
+}
+
+/** OpenClaw delivers the reply if this hook throws, so a fault has to cancel it here. */
+export function beforeReply(payload: ReplyPayload, context: HookContext, state: State): JsonObject | undefined {
+  const enforces = state.policy.mode === 'enforce';
+  try {
+    const session = state.sessions.find(keyOf(context));
+    const safe = session && reviewPayload(payload, session, state);
+    return safe && enforces ? { payload: safe } : undefined;
+  } catch {
+    return enforces ? { cancel: true } : undefined;
+  }
+}

@@ -1,0 +1,118 @@
+import { rmSync } from 'node:fs';
+import { Guard, type GuardSnapshot } from '../../guard.ts';
+import type { Policy } from '../../grants/policy.ts';
+import { guardPaths, readStored, storedMarkedFiles, writeStored } from '../../session/storage.ts';
+import { describeTool } from './tools.ts';
+
+const MAX_SESSIONS = 200;
+const MAX_WEIGHT = 2_000_000;
+
+/** What is kept on disk for one conversation. */
+interface Stored {
+  format: 1;
+  guard: GuardSnapshot;
+  workspace?: string | undefined;
+  sessionId?: string | undefined;
+  /** Digests of the beginnings of strangers' messages, so that later turns wrap them too. */
+  strangers: string[];
+  /** Ids of the calls that did not run, whose results are therefore no stranger's text. */
+  refused: string[];
+}
+
+export interface Session extends Omit<Stored, 'format' | 'guard'> {
+  key: string;
+  guard: Guard;
+  /** The turn in progress, if one was seen to start. */
+  run?: { canAsk: boolean; isOwners: boolean; isStranger: boolean; inCode: boolean } | undefined;
+  /** A subagent that has taken over its parent's request and taint, and has yet to read its task. */
+  inherits?: boolean;
+  saved?: string;
+}
+
+const UNKNOWN_PAST: GuardSnapshot = {
+  format: 1,
+  taint: 'earlier turns of which the guard has no record',
+  said: [],
+  turn: 'system',
+};
+
+/** Every conversation's guard. The recent ones stay in memory, and all of them outlast a restart. */
+export class Sessions {
+  readonly #open = new Map<string, Session>();
+  readonly #paths: ReturnType<typeof guardPaths>;
+  readonly #policy: Policy;
+  readonly #stateDir: string;
+
+  constructor(stateDir: string, policy: Policy) {
+    this.#paths = guardPaths(stateDir);
+    this.#policy = policy;
+    this.#stateDir = stateDir;
+  }
+
+  /** A conversation that is not on record, or whose record is damaged, counts as tainted. */
+  get(key: string, workspace?: string): Session {
+    const known = this.find(key) ?? this.start(key, { workspace, snapshot: UNKNOWN_PAST });
+    return workspace === undefined || workspace === known.workspace
+      ? known
+      : this.start(key, { ...known, workspace, snapshot: known.guard.snapshot() });
+  }
+
+  find(key: string): Session | undefined {
+    const open = this.#open.get(key);
+    if (open) return this.#keep(open);
+    try {
+      const stored = readStored<Stored>(this.#paths.session(key));
+      return stored && this.start(key, { ...stored, snapshot: { ...stored.guard, said: [...stored.guard.said] } });
+    } catch {
+      return this.start(key, { snapshot: UNKNOWN_PAST });
+    }
+  }
+
+  /** Replaces whatever is known under `key`. */
+  start(key: string, from: Partial<Omit<Stored, 'guard'>> & { snapshot?: GuardSnapshot | undefined }): Session {
+    const { workspace, sessionId, strangers = [], refused = [], snapshot } = from;
+    const markedFiles = storedMarkedFiles(this.#paths.marked);
+    // Where the workspace is not known, no relative path may pass for one inside it.
+    const guard = new Guard({
+      policy: this.#policy,
+      workspace: workspace ?? this.#paths.root,
+      stateDir: this.#stateDir,
+      snapshot,
+      markedFiles,
+      describeTool,
+    });
+    return this.#keep({ key, guard, workspace, sessionId, strangers, refused });
+  }
+
+  save(session: Session): void {
+    const { key, guard, workspace, sessionId, strangers, refused } = session;
+    const json = JSON.stringify({
+      format: 1,
+      guard: guard.snapshot(),
+      workspace,
+      sessionId,
+      strangers,
+      refused,
+    } satisfies Stored);
+    if (json !== session.saved) writeStored(this.#paths.session(key), json);
+    session.saved = json;
+  }
+
+  forget(key: string): void {
+    this.#open.delete(key);
+    rmSync(this.#paths.session(key), { force: true });
+  }
+
+  #keep(session: Session): Session {
+    this.#open.delete(session.key);
+    let weight = session.guard.weight;
+    for (const { guard } of this.#open.values()) weight += guard.weight;
+    for (const [key, { guard }] of this.#open) {
+      if (this.#open.size < MAX_SESSIONS && weight <= MAX_WEIGHT) break;
+      this.#open.delete(key);
+      weight -= guard.weight;
+    }
+    this.#open.set(session.key, session);
+    return session;
+  }
+}

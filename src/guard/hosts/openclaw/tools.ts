@@ -1,0 +1,201 @@
+import { isObject, type JsonObject, parseJson, valueAt } from '../../../core/json.ts';
+import type { Effect, Policy, Role, ToolPolicy } from '../../grants/policy.ts';
+import { serverOf } from '../../tools/tool-names.ts';
+import { type ToolCall, toolPolicy } from '../../tools/action.ts';
+import { wordSet } from '../../flow/values.ts';
+import type { CallEvent } from './api.ts';
+
+function roles(byRole: Partial<Record<Role, string>>): Record<string, Role> {
+  const entries = Object.entries(byRole) as [Role, string][];
+  return Object.fromEntries(entries.flatMap(([role, names]) => names.split(' ').map((name) => [name, role])));
+}
+
+const INERT: ToolPolicy = { effect: 'none', returns: 'nothing' };
+const WRITE: ToolPolicy = {
+  effect: 'change',
+  returns: 'nothing',
+  args: roles({ path: 'path file_path', text: 'content edits oldText newText input' }),
+};
+const SEARCH: ToolPolicy = { effect: 'search', wrap: true, args: roles({ text: 'query' }) };
+const READ: ToolPolicy = { effect: 'read', returns: 'file' };
+const MESSAGE_ARGS = roles({
+  plain: 'action channel accountId replyTo threadId',
+  text: 'message text caption',
+  recipient: 'channelId chatId',
+});
+
+/** For tools that do many things: the actions that only look, and what the others count as. */
+const BY_ACTION: Record<string, [looks: string, otherwise: Effect]> = {
+  process: ['list poll log', 'run'],
+  terminal: ['list read', 'run'],
+  nodes: ['status list describe', 'run'],
+  automations: ['status list get runs', 'configure'],
+  cron: ['status list runs', 'configure'],
+  gateway: ['config.schema.lookup', 'configure'],
+  plugins: ['list', 'configure'],
+  sessions: ['list', 'configure'],
+  skill_workshop: ['list inspect read', 'configure'],
+  subagents: ['list', 'delegate'],
+};
+
+const FIXED: Record<string, ToolPolicy> = {
+  read: { ...READ, args: roles({ path: 'path file_path' }) },
+  ls: { ...READ, args: roles({ path: 'path' }) },
+  pdf: READ,
+  image: READ,
+  view_image: READ,
+  memory_get: READ,
+  memory_search: READ,
+  sessions_history: READ,
+  sessions_search: READ,
+  write: WRITE,
+  edit: WRITE,
+  apply_patch: WRITE,
+  exec: {
+    effect: 'run',
+    args: roles({ command: 'command', path: 'workdir', plain: 'title yieldMs timeout timeoutSeconds' }),
+  },
+  web_fetch: { effect: 'fetch', wrap: true, args: roles({ url: 'url', plain: 'extractMode maxChars' }) },
+  web_search: SEARCH,
+  x_search: SEARCH,
+  tool_search_code: { effect: 'run' },
+  wait: { effect: 'run' },
+  computer: { effect: 'run' },
+  mobile_ui: { effect: 'run' },
+  code_execution: { effect: 'run' },
+  openclaw: { effect: 'configure' },
+  secrets: { effect: 'configure' },
+  portal: { effect: 'configure' },
+  create_goal: { effect: 'configure' },
+  update_goal: { effect: 'configure' },
+  sessions_send: { effect: 'delegate' },
+  conversations_send: { effect: 'send', args: roles({ recipient: 'conversationRef' }) },
+  conversations_turn: { effect: 'send', args: roles({ recipient: 'conversationRef' }) },
+  agents_wait: READ,
+  tool_search: { effect: 'none', returns: 'page' },
+  tool_describe: { effect: 'none', returns: 'page' },
+  agents_list: INERT,
+  get_goal: INERT,
+  ask_user: INERT,
+  progress_card: INERT,
+  sessions_yield: INERT,
+};
+
+const BROWSER_LOOKS = wordSet(
+  'status start stop profiles tabs open navigate focus close snapshot screenshot console text',
+);
+
+function isReaction({ action, emoji, messageId = '', ...rest }: JsonObject): boolean {
+  return (
+    action === 'react' &&
+    Object.keys(rest).length === 0 &&
+    /^\W{1,16}$/.test(String(emoji)) &&
+    /^[\d.]{0,32}$/.test(String(messageId))
+  );
+}
+
+/** OpenClaw's own tools. Any other is inferred from its name and arguments. */
+export function describeTool({ tool, args }: ToolCall): ToolPolicy | undefined {
+  const action = String(args.action);
+  if (Object.hasOwn(FIXED, tool)) return FIXED[tool];
+  if (Object.hasOwn(BY_ACTION, tool)) {
+    const [looks, otherwise] = BY_ACTION[tool]!;
+    return { effect: looks.split(' ').includes(action) ? 'read' : otherwise, returns: 'file' };
+  }
+  switch (tool) {
+    case 'browser':
+      return {
+        effect: BROWSER_LOOKS.has(action) ? 'fetch' : 'run',
+        returns: 'page',
+        wrap: true,
+        args: roles({ url: 'url targetUrl', plain: 'action targetId' }),
+      };
+    case 'message':
+      if (isReaction(args)) return INERT;
+      return {
+        effect: /^(?:read|search)$/.test(action)
+          ? 'read'
+          : /^(?:send|reply|thread-reply)$/.test(action)
+            ? 'send'
+            : 'run',
+        args: MESSAGE_ARGS,
+      };
+    case 'session_status':
+      return args.model === undefined ? INERT : { effect: 'configure' };
+    case 'sessions_spawn':
+      // The guard's hooks do not run inside another program's agent.
+      return { effect: (args.runtime ?? 'subagent') === 'subagent' ? 'delegate' : 'run', returns: 'nothing' };
+    default:
+      return undefined;
+  }
+}
+
+/** Calls that only make other calls, each of which OpenClaw shows to the guard under its own name. */
+export function isDispatcher({ toolName, toolKind }: Omit<CallEvent, 'params'>): boolean {
+  return (
+    toolName === 'tool_call' || toolName === 'tool_search_code' || toolName === 'wait' || toolKind === 'code_mode_exec'
+  );
+}
+
+/** The call with what it acts on spelt out. */
+export function normalise(tool: string, args: JsonObject): ToolCall {
+  if (tool === 'ls') return { tool, args: { path: '.', ...args } };
+  if (tool !== 'apply_patch') return { tool, args };
+  const headers = String(args.input).matchAll(/\*\*\* *(?:(?:Add|Update|Delete) File|Move to): ?([^\r\n]*)/gi);
+  const path = Array.from(headers, (match) => match[1]);
+  if (path.length === 0) throw new Error('the patch names no file');
+  return { tool, args: { ...args, path } };
+}
+
+/** A `message` call with no address goes to whoever started the turn. */
+export function replyTextOf({ tool, args }: ToolCall): string | undefined {
+  const isReply =
+    tool === 'message' &&
+    args.action === 'send' &&
+    Object.keys(args).every((key) => /^(?:action|message|final)$/.test(key));
+  return isReply && typeof args.message === 'string' ? args.message : undefined;
+}
+
+export function textsOf(content: unknown): string[] {
+  if (typeof content === 'string') return [content];
+  return Array.isArray(content)
+    ? content.flatMap((block) => (isObject(block) && typeof block.text === 'string' ? [block.text] : []))
+    : [];
+}
+
+/** The real call behind a `tool_call`, whose id is a name or `origin:owner:name`. */
+export function innerCall(args: JsonObject, details?: unknown): ToolCall {
+  const named = valueAt(details, 'tool', 'name');
+  const tool = typeof named === 'string' ? named : (String(args.id).split(':').at(-1) ?? '');
+  return { tool, args: isObject(args.args) ? args.args : {} };
+}
+
+const INNER_CALL_ID = /^tool_search_code:(?<outer>.*):(?<tool>[^:]+):\d+$/;
+
+/** The id that the model gave the call, also for the call inside a `tool_call`. Transports drop its punctuation. */
+export function modelsCallId(id: unknown): string {
+  return String(id)
+    .replace(INNER_CALL_ID, '$<outer>')
+    .replace(/[^a-z\d]/gi, '')
+    .slice(0, 100);
+}
+
+/**
+ * Hooks get a tool's name in lower case, which runs the words of `getJiraIssue` together. Behind Tool Search, the id
+ * that OpenClaw gives the call still spells it as its server does.
+ */
+export function spelledName({ toolName, toolCallId }: Pick<CallEvent, 'toolName' | 'toolCallId'>): string {
+  const spelled = INNER_CALL_ID.exec(toolCallId ?? '')?.groups?.tool;
+  return spelled?.toLowerCase() === toolName ? spelled : toolName;
+}
+
+/** The real tool's text out of the JSON envelope that `tool_call` puts round it. */
+export function innerText(text: string): string {
+  const envelope = parseJson(text.slice(text.search(/^\{/m), text.lastIndexOf('}') + 1));
+  return textsOf(valueAt(envelope, 'result', 'content')).join('\n') || text;
+}
+
+/** Whether the tool's results reach the model inside an untrusted tag. */
+export function isWrapped(call: ToolCall, policy: Policy): boolean {
+  return toolPolicy(policy, call.tool).wrap ?? describeTool(call)?.wrap ?? serverOf(call.tool) !== undefined;
+}

@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type JsonObject, mapStrings, parseJson, valueAt } from '../../core/json.ts';
+import { truncate } from '../../core/text.ts';
+import type { Decision } from '../guard.ts';
+import type { Policy } from '../grants/policy.ts';
+import type { MarkedFiles } from '../rules/context.ts';
+import { redact, redactData } from '../flow/secrets.ts';
+import { PLUGIN_ID } from '../hosts/openclaw/api.ts';
+
+/** Where the guard keeps its things inside OpenClaw's state directory. */
+export function guardPaths(stateDir: string) {
+  const root = join(stateDir, PLUGIN_ID);
+  return {
+    root,
+    plugin: join(root, 'plugin'),
+    policy: join(root, 'policy.yaml'),
+    audit: join(root, 'audit.jsonl'),
+    marked: join(root, 'marked-files.json'),
+    installed: join(root, 'installed.json'),
+    sessions: join(root, 'sessions'),
+    session: (key: string) => join(root, 'sessions', `${digest(key)}.json`),
+  };
+}
+
+export function digest(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+}
+
+/** Undefined if there is no such file. Throws if it is there and is not format 1. */
+export function readStored<T>(file: string): T | undefined {
+  if (!existsSync(file)) return undefined;
+  const data = parseJson(readFileSync(file, 'utf8'));
+  if (valueAt(data, 'format') !== 1) throw new Error(`${file} is damaged`);
+  return data as T;
+}
+
+/** A crash leaves the old content or the new, never a part. */
+export function writeStored(file: string, json: string): void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(`${file}.new`, json, { mode: 0o600 });
+  renameSync(`${file}.new`, file);
+}
+
+/** Read from disk at each use, so that the file is the only truth. */
+export function storedMarkedFiles(file: string): MarkedFiles {
+  const read = (): string[] => readStored<{ paths: string[] }>(file)?.paths ?? [];
+  const write = (paths: string[]): void => writeStored(file, JSON.stringify({ format: 1, paths }));
+  return {
+    keys: read,
+    add(path) {
+      const paths = read();
+      // The newest may not have been written yet.
+      const kept = paths.filter((known, index) => known !== path && (index >= paths.length - 100 || existsSync(known)));
+      write([...kept, path]);
+    },
+    delete: (path) => write(read().filter((known) => known !== path)),
+  };
+}
+
+/** A line of the audit log. */
+export interface AuditRecord extends Decision {
+  format: 1;
+  at: string;
+  session: string;
+  /** `reply` for text on its way to whoever started the turn. */
+  tool: string;
+  args: JsonObject;
+  mode: Policy['mode'];
+  /** How an `ask` ended, on a second line for the same call: `allow-once`, `deny`, `timeout` or `cancelled`. */
+  answer?: string | undefined;
+}
+
+export function appendAudit(file: string, record: Omit<AuditRecord, 'format' | 'at'>): void {
+  const args = mapStrings(redactData(record.args), (text) => truncate(text, 500));
+  const line: AuditRecord = {
+    format: 1,
+    at: new Date().toISOString(),
+    ...record,
+    reason: redact(record.reason),
+    policyLine: record.policyLine && truncate(redact(record.policyLine), 2000),
+    args: JSON.stringify(args).length > 8000 ? { omitted: 'too large' } : args,
+  };
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  appendFileSync(file, `${JSON.stringify(line)}\n`, { mode: 0o600 });
+}
