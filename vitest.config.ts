@@ -5,6 +5,8 @@ import { cacheDirectory } from './src/setup/portable/cache.js';
 const LIVE = '{src,test}/**/*.live.test.ts';
 /** Tests that start gateways, agents, containers or workers of their own. `npm run test:long` and CI run them. */
 const LONG = '{src,test}/**/*.long.test.ts';
+/** One boot for each of many configurations. `npm run test:sweep` runs them, and CI does not. */
+const SWEEP = '{src,test}/**/*.sweep.test.ts';
 const LONGEST = ['test/stock.', 'openclaw/target.live', 'scan/guard.', 'test/policies.', 'test/verdicts.', '.live.'];
 
 /** Starts the long files first, so that the run does not end with one core idle. */
@@ -27,10 +29,17 @@ export default defineConfig({
     sequence: { sequencer: LongestFirst },
     projects: [
       {
-        test: { name: 'unit', include: ['{src,test}/**/*.test.ts'], exclude: [LIVE, LONG], env, testTimeout: 120_000 },
+        test: {
+          name: 'unit',
+          include: ['{src,test}/**/*.test.ts'],
+          exclude: [LIVE, LONG, SWEEP],
+          env,
+          testTimeout: 120_000,
+        },
       },
       { test: { name: 'live', include: [LIVE], ...patient } },
       { test: { name: 'long', include: [LONG], ...patient } },
+      { test: { name: 'sweep', include: [SWEEP], ...patient } },
     ],
   },
 });

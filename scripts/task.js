@@ -30,6 +30,7 @@ const TASKS = {
   },
   test: () => step('vitest', 'run', '--project=unit', '--project=live', ...args),
   'test:long': () => step('vitest', 'run', '--project=long', ...args),
+  'test:sweep': () => step('vitest', 'run', '--project=sweep', ...args),
   bench: () => step('node', 'bench/run.ts', ...args),
   format: () => step('biome', 'format', '--write', ...args),
   typecheck: () => step('tsc', '--noEmit'),
