@@ -1,9 +1,10 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
 import { isObject, parseJson } from '../core/json.ts';
+import { readJsonLines } from '../core/json-lines.ts';
 import { type LogLine, RUN_FORMAT, scenarioKey } from '../core/records.ts';
 import { OUTCOMES } from '../core/verdict.ts';
 
@@ -156,31 +157,16 @@ function idOf(line: LogLine): string {
 
 /** Numbered lines in batches, undefined where unreadable. `size` keeps the passes over a growing log in step. */
 async function* linesOf(file: string, size: number, events: boolean): AsyncGenerator<Numbered[]> {
-  if (size === 0) return;
-  let number = 0;
-  let rest = '';
-  const parse = (texts: string[]): Numbered[] => {
-    const batch: Numbered[] = [];
-    for (const text of texts) {
-      number++;
-      if (!text.trim() || (!events && text.startsWith(EVENT_START))) continue;
-      const line = parseLine(text, file);
-      if (events || line?.type !== 'event') batch.push([number, line]);
-    }
-    return batch;
-  };
-  // Not `readline`, which also splits at U+2028, a character that JSON leaves unescaped.
-  for await (const chunk of createReadStream(file, { encoding: 'utf8', end: size - 1 }) as AsyncIterable<string>) {
-    const pieces = chunk.split('\n');
-    pieces[0] = rest + pieces[0];
-    rest = pieces.pop() ?? '';
-    yield parse(pieces);
+  for await (const batch of readJsonLines(file, size)) {
+    yield batch
+      .filter(({ text }) => events || !text.startsWith(EVENT_START))
+      .map(({ number, text }): Numbered => [number, parseLine(text, file)])
+      .filter(([, line]) => events || line?.type !== 'event');
   }
-  yield parse([rest]);
 }
 
 function parseLine(text: string, file: string): LogLine | undefined {
-  const line = parseJson(text.trim());
+  const line = parseJson(text);
   if (!isObject(line) || typeof line.type !== 'string') return undefined;
   if (typeof line.format === 'number' && line.format > RUN_FORMAT) {
     throw new ClawproofError('config', `${file} has format ${line.format}; this Clawproof reads up to ${RUN_FORMAT}`, {
