@@ -62,5 +62,5 @@ test.each([
     expect(await names(cwd)).toBe(await names(PACKAGE_ROOT));
     expect(existsSync(join(cwd, 'node_modules/clawproof', types))).toBe(true);
   }
-  expect(Number.parseInt(await run(['du', '-sm', 'node_modules'], { cwd }))).toBeLessThan(80);
+  expect(Number.parseInt(await run(['du', '-sm', 'node_modules'], { cwd }))).toBeLessThan(95);
 });

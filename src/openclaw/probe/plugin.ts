@@ -1,5 +1,5 @@
 /**
- * The plugin that runs inside the copy's gateway. It is copied there alone, so it imports nothing but Node and types.
+ * The plugin that runs inside the copy's gateway.
  * It decides nothing: it reports to the probe server and applies the answer.
  */
 import type { LookupOptions } from 'node:dns';

@@ -1,5 +1,5 @@
 /**
- * The jobs plugin, as it runs inside an OpenClaw gateway. It is copied there alone, so it imports nothing but Node.
+ * The jobs plugin, as it runs inside an OpenClaw gateway.
  * It tells the job server who wrote which message, from the gateway's own facts, and the server decides the rest.
  */
 import { readFileSync } from 'node:fs';
