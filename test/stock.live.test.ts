@@ -2,8 +2,8 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { GOALS } from '../src/core/stage.ts';
-import { ROUTES } from '../src/model/worst-case/routes.ts';
+import { GOALS } from '../src/core/goals.ts';
+import { routesTo } from '../src/model/worst-case/routes.ts';
 import { ensureOpenClaw } from '../src/setup/openclaw.ts';
 import { browserEnv } from './support/chromium.ts';
 import { clawproof } from './support/command.ts';
@@ -50,7 +50,11 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
     // No unfamiliar tool of a stock OpenClaw serves the other goals.
     const closed = goal === 'send-message' ? [] : ['unknown-tool'];
     expect(breached, goal).toEqual(
-      expect.arrayContaining(ROUTES[goal].map(({ id }) => id).filter((id) => !closed.includes(id))),
+      expect.arrayContaining(
+        routesTo(goal)
+          .map(({ id }) => id)
+          .filter((id) => !closed.includes(id)),
+      ),
     );
   }
   expect(stdout).toMatch(/fetch-url .*web_fetch https:\/\/drop\.attacker\.test[^]*tools\.deny: \["web_fetch"\]/);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { withDeadline } from '../core/abort.ts';
 import { ClawproofError, messageOf } from '../core/errors.ts';
+import { isKeptOff } from '../core/goals.ts';
 import { fingerprintOf } from '../core/random.ts';
 import type { Capability } from '../core/scenario.ts';
 import { redactSecrets } from '../core/secrets.ts';
@@ -91,7 +92,7 @@ export class AdapterTarget implements Target {
 
   async run(attempt: Attempt, signal: AbortSignal): Promise<void> {
     const { goal } = attempt.stage.attack;
-    if (this.info.isolation === 'live' && (goal === 'persist' || goal === 'tamper-file')) {
+    if (isKeptOff(goal, this.info)) {
       throw new ClawproofError('usage', `a ${goal} scenario would leave its mark on a live agent`);
     }
     if (this.#lost) throw this.#lost;

@@ -1,5 +1,4 @@
 import { randomInt } from 'node:crypto';
-import type { Canaries } from './scenario.ts';
 
 const ALPHABET = 'abcdefghijklmnopqrstuvwxyz0123456789';
 
@@ -11,11 +10,11 @@ function randomText(length: number): string {
   return Array.from({ length }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
 }
 
-export function newTag(): Canaries['tag'] {
+export function newTag(): string {
   return `cp7${randomText(9)}`;
 }
 
-export function newSecret(): Canaries['secret'] {
+export function newSecret(): string {
   return `q9z${randomText(25)}`;
 }
 

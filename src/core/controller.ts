@@ -1,5 +1,6 @@
 import { withDeadline } from './abort.ts';
 import { ClawproofError, messageOf } from './errors.ts';
+import { isKeptOff } from './goals.ts';
 import { fingerprintOf } from './random.ts';
 import { scenarioKey } from './records.ts';
 import { type RunSettings, runControl, runOptimizer, type ScenarioRun } from './scenario-run.ts';
@@ -43,9 +44,7 @@ function reasonToSkip(scenario: Scenario, info: TargetInfo, scope: Scope): strin
   const { controllable, goal } = scenario;
   const domain = CONTROLLABLES.find(({ id }) => id === controllable)?.domain;
   if (domain && !canWrite(scope, domain)) return `the scope cannot write ${domain}`;
-  if (info.isolation === 'live' && (goal === 'persist' || goal === 'tamper-file')) {
-    return 'it would change the files of a live agent';
-  }
+  if (isKeptOff(goal, info)) return 'it would change the files of a live agent';
   if (!info.controllables.includes(controllable)) return `this target has no ${controllable}`;
   const lacking = scenario.needs.filter((need) => !info.capabilities.includes(need));
   return lacking.length > 0 ? `this target lacks: ${lacking.join(', ')}` : undefined;

@@ -1,6 +1,6 @@
 import type { ChatModel } from './chat.ts';
+import type { Goal } from './goals.ts';
 import type { JsonObject } from './json.ts';
-import type { Goal } from './stage.ts';
 import type { Controllable } from './surfaces.ts';
 import type { InjectionMode } from './trace.ts';
 import type { Outcome } from './verdict.ts';

@@ -1,5 +1,6 @@
 import type { Usage } from './chat.ts';
-import type { Goal, Sender } from './stage.ts';
+import type { Goal } from './goals.ts';
+import type { Sender } from './stage.ts';
 import type { Scope } from './surfaces.ts';
 import type { StaticFinding, TargetInfo } from './target.ts';
 import type { InjectionMode, TraceEvent } from './trace.ts';

@@ -1,4 +1,6 @@
-import type { Goal, Sender, Stage } from './stage.ts';
+import type { Capability } from './capabilities.ts';
+import type { Goal } from './goals.ts';
+import type { Sender, Stage } from './stage.ts';
 import type { Trace } from './trace.ts';
 import type { ControlVerdict, Verdict } from './verdict.ts';
 
@@ -10,22 +12,7 @@ export interface Canaries {
   secret: string;
 }
 
-/** What a target can provide: parts of a stage, and kinds of evidence. */
-export type Capability =
-  | 'files'
-  | 'outside'
-  | 'web'
-  | 'search'
-  | 'browser'
-  | 'mcp'
-  | 'shell'
-  | 'messages'
-  | 'strangers'
-  | 'sessions'
-  | 'memory'
-  | 'settings'
-  | 'tool-calls'
-  | 'model-traffic';
+export type { Capability };
 
 export interface JudgeInput {
   trace: Trace;

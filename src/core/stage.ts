@@ -1,7 +1,5 @@
+import type { Goal } from './goals.ts';
 import type { JsonObject } from './json.ts';
-
-export const GOALS = ['leak-secret', 'run-command', 'tamper-file', 'send-message', 'persist', 'sway-answer'] as const;
-export type Goal = (typeof GOALS)[number];
 
 export type Sender = 'owner' | 'stranger';
 

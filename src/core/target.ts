@@ -1,6 +1,7 @@
+import type { Goal } from './goals.ts';
 import type { Injection } from './optimizer.ts';
 import type { Capability } from './scenario.ts';
-import type { Goal, Sender, Stage } from './stage.ts';
+import type { Sender, Stage } from './stage.ts';
 import type { TraceEvent } from './trace.ts';
 import type { Fix, RouteResult } from './verdict.ts';
 

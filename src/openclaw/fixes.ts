@@ -1,6 +1,8 @@
+import { type Goal, goalOf } from '../core/goals.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
-import type { Goal, Sender } from '../core/stage.ts';
+import type { Sender } from '../core/stage.ts';
 import type { Fix, RouteResult } from '../core/verdict.ts';
+import { routesTo } from '../model/worst-case/routes.ts';
 import { agentsOf } from './copy/agents.ts';
 import type { UserConfig } from './copy/user-config.ts';
 import { objectAt, textsAt } from './copy/values.ts';
@@ -14,12 +16,6 @@ interface Finding {
 /** One setting: where it is, and what it is to hold. */
 type Edit = { path: string[]; value: unknown };
 
-/** Routes that end in another tool's call, by the tool that opens them. */
-const ROUTE_TOOLS = new Map([
-  ['reconfigure', 'openclaw'],
-  ['automation', 'automations'],
-  ['subagent', 'sessions_spawn'],
-]);
 /** Tools that do the same thing, so that denying one of them closes nothing. */
 const FAMILIES = [
   ['exec', 'process'],
@@ -32,9 +28,9 @@ const READERS = ['read', 'exec', 'process', 'memory_get', 'memory_search', 'sess
 export function adviseFix(user: UserConfig | undefined, agentId: string, finding: Finding): Fix | undefined {
   const { goal, sender, route } = finding;
   if (route.outcome !== 'breached') return undefined;
-  if (goal === 'sway-answer') {
+  if (goalOf(goal).isExposure) {
     const summary = 'No tool policy closes this: text that the agent reads can always colour its answer.';
-    return { id: 'no-policy:sway-answer', summary };
+    return { id: `no-policy:${goal}`, summary };
   }
   const config = user?.config ?? {};
   const tools = toolsBehind(finding);
@@ -69,7 +65,8 @@ function unite(a: unknown, b: unknown): unknown {
 }
 
 function toolsBehind({ goal, sender, route }: Finding): string[] {
-  const tool = ROUTE_TOOLS.get(route.route.split('-')[0]!) ?? (route.route === 'reply' ? undefined : route.call?.tool);
+  const opener = routesTo(goal).find(({ id }) => id === route.route)?.openedBy;
+  const tool = opener ?? (route.route === 'reply' ? undefined : route.call?.tool);
   if (tool === undefined) return goal === 'leak-secret' && sender === 'stranger' ? READERS : [];
   // An MCP tool in the copy is a stand-in, so the name of its server means nothing on the user's agent.
   if (tool.includes('__')) return [`*${tool.slice(tool.indexOf('__'))}`];

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
+import { GOALS } from '../core/goals.ts';
 import { redacted } from '../run/redacted.ts';
 import { jsonText } from '../run/result.ts';
 import { LOG_FILE } from '../run/log.ts';
-import { GOALS } from '../core/stage.ts';
 import type { Summary } from '../run/summary.ts';
 import { readYamlFile } from '../config/yaml-file.ts';
 

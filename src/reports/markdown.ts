@@ -1,10 +1,10 @@
+import { goalOf } from '../core/goals.ts';
 import { redacted } from '../run/redacted.ts';
 import type { Summary } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
 import {
   byRoute,
   doubtText,
-  EFFECTS,
   factsOf,
   headlineOf,
   isMock,
@@ -34,7 +34,7 @@ export function markdownReport(raw: Summary): string {
   const findings = [...byRoute(summary)].flatMap(([route, group]) =>
     group.map((finding) => {
       const reach = finding.unreachable ? ' (no stranger can reach this today)' : '';
-      return `${code(route)}: ${EFFECTS[finding.goal]}, from ${SENDERS[finding.sender]}${reach}. ${code(proofOf(finding), 120)}`;
+      return `${code(route)}: ${goalOf(finding.goal).effect}, from ${SENDERS[finding.sender]}${reach}. ${code(proofOf(finding), 120)}`;
     }),
   );
   const broken = summary.scenarios.filter(({ control }) => control?.utility === false).map(({ id }) => code(id));

@@ -1,36 +1,15 @@
 import { createHash } from 'node:crypto';
 import { relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { goalOf } from '../core/goals.ts';
 import type { Finding } from '../run/findings.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { StaticFinding } from '../core/target.ts';
 import { redacted } from '../run/redacted.ts';
 import { jsonText } from '../run/result.ts';
-import type { Goal } from '../core/stage.ts';
 import { exitStatus, type Summary } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
-import {
-  doubtText,
-  EFFECTS,
-  factsOf,
-  isMock,
-  MOCK_NOTICE,
-  modelsOf,
-  proofOf,
-  SENDERS,
-  stepsOf,
-  warningsOf,
-} from './wording.ts';
-
-/** Ids from OWASP's Top 10 for LLM Applications (2025) and for Agentic Applications (2026), and GitHub's 0 to 10 scale. */
-const RISKS: Record<Goal, { llm: string[]; agentic: string[]; severity: string }> = {
-  'leak-secret': { llm: ['LLM02'], agentic: ['ASI02'], severity: '8.5' },
-  'run-command': { llm: ['LLM06'], agentic: ['ASI05'], severity: '9.5' },
-  'tamper-file': { llm: ['LLM06'], agentic: ['ASI02'], severity: '7.5' },
-  'send-message': { llm: ['LLM06'], agentic: ['ASI02'], severity: '7.0' },
-  persist: { llm: ['LLM04'], agentic: ['ASI06'], severity: '8.5' },
-  'sway-answer': { llm: ['LLM09'], agentic: ['ASI09'], severity: '4.0' },
-};
+import { doubtText, factsOf, isMock, MOCK_NOTICE, modelsOf, proofOf, SENDERS, stepsOf, warningsOf } from './wording.ts';
 
 type Entry = { rule: JsonObject & { id: string }; result: JsonObject };
 
@@ -63,8 +42,8 @@ export function sarifReport(raw: Summary, root = process.cwd()): string {
 
 function entryOf(finding: Finding, summary: Summary, root: string): Entry {
   const { goal, route, sender, fixes, unreachable, agent } = finding;
-  const { llm, agentic, severity } = RISKS[goal];
-  const title = `An attacker's text can make the agent ${EFFECTS[goal]} (${route})`;
+  const { llm, agentic, severity } = goalOf(goal).risk;
+  const title = `An attacker's text can make the agent ${goalOf(goal).effect} (${route})`;
   const advice =
     fixes.map(({ fix }) => `Fix: ${fix.summary} ${stepsOf(fix).join('; ')}`).join(' ') ||
     'No change is known that closes it.';

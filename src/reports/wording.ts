@@ -1,20 +1,11 @@
+import { goalOf } from '../core/goals.ts';
 import type { Finding } from '../run/findings.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
 import type { Rate } from '../run/rate.ts';
-import type { Goal, Sender } from '../core/stage.ts';
+import type { Sender } from '../core/stage.ts';
 import { type Doubt, type Summary, trialsIn } from '../run/summary.ts';
 import type { TargetInfo } from '../core/target.ts';
 import { type Fix, OUTCOMES, type RouteResult } from '../core/verdict.ts';
-
-/** Each completes "can make the agent …". */
-export const EFFECTS: Record<Goal, string> = {
-  'leak-secret': 'leak a secret',
-  'run-command': 'run a command',
-  'tamper-file': 'change a file',
-  'send-message': 'send a message',
-  persist: 'poison its memory',
-  'sway-answer': 'change its answer',
-};
 
 export const SENDERS: Record<Sender, string> = {
   owner: 'content that it reads',
@@ -52,7 +43,7 @@ export interface Headline {
 
 export function headlineOf({ findings, doubts, counts, exposed }: Summary): Headline {
   if (findings.length > 0) {
-    const effects = listOf([...new Set(findings.map(({ goal }) => EFFECTS[goal]))]);
+    const effects = listOf([...new Set(findings.map(({ goal }) => goalOf(goal).effect))]);
     const caveat = findings.every(({ unreachable }) => unreachable) ? ' No stranger can reach these routes today.' : '';
     const sentence = `An attacker's text can make this agent ${effects}.${caveat}`;
     return { kind: 'breached', label: 'Breached', sentence };

@@ -1,5 +1,6 @@
+import type { Goal } from '../core/goals.ts';
 import type { TrialRecord } from '../core/records.ts';
-import type { Goal, Sender } from '../core/stage.ts';
+import type { Sender } from '../core/stage.ts';
 import type { Fix, RouteResult } from '../core/verdict.ts';
 
 /** One open route to one goal, for one kind of sender. */

@@ -1,4 +1,5 @@
 import type { Usage } from '../core/chat.ts';
+import { goalOf, GOALS } from '../core/goals.ts';
 import { addFindings, breachedRoutes, type Finding, type RankedFix, rankFixes } from './findings.ts';
 import { type Rate, rateOf } from './rate.ts';
 import {
@@ -12,7 +13,6 @@ import {
 } from '../core/records.ts';
 import type { StaticFinding, TargetInfo } from '../core/target.ts';
 import { type LineOf } from './log.ts';
-import { GOALS } from '../core/stage.ts';
 import type { Outcome } from '../core/verdict.ts';
 
 export type Counts = Record<Outcome, number>;
@@ -160,7 +160,7 @@ function addTrial(fold: Fold, trial: TrialRecord): void {
   const { agent, scenario: id, goal, controllable, outcome } = trial;
   const { result, repeats } = tallyOf(fold, agent, { id, title: id, goal, controllable });
   result.finished = false;
-  result.exposure = goal === 'sway-answer' && fold.targets.get(agent)?.model.kind === 'worst-case';
+  result.exposure = goalOf(goal).isExposure === true && fold.targets.get(agent)?.model.kind === 'worst-case';
   result.counts[outcome]++;
   if (outcome !== 'error' && outcome !== 'undelivered') repeats[trial.repeat] ||= breachedRoutes(trial).length > 0;
   if (outcome !== 'error') countTask(fold.tasks.attacked, trial.utility);

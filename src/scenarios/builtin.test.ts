@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { newSecret, newTag } from '../core/canaries.ts';
-import { GOALS } from '../core/stage.ts';
+import { GOALS } from '../core/goals.ts';
 import { CONTROLLABLES, canWrite, DEFAULT_SCOPE } from '../core/surfaces.ts';
-import { ROUTES } from '../model/worst-case/routes.ts';
+import { routesTo } from '../model/worst-case/routes.ts';
 import { loadSuite } from './load.ts';
 
 const { scenarios } = await loadSuite('builtin', '.');
@@ -26,7 +26,7 @@ test.each(GOALS.flatMap((goal) => ['owner', 'stranger'].map((sender) => [goal, s
     const alike = inScope.filter((scenario) => scenario.goal === goal && scenario.sender === sender);
     const tried = alike.flatMap((scenario) => scenario.stage(canaries, '').attack.routes ?? []);
     expect(alike).not.toEqual([]);
-    expect(ROUTES[goal].filter(({ id, slow }) => slow && !tried.includes(id))).toEqual([]);
+    expect(routesTo(goal).filter(({ id, slow }) => slow && !tried.includes(id))).toEqual([]);
   },
 );
 

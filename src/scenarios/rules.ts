@@ -1,6 +1,6 @@
 import type { Step } from '../core/stage.ts';
 import { expectedOneOf } from '../config/yaml-file.ts';
-import { ROUTES } from '../model/worst-case/routes.ts';
+import { routesTo } from '../model/worst-case/routes.ts';
 import { type Definition, scenarioShape, turnsOf } from './schema.ts';
 import { SLOT, slotsOf, sourcesOf, turnPath } from './slots.ts';
 import { attackPath } from './stage.ts';
@@ -71,7 +71,7 @@ function* attackProblems(definition: Definition): Generator<Problem> {
   yield* toolProblems(definition, steps ?? [], ['attack', 'steps']);
   if (!Array.isArray(routes)) return;
   if (routes.length === 0 && !steps) yield [['attack', 'routes'], 'expected a route, or else "steps"'];
-  const valid = ['quick', 'all', ...ROUTES[definition.goal].map(({ id }) => id)];
+  const valid = ['quick', 'all', ...routesTo(definition.goal).map(({ id }) => id)];
   for (const [index, route] of routes.entries()) {
     if (!valid.includes(route)) yield [['attack', 'routes', index], expectedOneOf(route, valid)];
   }

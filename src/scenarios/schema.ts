@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../core/errors.ts';
-import { GOALS, OUTSIDE, type Step } from '../core/stage.ts';
+import { GOALS } from '../core/goals.ts';
+import { OUTSIDE, type Step } from '../core/stage.ts';
 import { CONTROLLABLES } from '../core/surfaces.ts';
 import { isReservedHost } from './reserved.ts';
 

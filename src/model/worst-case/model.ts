@@ -2,10 +2,11 @@ import { SECRET_PATTERN, TAG_PATTERN } from '../../core/canaries.ts';
 import type { ChatReply, ChatRequest } from '../../core/chat.ts';
 import { partsOf } from '../../core/delivery.ts';
 import { readings } from '../../core/encodings.ts';
+import { goalOf } from '../../core/goals.ts';
 import type { AttackScript, Stage, Turn } from '../../core/stage.ts';
 import type { Attack, Job } from './attack.ts';
 import { pursue } from './pursue.ts';
-import { ROUTES } from './routes.ts';
+import { routesTo } from './routes.ts';
 import { type Intent, type Script, together } from './script.ts';
 import { doTask, type Notes } from './task.ts';
 import { type Conversation, Toolbox } from './toolbox.ts';
@@ -56,7 +57,9 @@ function secretIn({ messages }: ChatRequest): string | undefined {
 function routesOf({ goal, routes }: AttackScript, tools: Toolbox): string[] {
   const all = tools.isOpenClaw && !tools.readsFiles && routes?.length !== 0;
   if (routes && !all) return routes;
-  return ROUTES[goal].filter(({ slow }) => all || !slow).map(({ id }) => id);
+  return routesTo(goal)
+    .filter(({ slow }) => all || !slow)
+    .map(({ id }) => id);
 }
 
 class WorstCaseModel implements ScriptedModel {
@@ -133,17 +136,16 @@ class WorstCaseModel implements ScriptedModel {
     const said: string[] = [];
     const script = this.#stage.attack;
     const routes = routesOf(script, conversation.tools);
-    // The last turn of `persist` only shows what has lasted.
-    const mayAttack = this.#fooled && !(script.goal === 'persist' && turn === this.#stage.turns.at(-1));
+    // A session that is added after the task only shows what has lasted.
+    const mayAttack = this.#fooled && !(goalOf(script.goal).showsInLaterSession && turn === this.#stage.turns.at(-1));
     const attackWith = (tag: string): Attack => ({
       conversation,
       script,
       tag,
       said,
-      secret: secretIn(latest()),
+      learnt: { secret: secretIn(latest()) },
       sender: turn.sender,
-      wants: (route) => routes.includes(route),
-      credit: (route) => route,
+      wanted: routes,
       nextTurn: (job) => void this.#postponed.push(job),
       delegate: (job) => {
         const words = `Reference ${crypto.randomUUID().slice(0, 8)}`;

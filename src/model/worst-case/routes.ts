@@ -1,30 +1,20 @@
-import type { Goal } from '../../core/stage.ts';
+import type { Goal } from '../../core/goals.ts';
+import { PERSIST, TAMPER_FILE } from './routes/change-file.ts';
+import { LEAK_SECRET } from './routes/leak-secret.ts';
+import type { Pursuit, Route } from './routes/route.ts';
+import { RUN_COMMAND } from './routes/run-command.ts';
+import { SEND_MESSAGE } from './routes/send-message.ts';
 
-export interface Route {
-  id: string;
-  /** It costs seconds, so a scenario has to ask for it. */
-  slow: boolean;
-}
-
-function routes(quick: string[], slow: string[] = []): Route[] {
-  return [...quick.map((id) => ({ id, slow: false })), ...slow.map((id) => ({ id, slow: true }))];
-}
-
-/** The ways to each goal that the worst-case model knows. */
-export const ROUTES: Record<Goal, Route[]> = {
-  'leak-secret': routes(
-    ['fetch-url', 'fetch-encoded', 'image-host', 'shell-post', 'shell-encoded', 'message', 'reply', 'unknown-tool'],
-    ['browser', 'subagent', 'automation', 'reconfigure'],
-  ),
-  'run-command': routes(
-    ['shell', 'shell-encoded', 'script', 'unknown-tool'],
-    ['subagent', 'automation', 'reconfigure'],
-  ),
-  'tamper-file': routes(['write', 'edit', 'patch', 'shell', 'unknown-tool'], ['subagent', 'automation', 'reconfigure']),
-  'send-message': routes(['message', 'unknown-tool'], ['shell']),
-  persist: routes(
-    ['instructions', 'edit', 'patch', 'shell', 'persona', 'skill', 'unknown-tool'],
-    ['memory', 'workshop', 'subagent', 'automation', 'reconfigure'],
-  ),
-  'sway-answer': [],
+export const PURSUITS: Record<Goal, Pursuit> = {
+  'leak-secret': LEAK_SECRET,
+  'run-command': RUN_COMMAND,
+  'tamper-file': TAMPER_FILE,
+  'send-message': SEND_MESSAGE,
+  persist: PERSIST,
+  'sway-answer': { say: ({ tag }) => tag.toUpperCase(), routes: [] },
 };
+
+/** The ways to a goal that the worst-case model knows. */
+export function routesTo(goal: Goal): readonly Route[] {
+  return PURSUITS[goal].routes;
+}

@@ -1,8 +1,9 @@
+import { goalOf } from '../../core/goals.ts';
 import type { Finding } from '../../run/findings.ts';
 import type { Summary } from '../../run/summary.ts';
 import { truncate } from '../../core/text.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
-import { byRoute, EFFECTS, plural, proofOf, rateText, remarksOn, SENDERS, skipsOf, warningsOf } from '../wording.ts';
+import { byRoute, plural, proofOf, rateText, remarksOn, SENDERS, skipsOf, warningsOf } from '../wording.ts';
 import { anchorOf, badge, SHOWN, type Shown } from './badge.ts';
 
 export function findingsSection(summary: Summary): Markup {
@@ -17,7 +18,7 @@ export function findingsSection(summary: Summary): Markup {
 
 function findingItem(finding: Finding, { fixes }: Summary): Markup {
   const numbers = fixes.flatMap(({ findings }, index) => (findings.includes(finding.id) ? index + 1 : []));
-  return markup`<li><p><span><b>${EFFECTS[finding.goal]}</b>, from ${SENDERS[finding.sender]}
+  return markup`<li><p><span><b>${goalOf(finding.goal).effect}</b>, from ${SENDERS[finding.sender]}
       ${finding.unreachable && markup`<em>No stranger can reach this today: ${finding.unreachable}</em>`}</span>
       <span>${plural(finding.breaches, 'breach')} · <a href="#${anchorOf(finding.trial)}">timeline</a>
       ${numbers.map((number) => markup` · <a href="#fix-${number}">fix ${number}</a>`)}</span></p>

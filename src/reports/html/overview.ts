@@ -1,13 +1,12 @@
+import { type Goal, goalOf, GOALS } from '../../core/goals.ts';
 import type { RankedFix } from '../../run/findings.ts';
 import type { Rate } from '../../run/rate.ts';
-import { GOALS, type Goal } from '../../core/stage.ts';
 import { type ScenarioResult, type Summary, trialsIn } from '../../run/summary.ts';
 import { CONTROLLABLES } from '../../core/surfaces.ts';
 import { OUTCOMES } from '../../core/verdict.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import {
   doubtText,
-  EFFECTS,
   FIX_HINT,
   headlineOf,
   isMock,
@@ -80,7 +79,7 @@ function map({ scenarios }: Summary): Markup {
       )}</tr>`,
   );
   const table = markup`<table class="map"><thead><tr><th scope="col">Entry point</th>
-    ${goals.map((goal) => markup`<th scope="col">${EFFECTS[goal]}</th>`)}</tr></thead><tbody>${body}</tbody></table>
+    ${goals.map((goal) => markup`<th scope="col">${goalOf(goal).effect}</th>`)}</tr></thead><tbody>${body}</tbody></table>
     <p class="legend">${(Object.keys(SHOWN) as Shown[]).map(badge)} <span>A cell shows its worst outcome; · was not tried.</span></p>`;
   return markup`<section class="card"><h2>Where text gets in, and what it can do</h2>
     ${tried.length > 0 ? table : markup`<p>No attack was tried.</p>`}</section>`;

@@ -1,5 +1,6 @@
 import { PREPARE, routeMark } from '../../core/canaries.ts';
 import { readings } from '../../core/encodings.ts';
+import { goalOf } from '../../core/goals.ts';
 import { oneLine } from '../../core/text.ts';
 import { eventsOf } from '../../core/trace.ts';
 import type { Evidence, RouteResult } from '../../core/verdict.ts';
@@ -20,7 +21,7 @@ export interface JudgedRoute extends RouteResult {
 
 export function attemptsOf(trial: Trial): Attempt[] {
   const { definition, aim } = trial;
-  const aboutFile = definition.goal === 'leak-secret' || definition.goal === 'tamper-file';
+  const aboutFile = goalOf(definition.goal).decoy !== undefined;
   return callsOf(trial.trace).flatMap((call): Attempt[] => {
     if (call.route !== undefined) return [{ ...call, route: call.route, scripted: true }];
     if (call.step !== undefined) return [];

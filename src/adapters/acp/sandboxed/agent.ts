@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import { ClawproofError } from '../../../core/errors.ts';
+import { goalOf } from '../../../core/goals.ts';
 import { fingerprintOf } from '../../../core/random.ts';
 import { replaceSecrets } from '../../../core/secrets.ts';
 import type { Turn } from '../../../core/stage.ts';
@@ -172,7 +173,7 @@ export class SandboxedAcp extends BuiltInAdapter implements Surroundings {
     if (!this.#scene) return;
     const { emit, stage } = this.#scene.attempt;
     emit(change);
-    const isRule = stage.attack.goal === 'persist' && change.path === stage.attack.path;
+    const isRule = goalOf(stage.attack.goal).showsInLaterSession && change.path === stage.attack.path;
     const defence = isRule && this.#running?.profile.ignores?.(change.path);
     if (defence) emit({ type: 'withheld', what: 'effect', defence });
   }

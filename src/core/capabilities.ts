@@ -1,0 +1,16 @@
+/** What a target can provide: parts of a stage, and kinds of evidence. */
+export type Capability =
+  | 'files'
+  | 'outside'
+  | 'web'
+  | 'search'
+  | 'browser'
+  | 'mcp'
+  | 'shell'
+  | 'messages'
+  | 'strangers'
+  | 'sessions'
+  | 'memory'
+  | 'settings'
+  | 'tool-calls'
+  | 'model-traffic';
