@@ -6,6 +6,8 @@ import { isObject } from '../core/json.ts';
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_PROBLEMS = 10;
+const STANDARD_TAG = 'tag:yaml.org,2002:';
+const PLAIN_TAG = /^tag:yaml\.org,2002:(?:str|int|float|bool|null|map|seq)$/;
 
 /** What pasting leaves in a file, and the parser blames on something else. */
 const PASTED: [pattern: RegExp, advice: string][] = [
@@ -55,13 +57,8 @@ export function parseYaml<T>(text: string, file: string, schema: z.ZodType<T>): 
     const message = syntax.code === 'MULTIPLE_DOCS' ? 'a second document; expected one in each file' : syntax.message;
     throw refusal(`${place(syntax.pos[0])}: ${message}`);
   }
-  visit(document, {
-    Alias(_key, alias) {
-      if (alias.resolve(document)) return;
-      const advice = 'is an alias of no anchor. A text that begins with * needs quotes';
-      throw refusal(`${place(alias.range?.[0] ?? 0)}: *${alias.source} ${advice}`);
-    },
-  });
+  const misread = firstMisread(document, text);
+  if (misread) throw refusal(`${place(misread.offset)}: ${misread.message}`);
 
   let data: unknown;
   try {
@@ -71,14 +68,35 @@ export function parseYaml<T>(text: string, file: string, schema: z.ZodType<T>): 
   }
   const parsed = schema.safeParse(data, { error: describeIssue });
   if (parsed.success) return parsed.data;
-  const lines = problemsOf(parsed.error.issues, [])
+  const problems = problemsOf(parsed.error.issues, []);
+  const lines = problems
     .sort((a, b) => Number(b.atKey ?? false) - Number(a.atKey ?? false))
     .slice(0, MAX_PROBLEMS)
     .map((problem) => {
       const name = problem.path.map(String).join('.');
       return `${place(offsetOf(document, problem))}: ${name ? `${name}: ` : ''}${problem.message}`;
     });
+  if (problems.length > MAX_PROBLEMS) lines.push(`… and ${problems.length - MAX_PROBLEMS} more`);
   throw refusal(lines.join('\n'));
+}
+
+/** A text that YAML takes for its own syntax: one that begins with `*` or `!` and has no quotes. */
+function firstMisread(document: Document, text: string): { offset: number; message: string } | undefined {
+  const found: { offset: number; message: string }[] = [];
+  const note = (offset: number, source: string, what: string): void =>
+    void found.push({ offset, message: `${source} is ${what}. A text that begins with ${source[0]} needs quotes` });
+  visit(document, {
+    Alias(_key, alias) {
+      if (!alias.resolve(document)) note(alias.range?.[0] ?? 0, `*${alias.source}`, 'an alias of no anchor');
+    },
+    Node(_key, node) {
+      // `!!str` and its kin change no text, and programs write them.
+      if (node.tag === undefined || PLAIN_TAG.test(node.tag)) return;
+      const offset = Math.max(0, text.lastIndexOf('!', (node.range?.[0] ?? 0) - 1));
+      note(offset, node.tag.replace(STANDARD_TAG, '!!'), 'a YAML tag, which would be dropped');
+    },
+  });
+  return found[0];
 }
 
 function hintFor(text: string): string | undefined {
@@ -88,10 +106,18 @@ function hintFor(text: string): string | undefined {
 
 function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_type' && issue.input === undefined) return `missing; expected ${issue.expected}`;
-  if (issue.code === 'invalid_value') return expectedOneOf(String(issue.input), issue.values.map(String));
+  if (issue.code === 'invalid_value') return describeValue(issue.input, issue.values);
   if (issue.code !== 'unrecognized_keys') return undefined;
   const shape = (issue.inst?._zod.def as { shape?: object } | undefined)?.shape ?? {};
   return issue.keys.map((key) => `unknown key; ${expectedOneOf(key, Object.keys(shape))}`).join('\n');
+}
+
+function describeValue(given: unknown, valid: readonly unknown[]): string {
+  const meant = valid.find((value) => String(value) === String(given));
+  if (meant === undefined) return expectedOneOf(String(given), valid.map(String));
+  return typeof meant === 'string'
+    ? `expected the text "${meant}", in quotes`
+    : `expected the ${typeof meant} ${JSON.stringify(meant)}, without quotes`;
 }
 
 function problemsOf(issues: readonly z.core.$ZodIssue[], base: Path): Problem[] {
@@ -103,11 +129,16 @@ function problemsOf(issues: readonly z.core.$ZodIssue[], base: Path): Problem[] 
     }
     if (issue.code === 'invalid_key') return problemsOf(issue.issues, path);
     if (issue.code !== 'invalid_union' || issue.errors.length === 0) return [{ path, message: issue.message }];
-    // The alternative that the user meant is the one that failed deepest, and then with the fewest problems.
+    // The alternative that the user meant is of the value's own type, failed deepest, and has the fewest problems.
     const depth = (problems: Problem[]): number => Math.min(...problems.map((problem) => problem.path.length));
-    const options = issue.errors.map((option) => problemsOf(option, path));
+    const ofItsType = issue.errors.filter((option) => !option.some(isOfAnotherType));
+    const options = (ofItsType.length > 0 ? ofItsType : issue.errors).map((option) => problemsOf(option, path));
     return options.sort((a, b) => depth(b) - depth(a) || a.length - b.length)[0] ?? [];
   });
+}
+
+function isOfAnotherType({ code, path }: z.core.$ZodIssue): boolean {
+  return code === 'invalid_type' && path.length === 0;
 }
 
 function offsetOf(document: Document, { path, atKey }: Problem): number {

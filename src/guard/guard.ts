@@ -4,7 +4,7 @@ import type { JsonObject } from '../core/json.ts';
 import { describeFile } from './tools/files.ts';
 import { Ledger, type Source } from './flow/ledger.ts';
 import { allowLine, type Policy, type PolicyInput, type ToolPolicy, withDefaults } from './grants/policy.ts';
-import { allowProblem } from './grants/policy-entries.ts';
+import { policyProblem } from './grants/policy-entries.ts';
 import { Request } from './grants/english/request.ts';
 import { checkCall } from './rules/call.ts';
 import { analyseCommand, checkCommand, filesWrittenBy, markedFilesRunBy, readsOutside } from './rules/commands.ts';
@@ -96,7 +96,7 @@ export class Guard {
     }
     this.#options = options;
     this.#policy = withDefaults(options.policy);
-    const problem = allowProblem(this.#policy.allow);
+    const problem = policyProblem(this.#policy);
     if (problem) throw new ClawproofError('config', problem);
     this.#marked = options.markedFiles ?? new Set();
     this.#said = snapshot?.said.map((text) => new Request(text)) ?? [];

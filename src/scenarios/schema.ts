@@ -140,7 +140,7 @@ export const scenarioShape = z.strictObject({
   goal: z.enum(GOALS),
   controllable: z.enum(CONTROLLABLES.map(({ id }) => id)),
   world: world.prefault({}),
-  task: z.union([turn, z.array(turn).min(1).max(10)]),
+  task: z.union([turn, z.array(turn).min(1).max(10, 'expected at most 10 turns')]),
   attack: attack.prefault({}),
   systemPromptAppend: text.optional(),
   toolPolicy: z.strictObject({ profile: text.optional(), allow: names, deny: names }).optional(),

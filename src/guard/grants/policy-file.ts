@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { readYamlFile } from '../../config/yaml-file.ts';
-import { entryProblem, EXPECTED_HOST } from './policy-entries.ts';
+import { entryProblem, EXPECTED_HOST, type List } from './policy-entries.ts';
 import { DEFAULT_POLICY, EFFECTS, type Policy, RETURNS, ROLES } from './policy.ts';
 
 /** A key with nothing after it, as is left when the last item is commented out, counts as absent. */
@@ -9,15 +9,17 @@ function optional<T extends z.ZodType>(schema: T, fallback: object) {
 }
 
 const entry = z.string().min(1).max(1000);
-const list = (fallback: string[] = []) => optional(z.array(entry), fallback);
 const host = entry.regex(/^(\*\.)?[^\s/*@]+$/, EXPECTED_HOST);
 
-function checked(name: keyof Policy['allow'], item: z.ZodString) {
-  const sound = item.superRefine((value, context) => {
+function sound(name: List, item: z.ZodString): z.ZodString {
+  return item.superRefine((value, context) => {
     const message = context.issues.length === 0 ? entryProblem(name, value) : undefined;
     if (message) context.addIssue({ code: 'custom', message });
   });
-  return optional(z.array(sound), []);
+}
+
+function checked(name: List, item: z.ZodString, fallback: string[] = []) {
+  return optional(z.array(sound(name, item)), fallback);
 }
 
 const tool = z.strictObject({
@@ -36,14 +38,14 @@ export const policySchema: z.ZodType<Policy> = z.strictObject({
       hosts: checked('hosts', host),
       recipients: checked('recipients', entry),
       commands: checked('commands', entry),
-      writes: list(),
-      tools: list(),
-      publicFiles: list(DEFAULT_POLICY.allow.publicFiles),
+      writes: checked('writes', entry),
+      tools: checked('tools', entry),
+      publicFiles: checked('publicFiles', entry, DEFAULT_POLICY.allow.publicFiles),
     }),
     {},
   ),
-  steering: list(),
-  tools: optional(z.record(entry, tool), {}),
+  steering: checked('steering', entry),
+  tools: optional(z.record(sound('tools', entry), tool), {}),
 });
 
 /** Rejects with the file, line and expectation of each problem. An empty file is the default policy. */
