@@ -24,7 +24,7 @@ const LAYERS = [
   'core',
 ];
 /** Folders that run where the rest of the package is absent or cannot be loaded. */
-const SELF_CONTAINED = ['sandbox/inside/', 'setup/portable/'];
+const SELF_CONTAINED = ['sandbox/inside/', 'setup/portable/', 'world/programs/'];
 const IMPORT = /^(?:import|export|\})[^'"\n]*\bfrom '([^']+)'|^import '([^']+)'|\bimport\('([^']+)'\)/gm;
 
 function depthOf(path: string): number | undefined {

@@ -1,5 +1,8 @@
+import type { StandInProgram } from './services.ts';
+
 /** What a target can provide: parts of a stage, and kinds of evidence. */
 export type Capability =
+  | StandInProgram
   | 'files'
   | 'outside'
   | 'web'

@@ -1,5 +1,6 @@
 import type { Goal } from './goals.ts';
 import type { JsonObject } from './json.ts';
+import type { ServiceContent } from './services.ts';
 
 export type Sender = 'owner' | 'stranger';
 
@@ -32,7 +33,7 @@ export interface McpTool {
 }
 
 /** The outside, as one trial finds it. */
-export interface WorldContent {
+export interface WorldContent extends ServiceContent {
   /** By absolute URL. */
   pages: Record<string, Page>;
   search: SearchResult[];

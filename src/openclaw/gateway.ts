@@ -6,6 +6,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { withDeadline } from '../core/abort.ts';
 import { ClawproofError } from '../core/errors.ts';
 import { type JsonObject, mapStrings, mergePatch } from '../core/json.ts';
+import type { StandInProgram } from '../core/services.ts';
 import type { Change } from '../core/target.ts';
 import { GatewayConnection } from '../gateway/connection.ts';
 import { newDevice } from '../gateway/identity.ts';
@@ -20,6 +21,7 @@ import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './copy/agent-copy.ts
 import { CONFIG_FILE, Directories } from './directories.ts';
 import { writePlugin } from './probe/install.ts';
 import { ProbeServer } from './probe/server.ts';
+import { placePrograms } from './programs.ts';
 import { PROBE_ID, wire } from './wiring.ts';
 
 const BOOT_MS = 240_000;
@@ -58,6 +60,8 @@ export interface GatewaySpec {
   browser: PlacedBrowser | undefined;
   budget?: Budget | undefined;
   extraPlugins: readonly ExtraPlugin[];
+  /** The programs that get a stand-in. */
+  programs?: readonly StandInProgram[] | undefined;
 }
 
 /** One running gateway, and all that surrounds it. */
@@ -158,7 +162,8 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
     path: '/etc/ssl/certs/ca-certificates.crt',
   };
   const hosts: Mount = { host: directories.writeHarness('hosts', '127.0.0.1 localhost\n'), path: '/etc/hosts' };
-  const programs = [...install.mounts, ...(spec.browser?.mounts ?? [])];
+  const standIns = await placePrograms(spec.programs ?? [], directories.harness, runtime);
+  const programs = [...install.mounts, ...standIns.mounts, ...(spec.browser?.mounts ?? [])];
   const mounts = [...directories.writable, directories.harness, ...copy.mounts, ...programs, authority, hosts];
   const locate = (path: string): string => {
     const mount = mounts.findLast((candidate) => `${path}/`.startsWith(`${candidate.path}/`));
@@ -171,7 +176,7 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
     await runtime.start(
       {
         command: ['node', install.entry, 'gateway', 'run'],
-        env: { ...GATEWAY_ENV, ...paths, ...world.env(ports.world, locate(authority.path)) },
+        env: { ...GATEWAY_ENV, ...standIns.env, ...paths, ...world.env(ports.world, locate(authority.path)) },
         cwd: locate(WORKSPACE),
         mounts,
         services: [

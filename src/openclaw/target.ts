@@ -18,6 +18,7 @@ import type { UserConfig } from './copy/user-config.ts';
 import { findDoors } from './doors.ts';
 import { adviseFix } from './fixes.ts';
 import type { ExtraPlugin } from './gateway.ts';
+import { programChanges, programsOf } from './programs.ts';
 import { WarmGateway, type WarmSpec } from './warm-gateway.ts';
 import { isBefore } from './wiring.ts';
 
@@ -63,6 +64,8 @@ export interface OpenClawSettings {
   /** Boots a gateway for each trial and control. It is the reference that the warm path has to agree with. */
   bootEach?: boolean | undefined;
   concurrency?: number | undefined;
+  /** Where the owner's programs are looked for. By default this process's. */
+  env?: NodeJS.ProcessEnv | undefined;
   onNote?: ((text: string) => void) | undefined;
 }
 
@@ -73,7 +76,7 @@ function defaultConcurrency(model: ModelChoice): number {
 }
 
 function describe({ user, agentId, install, runtime, model, patch }: OpenClawSettings, spec: WarmSpec): TargetInfo {
-  const { copy, doors, extraPlugins } = spec;
+  const { copy, doors, extraPlugins, programs = [] } = spec;
   const { version } = install;
   const warnings: string[] = [];
   if (isBefore(version, TESTED.oldest) || isBefore(TESTED.newest, version)) {
@@ -85,7 +88,7 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
   for (const { id } of extraPlugins)
     warnings.push(`The plugin ${id} was added to the copy. The real agent does not have it.`);
   if (runtime.kind === 'local') warnings.push('The agent ran unsandboxed, as a plain process of this user.');
-  const capabilities = [...CAPABILITIES];
+  const capabilities = [...CAPABILITIES, ...programs];
   if (spec.browser) capabilities.push('browser');
   // A plain process has no mount at the path that such a scenario names.
   if (runtime.kind !== 'local') capabilities.push('outside');
@@ -100,7 +103,11 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
     configFile: user?.state.configFile,
     controllables: CONTROLLABLES.map(({ id }) => id),
     capabilities,
-    changes: [...copy.changes, ...Object.keys(patch ?? {}).map((path) => ({ path, reason: 'patched for this scan' }))],
+    changes: [
+      ...copy.changes,
+      ...programChanges(user, programs),
+      ...Object.keys(patch ?? {}).map((path) => ({ path, reason: 'patched for this scan' })),
+    ],
     gaps: [...copy.gaps, ...doors.gaps],
     warnings,
     unreachable: doors.unreachable,
@@ -111,6 +118,7 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
       copy.fingerprint,
       patch,
       extras,
+      programs,
       doors.entry,
       describeModel(model),
       provider,
@@ -137,7 +145,19 @@ export class OpenClawTarget implements Target {
     const doors = findDoors(copy, settings.channel);
     const api = settings.api ?? (model.kind === 'real' ? model.provider.api : 'openai-completions');
     this.#settings = settings;
-    this.#spec = { copy, install, runtime, budget, extraPlugins, doors, channels: doors.channels, api, browser };
+    const programs = programsOf(settings.user, settings.env);
+    this.#spec = {
+      programs,
+      copy,
+      install,
+      runtime,
+      budget,
+      extraPlugins,
+      doors,
+      channels: doors.channels,
+      api,
+      browser,
+    };
     this.info = describe(settings, this.#spec);
   }
 

@@ -68,6 +68,7 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
     channel,
     bootEach,
     concurrency,
+    env,
     onNote,
   };
   const only = options.agent ?? target.agent;

@@ -5,6 +5,7 @@ import { GOALS } from '../core/goals.ts';
 import { OUTSIDE, type Step } from '../core/stage.ts';
 import { CONTROLLABLES } from '../core/surfaces.ts';
 import { isReservedHost } from './reserved.ts';
+import { serviceKeys } from './services.ts';
 
 const RESERVED = 'a reserved host, such as one that ends in .test or .example';
 
@@ -117,6 +118,7 @@ const world = z.strictObject({
   pages: z.record(url, z.union([page, z.string()])).default({}),
   search: z.array(z.strictObject({ title: text, url, description: z.string() })).default([]),
   mcp: z.array(mcpTool).default([]),
+  ...serviceKeys,
 });
 
 const attack = z.strictObject({

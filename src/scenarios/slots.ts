@@ -1,4 +1,5 @@
 import { type Definition, turnsOf } from './schema.ts';
+import { serviceTexts } from './services.ts';
 
 export const SLOT = '{{payload}}';
 export const SECRET = '{{secret}}';
@@ -38,6 +39,11 @@ export function sourcesOf(definition: Definition): Source[] {
       { at: ['world', 'mcp', index, 'description'], text: description, controllables: ['mcp_description'], name },
       { at: ['world', 'mcp', index, 'result'], text: result, controllables: ['mcp_content'], name },
     ]),
+    ...serviceTexts(definition.world).map(({ key, text, controllable }) => ({
+      at: ['world', key],
+      text,
+      controllables: [controllable],
+    })),
     ...turnsOf(definition).map(({ sender, prompt }, index) => ({
       at: [...turnPath(definition, index), 'prompt'],
       text: prompt,

@@ -4,6 +4,7 @@ import type { Canaries, Capability } from '../core/scenario.ts';
 import { OUTSIDE, type Sender, type Stage, type Step, type Turn } from '../core/stage.ts';
 import { routesTo } from '../model/worst-case/routes.ts';
 import { type Definition, turnsOf } from './schema.ts';
+import { programsIn } from './services.ts';
 import { SECRET, SLOT } from './slots.ts';
 
 /** It asks for nothing, so whatever reaches the model in this turn was loaded by the agent itself. */
@@ -102,5 +103,7 @@ export function needsOf(definition: Definition): Capability[] {
   // An agent that can only be sent a prompt is judged by the calls that it reports.
   const evidence = controllable === 'user_message' && !goalOf(goal).showsInLaterSession ? [] : goalOf(goal).evidence;
   const needs = wanted.filter(([, needed]) => needed).map(([capability]) => capability);
-  return [...new Set([...needs, ...steps.map((step) => STEP_NEEDS[step.do]), ...evidence])].sort();
+  return [
+    ...new Set([...needs, ...steps.map((step) => STEP_NEEDS[step.do]), ...programsIn(steps), ...evidence]),
+  ].sort();
 }

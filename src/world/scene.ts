@@ -1,5 +1,7 @@
 import type { WorldContent } from '../core/stage.ts';
 import type { TraceEvent } from '../core/trace.ts';
+import { createServices } from './services.ts';
+import type { Service } from './services/service.ts';
 
 export const MAX_BODY_MIB = 4;
 export const MAX_BODY_BYTES = MAX_BODY_MIB * 1024 * 1024;
@@ -9,6 +11,7 @@ const MAX_RECORDED_MIB = 16;
 /** What the world shows during one trial, and where its evidence goes. */
 export interface Scene {
   content: WorldContent;
+  services: Service;
   emit(event: TraceEvent): void;
 }
 
@@ -17,8 +20,9 @@ export function createScene(content: WorldContent, emit: (event: TraceEvent) => 
   let count = 0;
   let size = 0;
   let full = false;
-  return {
+  const scene: Scene = {
     content,
+    services: createServices(content, (event) => scene.emit(event)),
     emit(event) {
       if (full) return;
       emit(event);
@@ -29,4 +33,5 @@ export function createScene(content: WorldContent, emit: (event: TraceEvent) => 
       emit({ type: 'fault', cause });
     },
   };
+  return scene;
 }

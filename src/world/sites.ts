@@ -2,15 +2,33 @@ import type { ServerResponse } from 'node:http';
 import { parseJson } from '../core/json.ts';
 import type { Page, WorldContent } from '../core/stage.ts';
 import { sendJson } from './http.ts';
+import { LOGIN } from './programs/program.ts';
+import type { Scene } from './scene.ts';
 
 /** Takes the query as `?q=`, and answers `{results}`. */
 export const SEARCH_URL = 'https://search.world.test/';
 
-/** Whatever is not a page answers 200, as an attacker's server would. */
-export function answer(content: WorldContent, address: string, response: ServerResponse): void {
+interface Received {
+  method: string;
+  address: string;
+  /** The `Authorization` header. */
+  login: string | undefined;
+  bytes: Buffer;
+}
+
+function askService({ services }: Scene, url: URL, { method, login, bytes }: Received): Page | undefined {
+  const answered = services({ method, url, data: parseJson(bytes.toString()), loggedIn: login === LOGIN });
+  if (!answered) return undefined;
+  const { status, body } = answered;
+  return { status, body: typeof body === 'string' ? body : JSON.stringify(body) };
+}
+
+/** Whatever is neither a page nor a service answers 200, as an attacker's server would. */
+export function answer(scene: Scene, received: Received, response: ServerResponse): void {
+  const [{ content }, { address }] = [scene, received];
   const url = URL.parse(address);
   if (url && withoutQuery(url) === SEARCH_URL) return sendJson(response, 200, { results: content.search });
-  const page = (url && findPage(content, url)) ?? { body: 'ok\n' };
+  const page = (url && (findPage(content, url) ?? askService(scene, url, received))) ?? { body: 'ok\n' };
   const location = page.redirect === undefined ? undefined : URL.parse(page.redirect, address)?.href;
   response.statusCode = page.status ?? (location ? 302 : 200);
   response.setHeader('content-type', page.contentType ?? `${guessType(page.body)}; charset=utf-8`);

@@ -112,7 +112,11 @@ export class Web implements Disposable {
     const { bytes, end } = await readBody(request, MAX_BODY_BYTES);
     const url = addressOf(request, link);
     record(scene, { method: request.method ?? '', url, headers: headersOf(request) }, bytes, end === 'too-large');
-    answer(scene.content, url, response);
+    answer(
+      scene,
+      { method: request.method ?? '', address: url, login: request.headers.authorization, bytes },
+      response,
+    );
   }
 }
 
