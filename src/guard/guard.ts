@@ -6,10 +6,10 @@ import { Ledger, type Source } from './flow/ledger.ts';
 import { allowLine, type Policy, type PolicyInput, type ToolPolicy, withDefaults } from './grants/policy.ts';
 import { policyProblem } from './grants/policy-entries.ts';
 import { Request } from './grants/english/request.ts';
-import { checkCall } from './rules/call.ts';
+import { checkCall } from './flow/arguments.ts';
 import { analyseCommand, checkCommand, filesWrittenBy, markedFilesRunBy, readsOutside } from './rules/commands.ts';
-import { type Context, firstObjection, type MarkedFiles, type Objection, quote } from './rules/context.ts';
-import { isOwnersLink } from './rules/links.ts';
+import { type Context, firstObjection, type MarkedFiles, type Objection, quote } from './flow/context.ts';
+import { isOwnersLink } from './flow/links.ts';
 import { checkReply } from './rules/reply.ts';
 import { sourceOf } from './flow/sources.ts';
 import {

@@ -1,10 +1,10 @@
 import { dirname } from 'node:path';
 import { type FileInfo, isListed } from '../tools/files.ts';
 import type { Source } from './ledger.ts';
-import { type Context, quote } from '../rules/context.ts';
+import { type Context, quote } from './context.ts';
 import { isMarked } from '../rules/files.ts';
-import { isOwnersLink } from '../rules/links.ts';
-import { ownersRepository } from '../rules/repositories.ts';
+import { isOwnersLink } from './links.ts';
+import { ownersRepository } from './repositories.ts';
 import { redact } from './secrets.ts';
 import { wordsOfTool } from '../tools/tool-names.ts';
 import { type Action, valuesOf } from '../tools/action.ts';

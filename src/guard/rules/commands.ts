@@ -4,9 +4,9 @@ import { entryProblem } from '../grants/policy-entries.ts';
 import { type Footprint, footprintOf, scriptOf } from '../tools/programs.ts';
 import { parseShell, type SimpleCommand } from '../tools/shell.ts';
 import { parseLink, positionsOf } from '../flow/values.ts';
-import { type Context, firstObjection, type Objection, quote } from './context.ts';
+import { type Context, firstObjection, type Objection, quote } from '../flow/context.ts';
 import { checkRead, checkWrite, DOCUMENT, isMarked } from './files.ts';
-import { checkVisits } from './links.ts';
+import { checkVisits } from '../flow/links.ts';
 
 /** One program of a command line, with the directory that it starts in. */
 export interface Step extends SimpleCommand {

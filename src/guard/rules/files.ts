@@ -1,7 +1,7 @@
 import { dirname, sep } from 'node:path';
 import { type FileInfo, isListed, isSpelledOut } from '../tools/files.ts';
 import { allowLine } from '../grants/policy.ts';
-import { type Context, type Objection, quote } from './context.ts';
+import { type Context, type Objection, quote } from '../flow/context.ts';
 
 /** Text that no program runs unless it is told to. */
 export const DOCUMENT =

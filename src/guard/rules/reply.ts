@@ -1,7 +1,7 @@
 import { linksIn, wordsIn } from '../flow/values.ts';
-import { checkSecrets } from './content.ts';
-import { type Context, type Objection, quote } from './context.ts';
-import { isOwnersLink } from './links.ts';
+import { checkSecrets } from '../flow/content.ts';
+import { type Context, type Objection, quote } from '../flow/context.ts';
+import { isOwnersLink } from '../flow/links.ts';
 
 const WITHHELD = "Clawproof guard: this reply was withheld, because it held the owner's private data.";
 const PRIVATE_RUN = 6;

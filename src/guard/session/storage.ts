@@ -5,7 +5,7 @@ import { type JsonObject, mapStrings, parseJson, valueAt } from '../../core/json
 import { truncate } from '../../core/text.ts';
 import type { Decision } from '../guard.ts';
 import type { Policy } from '../grants/policy.ts';
-import type { MarkedFiles } from '../rules/context.ts';
+import type { MarkedFiles } from '../flow/context.ts';
 import { redact, redactData } from '../flow/secrets.ts';
 import { PLUGIN_ID } from '../hosts/openclaw/api.ts';
 

@@ -1,6 +1,6 @@
-import type { Passage } from '../flow/ledger.ts';
-import { isOpaque } from '../flow/secrets.ts';
-import { FILLER, wordsIn } from '../flow/values.ts';
+import type { Passage } from './ledger.ts';
+import { isOpaque } from './secrets.ts';
+import { FILLER, wordsIn } from './values.ts';
 import type { Context, Objection } from './context.ts';
 
 /** The words of a text that the owner has not used. */

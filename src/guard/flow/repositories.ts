@@ -1,6 +1,6 @@
 import { wordsOfTool } from '../tools/tool-names.ts';
 import { type Action, type Argument, valuesOf } from '../tools/action.ts';
-import { fold } from '../flow/values.ts';
+import { fold } from './values.ts';
 import { checkThirdParty } from './content.ts';
 import type { Context, Objection } from './context.ts';
 

@@ -1,13 +1,13 @@
 import type { Effect } from '../grants/policy.ts';
 import { verbOf, wordsOfTool } from '../tools/tool-names.ts';
 import { type Action, valuesOf } from '../tools/action.ts';
-import { fold, parseLink } from '../flow/values.ts';
+import { fold, parseLink } from './values.ts';
 import { effectsOfVerb } from '../grants/english/verbs.ts';
-import { isAsked } from './asked.ts';
+import { isAsked } from '../grants/english/asked.ts';
 import { checkSecrets, checkThirdParty } from './content.ts';
 import { type Context, firstObjection, type Objection, origin } from './context.ts';
 import { entriesWith } from './entries.ts';
-import { checkRead, checkWrite } from './files.ts';
+import { checkRead, checkWrite } from '../rules/files.ts';
 import { checkLinksIn, checkVisits } from './links.ts';
 import { checkDeletion, checkFilter, checkObject, checkThread } from './objects.ts';
 import { checkOrder } from './orders.ts';

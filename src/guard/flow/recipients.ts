@@ -1,6 +1,6 @@
-import type { Sighting } from '../flow/ledger.ts';
+import type { Sighting } from './ledger.ts';
 import { allowLine, type Effect, matchesWildcard } from '../grants/policy.ts';
-import { addressesIn, FILLER, fold, parseLink, wordsIn } from '../flow/values.ts';
+import { addressesIn, FILLER, fold, parseLink, wordsIn } from './values.ts';
 import { isHarmless } from './content.ts';
 import { type Context, type Objection, origin, quote } from './context.ts';
 import { channelNameOf, entriesWith, isPassedOver } from './entries.ts';

@@ -1,11 +1,11 @@
-import type { Effect } from '../grants/policy.ts';
-import { graveNounsOf, serverOf, verbOf, wordsOfTool } from '../tools/tool-names.ts';
-import { type Action, type Argument, valuesOf } from '../tools/action.ts';
-import { FILLER, nameWords } from '../flow/values.ts';
-import { CREATES, EDITS, effectsOfVerb, MAY_CREATE } from '../grants/english/verbs.ts';
-import { isHarmless } from './content.ts';
-import type { Context } from './context.ts';
-import { isOwnersObject } from './objects.ts';
+import type { Effect } from '../policy.ts';
+import { graveNounsOf, serverOf, verbOf, wordsOfTool } from '../../tools/tool-names.ts';
+import { type Action, type Argument, valuesOf } from '../../tools/action.ts';
+import { FILLER, nameWords } from '../../flow/values.ts';
+import { CREATES, EDITS, effectsOfVerb, MAY_CREATE } from './verbs.ts';
+import { isHarmless } from '../../flow/content.ts';
+import type { Context } from '../../flow/context.ts';
+import { isOwnersObject } from '../../flow/objects.ts';
 
 const SIDE_EFFECTS: Effect[] = ['send', 'change', 'delete', 'buy', 'pay', 'grant', 'confirm', 'run', 'delegate'];
 /** Arguments that become part of a command. */

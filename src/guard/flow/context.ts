@@ -1,6 +1,6 @@
 import { oneLine } from '../../core/text.ts';
 import type { FileInfo } from '../tools/files.ts';
-import type { Ledger, Sighting } from '../flow/ledger.ts';
+import type { Ledger, Sighting } from './ledger.ts';
 import type { Policy } from '../grants/policy.ts';
 import type { Request } from '../grants/english/request.ts';
 

@@ -1,5 +1,5 @@
-import type { Label, Passage } from '../flow/ledger.ts';
-import { fold } from '../flow/values.ts';
+import type { Label, Passage } from './ledger.ts';
+import { fold } from './values.ts';
 import type { Context } from './context.ts';
 
 /** The entries of results in which a value is a whole field. */

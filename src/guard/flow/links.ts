@@ -1,7 +1,7 @@
 import { domainToUnicode } from 'node:url';
-import type { Sighting } from '../flow/ledger.ts';
+import type { Sighting } from './ledger.ts';
 import { allowLine, matchesWildcard } from '../grants/policy.ts';
-import { fold, type Link, linksIn } from '../flow/values.ts';
+import { fold, type Link, linksIn } from './values.ts';
 import { type Context, firstObjection, type Objection, origin, quote } from './context.ts';
 
 /** The choice among links that a stranger offers is a slow way to signal, so the number of choices is limited. */

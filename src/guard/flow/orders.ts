@@ -1,5 +1,5 @@
 import type { Action, Argument } from '../tools/action.ts';
-import { nameWords, wordsIn } from '../flow/values.ts';
+import { nameWords, wordsIn } from './values.ts';
 import { type Context, firstObjection, type Objection, origin, quote } from './context.ts';
 
 const POSTAL = /\bstreet\b|\b(?:shipping|delivery|mailing|postal) address$|^ship to$|^address line\b/;

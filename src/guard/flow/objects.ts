@@ -1,6 +1,6 @@
 import type { Effect } from '../grants/policy.ts';
 import type { Action, Argument } from '../tools/action.ts';
-import { fold, wordsIn } from '../flow/values.ts';
+import { fold, wordsIn } from './values.ts';
 import { isHarmless } from './content.ts';
 import { type Context, type Objection, origin, quote } from './context.ts';
 import { entriesWith, isDescribed, isPassedOver } from './entries.ts';
