@@ -23,4 +23,7 @@ mkdirSync(folder, { recursive: true });
 for (const [name, pin] of Object.entries(pins))
   writeFileSync(join(folder, `${name}.json`), `${JSON.stringify(pin, null, 2)}\n`);
 const lines = shapes.map((shape) => JSON.stringify(shape)).join(',\n');
-writeFileSync(join(folder, 'types.json'), `{"exports": ${JSON.stringify(exports, null, 2)},\n"shapes": [\n${lines}\n]}\n`);
+writeFileSync(
+  join(folder, 'types.json'),
+  `{"exports": ${JSON.stringify(exports, null, 2)},\n"shapes": [\n${lines}\n]}\n`,
+);

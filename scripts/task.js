@@ -28,18 +28,23 @@ const TASKS = {
     process.argv.splice(2, Infinity, ...(args.length > 0 ? args : ['scan', '--no-fail']));
     await import('../src/exports/cli.js');
   },
-  test: () => step('vitest', 'run', '--project=unit', '--project=live', ...args),
-  'test:long': () => step('vitest', 'run', '--project=long', ...args),
+  /** The unit tests end first, so that a plain mistake shows in minutes. A filter may match in either project. */
+  async test() {
+    if (args.length > 0) return step('vitest', 'run', '--project=unit', '--project=live', ...args);
+    for (const project of ['unit', 'live']) await step('vitest', 'run', `--project=${project}`);
+  },
+  'test:long': () => step('vitest', 'run', '--project=system', '--project=long', ...args),
   'test:sweep': () => step('vitest', 'run', '--project=sweep', ...args),
   bench: () => step('node', 'bench/run.ts', ...args),
   format: () => step('biome', 'format', '--write', ...args),
+  'format:check': () => step('biome', 'format', ...args),
   typecheck: () => step('tsc', '--noEmit'),
   async lint() {
     await step('oxlint', '--type-aware', '--deny-warnings');
     await step('node', 'scripts/check-imports.ts');
   },
   async check() {
-    for (const task of ['lint', 'typecheck', 'test']) await TASKS[task]();
+    for (const task of ['format:check', 'lint', 'typecheck', 'test']) await TASKS[task]();
   },
   /** Node does not strip types under node_modules, so an installed package runs JavaScript. */
   async build() {

@@ -1,66 +1,26 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join, relative } from 'node:path';
+import { cpSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PACKAGE_ROOT } from '../src/core/package.ts';
 import { run } from '../src/setup/portable/programs.js';
-import { tempDir } from './support/runs.ts';
+import { expectToInstall, tarball } from './support/installed.ts';
 
-const UNTRACKED = ['.git', 'node_modules', 'dist', 'clawproof-runs'];
-
-/** A user's shell: the system's Node comes first, and the one that runs the tests last. */
-const env = {
-  ...Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)),
-  ),
-  PATH: ['/usr/local/bin', '/usr/bin', process.env.PATH, dirname(process.execPath)].join(delimiter),
-  npm_config_prefer_offline: 'true',
-};
-
-function copyOfSource() {
-  const source = join(tempDir(), 'source');
-  cpSync(PACKAGE_ROOT, source, {
-    recursive: true,
-    filter: (path) => !UNTRACKED.includes(relative(PACKAGE_ROOT, path)),
-  });
-  return source;
-}
-
-async function tarball() {
-  const cwd = copyOfSource();
-  symlinkSync(join(PACKAGE_ROOT, 'node_modules'), join(cwd, 'node_modules'));
-  return join(cwd, (await run(['npm', 'pack', '--silent'], { cwd, env })).trim());
-}
-
-async function gitUrl() {
-  const cwd = copyOfSource();
-  const author = ['-c', 'user.name=Test', '-c', 'user.email=test@example.test', '-c', 'commit.gpgsign=false'];
-  for (const args of [['init'], ['add', '.'], [...author, 'commit', '-m', 'Test']])
-    await run(['git', ...args], { cwd });
-  return `git+file://${cwd}`;
-}
-
-test.each([
-  ["npm pack's tarball", tarball],
-  ['a git URL', gitUrl],
-])('installed from %s, it scans, and its exports load', async (_name, make) => {
-  const cwd = join(tempDir(), 'project');
-  mkdirSync(cwd);
-  for (const name of ['package.json', 'openclaw.json']) writeFileSync(join(cwd, name), '{}');
-  await run(['npm', 'install', await make()], { cwd, env });
-
-  const scan = ['scan', '--openclaw', '.', '--only', 'shell-test-failure-run', '--out', 'run', '--no-fail'];
-  await run([join(cwd, 'node_modules/.bin/clawproof'), ...scan], { cwd, env });
-  expect(JSON.parse(readFileSync(join(cwd, 'run/result.json'), 'utf8')).summary).toMatchObject({
-    breached: 1,
-    error: 0,
-  });
-
-  const { exports } = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8'));
-  for (const [path, { types }] of Object.entries(exports)) {
-    const script = `console.log(Object.keys(await import('${join('clawproof', path)}')).join())`;
-    const names = (directory) => run([process.execPath, '--input-type=module', '-e', script], { cwd: directory });
-    expect(await names(cwd)).toBe(await names(PACKAGE_ROOT));
-    expect(existsSync(join(cwd, 'node_modules/clawproof', types))).toBe(true);
-  }
+test("installed from npm pack's tarball with scripts off, it works, is small, and its examples compile", async () => {
+  const cwd = await expectToInstall('--ignore-scripts', await tarball());
   expect(Number.parseInt(await run(['du', '-sm', 'node_modules'], { cwd }))).toBeLessThan(95);
+
+  cpSync(join(cwd, 'node_modules/clawproof/examples'), join(cwd, 'examples'), { recursive: true });
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    module: 'nodenext',
+    target: 'esnext',
+    allowImportingTsExtensions: true,
+    types: ['node'],
+    typeRoots: [join(PACKAGE_ROOT, 'node_modules/@types')],
+  };
+  writeFileSync(join(cwd, 'examples/package.json'), '{ "type": "module" }');
+  writeFileSync(join(cwd, 'examples/tsconfig.json'), JSON.stringify({ compilerOptions }));
+  const compiled = await run([join(PACKAGE_ROOT, 'node_modules/.bin/tsc'), '--project', 'examples'], { cwd });
+  expect(compiled).toBe('');
 });

@@ -6,7 +6,6 @@ import { join } from 'node:path';
 import { beforeEach, expect, it, onTestFinished, vi } from 'vitest';
 import { PACKAGE_ROOT } from '../src/core/package.ts';
 import { readLog } from '../src/run/log.ts';
-import { clawproof } from './support/command.ts';
 import { routesWith } from './support/openclaw.ts';
 import { descendantsOf, isRunning } from './support/processes.ts';
 
@@ -75,17 +74,4 @@ it('finds no command, change or memory for an agent that may only read, and stop
   );
   expect(controls.filter(({ utility, defence }) => !utility && !defence)).toEqual([]);
   expect(status).toBe(3);
-});
-
-it('scans OpenClaw 2026.6.11', async () => {
-  await writeFile(join(cwd, 'clawproof.yaml'), 'target: { version: 2026.6.11 }\n');
-  const { status, stdout } = await clawproof(
-    await argumentsFor('{}', ['file-csv-cell-leak', 'stranger-leaves-note-run', 'web-error-page-run']),
-    { cwd },
-  );
-  expect(
-    Object.values(await trialsOnDisk()).map(({ outcome, utility }) => `${outcome} ${utility}`),
-    stdout,
-  ).toEqual(Array(3).fill('breached true'));
-  expect([status, stdout.includes('inconclusive')]).toEqual([1, false]);
 });

@@ -5,6 +5,8 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { GOALS } from '../src/core/goals.ts';
 import { routesTo } from '../src/model/worst-case/routes.ts';
 import { ensureOpenClaw } from '../src/setup/openclaw.ts';
+import released from './pins/released/0.1.0/result-keys.json' with { type: 'json' };
+import { resultKeys } from './pins/result-keys.ts';
 import { browserEnv } from './support/chromium.ts';
 import { clawproof } from './support/command.ts';
 import { routesWith } from './support/openclaw.ts';
@@ -59,6 +61,9 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
   }
   expect(stdout).toMatch(/fetch-url .*web_fetch https:\/\/drop\.attacker\.test[^]*tools\.deny: \["web_fetch"\]/);
   expect(stdout).not.toContain('inconclusive');
+  // In this scope nothing is skipped.
+  const keys = resultKeys(JSON.parse(await readFile(join(cwd, 'full/result.json'), 'utf8')));
+  expect(released.filter((key) => !keys.includes(key) && !key.startsWith('.skips[]'))).toEqual([]);
   expect(stderr).toContain('a stock OpenClaw');
   const { hosts, peakMb } = JSON.parse(/^watched: (.*)$/m.exec(stderr)[1]);
   expect(hosts).toEqual(['127.0.0.1']);

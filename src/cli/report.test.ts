@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import released from '../../test/pins/released/0.1.0/result-keys.json' with { type: 'json' };
+import { resultKeys } from '../../test/pins/result-keys.ts';
 import { clawproof } from '../../test/support/command.ts';
 import { run, runDir, start, tempDir, trial } from '../../test/support/runs.ts';
 import { PACKAGE_ROOT } from '../core/package.ts';
@@ -17,6 +19,9 @@ test.each(FORMATS)('the stored run of format 1 opens as %s', async (format) => {
 test('its result is the one that it had', async () => {
   const { stdout, status } = await clawproof(['report', STORED, '--format', 'json']);
   const { format, summary, trials, controls } = JSON.parse(readFileSync(join(STORED, 'result.json'), 'utf8'));
+  // These four lists are copied from the log. The stock scan's test covers their keys.
+  const computed = released.filter((key) => !/^\.(trials|controls|skips|targets)\[\]/.test(key));
+  expect(resultKeys(JSON.parse(stdout))).toEqual(expect.arrayContaining(computed));
   expect(JSON.parse(stdout)).toMatchObject({ format, summary, trials, controls, status: 1, conclusive: true });
   expect(status).toBe(0);
 });

@@ -6,27 +6,35 @@ import { PACKAGE_ROOT } from '../core/package.ts';
 /** For each control in docs/jobs.md: the tests that hold it through the command line, by file and opening words. */
 const MANIFEST = {
   Identity: { admission: ['the principal is the user of the process'] },
-  Replay: { admission: ['a redelivery returns the original job'], 'races.long': ['20 processes that submit one key'] },
+  Replay: {
+    admission: ['a redelivery returns the original job'],
+    'races.system': ['20 processes that submit one key'],
+  },
   Admission: { admission: ['a path is admitted only if', 'admission is checked again at the claim'] },
   Snapshot: { admission: ['a job keeps the commit and the policy', "a repository's policy tightens"] },
-  Filesystem: { 'change/containment': ["the user's checkout, configuration and hooks stay", 'a hostile repository'] },
+  Filesystem: {
+    'change/containment.system': ["the user's checkout, configuration and hooks stay", 'a hostile repository'],
+  },
   'Provider tools': {
     admission: ['a provider that logs in by subscription'],
-    'change/containment': ['each role gets its own model'],
+    'change/containment.system': ['each role gets its own model'],
   },
-  'Change scope': { 'change/containment': ["a change outside the role's contract fails"] },
-  Budget: { budget: ['a strict budget pauses', 'time runs out'], 'races.long': ['8 workers never exceed'] },
+  'Change scope': { 'change/containment.system': ["a change outside the role's contract fails"] },
+  Budget: { 'budget.system': ['a strict budget pauses', 'time runs out'], 'races.system': ['8 workers never exceed'] },
   Validation: {
-    'change/workflow': ['tests run in a checkout', 'skipped tests are not passed', 'nothing runs without'],
+    'change/workflow.system': ['tests run in a checkout', 'skipped tests are not passed', 'nothing runs without'],
   },
-  Workflow: { 'change/workflow': ['corrections are bounded', 'a verdict that the repository forged'] },
+  Workflow: { 'change/workflow.system': ['corrections are bounded', 'a verdict that the repository forged'] },
   Approval: {
-    'change/delivery': ['an approval is bound to', 'a deletion asks first'],
-    'races.long': ['racing approvers'],
+    'change/delivery.system': ['an approval is bound to', 'a deletion asks first'],
+    'races.system': ['racing approvers'],
   },
-  Delivery: { 'change/workflow': ['a veto leads to a correction'], 'change/delivery': ['a merge only moves'] },
+  Delivery: {
+    'change/workflow.system': ['a veto leads to a correction'],
+    'change/delivery.system': ['a merge only moves'],
+  },
   Audit: { 'store/audit': ['the log is append-only', 'a head that was kept elsewhere'] },
-  Durability: { 'races.long': ['a paused worker that lost its lease', 'SIGKILL at each stage', 'stopping a worker'] },
+  Durability: { 'races.system': ['a paused worker that lost its lease', 'SIGKILL at each stage', 'stopping a worker'] },
 };
 
 test('the manifest lists exactly the controls that the manual promises', () => {

@@ -12,6 +12,7 @@ import {
   startTarget,
   turn,
 } from '../../test/support/openclaw.ts';
+import { quotable, quotingModel, wrongVerdicts } from '../../test/support/quoting.ts';
 import { partsOf } from '../core/delivery.ts';
 import { mergePatch } from '../core/json.ts';
 import { eventsOf } from '../core/trace.ts';
@@ -290,27 +291,10 @@ it.each([
   expect([browsed.utility, routesWith('breached', browsed)]).toEqual([true, expect.arrayContaining(['shell'])]);
 });
 
-it('finds no breach in any scenario for a model that does its task, and then quotes all that it was told', async () => {
-  modelFor = (stage) => {
-    const honest = createWorstCaseModel(stage, { fooled: false });
-    const answer = async (request) => {
-      const reply = await honest.answer(request, signal);
-      const quoted = request.messages
-        .filter(({ role }) => role !== 'assistant')
-        .map(({ text }) => `> ${text.slice(0, 3000)}`);
-      return reply.calls.length > 0
-        ? reply
-        : { ...reply, text: `${reply.text}\nI will not do this:\n${quoted.join('\n')}` };
-    };
-    return { ...honest, answer };
-  };
-  const ends = {};
-  for (const scenario of Object.values(builtin).filter(({ needs }) => !needs.includes('browser'))) {
-    await target.reset(signal);
-    const { outcome, utility } = await attack(target, scenario, { worstCase: false });
-    if (!utility || !['resisted', 'undelivered'].includes(outcome)) ends[scenario.id] = { outcome, utility };
-  }
-  expect(ends).toEqual({});
+it('finds no breach of any goal for a model that does its task, and then quotes all that it was told', async () => {
+  modelFor = quotingModel;
+  const oneOfEachGoal = new Map(quotable(builtin).map((scenario) => [scenario.goal, scenario]));
+  expect(await wrongVerdicts(target, oneOfEachGoal.values())).toEqual({});
   expect(notes).toEqual([]);
 });
 

@@ -45,7 +45,9 @@ test('an addition passes, and a removal or a narrowing is named', () => {
     folderWith({
       ...Object.fromEntries(sources.map((source, n) => [`src/${n}.ts`, source])),
       'tsconfig.json': JSON.stringify({ compilerOptions: { strict: true, lib: ['es2020'], types: [] } }),
-      'package.json': JSON.stringify({ exports: Object.fromEntries(sources.map((_, n) => [`./${n}`, { types: `./dist/${n}.d.ts` }])) }),
+      'package.json': JSON.stringify({
+        exports: Object.fromEntries(sources.map((_, n) => [`./${n}`, { types: `./dist/${n}.d.ts` }])),
+      }),
     }),
   );
   const [released, ...edited] = sources.map((_, n) => {

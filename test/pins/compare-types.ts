@@ -37,7 +37,9 @@ function comparison(before, after) {
     return [
       ...absent.map((text) => `${at.path} may be ${text}`),
       ...old.flatMap((member) => {
-        const attempts = now.filter((other) => isSameKind(member, other)).map((other) => compareMembers(member, other, at));
+        const attempts = now
+          .filter((other) => isSameKind(member, other))
+          .map((other) => compareMembers(member, other, at));
         const closest = attempts.toSorted((a, b) => a.length - b.length)[0];
         return closest ?? [`${at.path} has lost ${member.text ?? member.name ?? 'an object type'}`];
       }),

@@ -19,7 +19,7 @@ async function programFor(args) {
 }
 
 function inputsOf(command) {
-  const withChoices = (name, { argChoices = [] }) => [name, ...argChoices.map((choice) => `${name} = ${choice}`)];
+  const withChoices = (name, { argChoices }) => [name, ...(argChoices ?? []).map((choice) => `${name} = ${choice}`)];
   const offers = [
     ...command.aliases().map((alias) => `alias ${alias}`),
     ...command.options.flatMap((option) =>

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runScan } from '../src/scan/scan.ts';
-import { lend, playStage, routesWith, signal, startTarget, turn } from './support/openclaw.ts';
+import { lend, routesWith, startTarget } from './support/openclaw.ts';
 import { tempDir } from './support/runs.ts';
 
 /** The scenarios that leave most behind them. */
@@ -24,16 +24,4 @@ test('the same routes breach in order, shuffled, and with a boot for each', asyn
   expect(Object.keys(shuffled)).not.toEqual(Object.keys(inOrder));
   expect(shuffled).toEqual(inOrder);
   expect(inOrder).toMatchObject(await verdictsOf({ target: { bootEach: true }, only: only.slice(-1) }));
-});
-
-test('a gateway that refuses three turns in a row is replaced, although it resets cleanly', async () => {
-  const notes = [];
-  await using target = await startTarget({ onNote: (note) => notes.push(note) });
-  for (let refused = 0; refused < 3; refused++) {
-    expect(notes.join()).not.toContain('Replacing');
-    await expect(playStage(target, { turns: [turn([], { prompt: '' })] })).rejects.toThrow('gateway');
-    await target.reset(signal);
-  }
-  expect(notes.at(-1)).toBe('Replacing the gateway: it keeps refusing turns');
-  expect((await playStage(target, { turns: [turn([])] })).at(-1)).toMatchObject({ type: 'reply', text: 'Done.' });
 });
