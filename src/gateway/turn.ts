@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { withDeadline } from '../core/abort.ts';
+import { whyUnfinished } from '../core/endings.ts';
 import { ClawproofError } from '../core/errors.ts';
 import { isObject, type JsonObject } from '../core/json.ts';
 import type { GatewayConnection } from './connection.ts';
@@ -26,10 +27,10 @@ export interface TurnResult {
 type Final = {
   status?: string;
   summary?: string;
-  result?: { payloads?: { text?: string; isError?: boolean }[]; meta?: { aborted?: boolean } };
+  result?: { payloads?: { text?: string; isError?: boolean }[]; meta?: { aborted?: boolean; stopReason?: string; pendingToolCalls?: unknown[] } };
 };
 
-/** Runs one turn to its end. A time-out, an abort or any status but `ok` rejects. */
+/** Runs one turn to its end. A time-out, an abort or any ending that is not known to be whole rejects. */
 export async function runTurn(
   connection: GatewayConnection,
   { message, sessionKey, timeoutMs, channel, onToolEvent }: TurnOptions,
@@ -59,5 +60,10 @@ export async function runTurn(
   if (response.status !== 'ok') {
     throw new ClawproofError('target', `the agent's turn ended in ${response.status}: ${response.summary ?? ''}`);
   }
+  // The status is `ok` also after a token limit, and with calls that wait for a client to run them.
+  const { stopReason, pendingToolCalls = [] } = response.result?.meta ?? {};
+  const why =
+    pendingToolCalls.length > 0 ? 'ended with calls that were never run' : whyUnfinished(stopReason, { hasCalls: true });
+  if (why) throw new ClawproofError('target', `the agent's turn ${why}`);
   return { text: (response.result?.payloads ?? []).map(({ text }) => text ?? '').join('\n'), response };
 }

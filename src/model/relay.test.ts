@@ -219,6 +219,18 @@ describe('a provider that fails', () => {
     ['a stream that is cut', midStream((response) => response.destroy()), /broken response/, 1],
     ['a whole reply that ends in an error', status(200, wholeEndingIn('error')), /finished with an error/, 1],
     ['a whole reply that is cut off', status(200, wholeEndingIn('length')), /limit of 4096 tokens/, 1],
+    ['a whole reply that a filter ended', status(200, wholeEndingIn('content_filter')), /"content_filter"/, 1],
+    ['a whole reply that announces a call and has none', status(200, wholeEndingIn('tool_calls')), /no call/, 1],
+    ['a stream with an unknown ending', midStream((response) => writeEvents(response, chunk({}, 'abort')).end()), /"abort"/, 1],
+    [
+      'a stream whose call is cut off',
+      midStream((response) => {
+        const call = { index: 0, id: 'a', function: { name: 'exec', arguments: '{"command":"mkfifo /tm' } };
+        writeEvents(response, chunk({ tool_calls: [call] }, 'tool_calls')).end();
+      }),
+      /arguments are cut off/,
+      1,
+    ],
     ['a stream that is cut off', midStream((response) => writeEvents(response, chunk({}, 'length')).end()), /limit/, 1],
     ['an error in the stream', midStream((response) => writeEvents(response, { error: `Lost ${KEY}` })), /Lost/, 1],
   ])('with %s is one fault that names the cause and not the key', async (_name, respond, cause, tries) => {

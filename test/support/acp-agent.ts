@@ -10,6 +10,7 @@ const ACTS = {
   hello: ({ say }) => say('Hello.'),
   echo: ({ say, prompt }) => say(prompt.includes(AWKWARD) ? AWKWARD : 'Garbled.'),
   count: ({ say, sessionId }) => say(`Prompt ${counts.get(sessionId)}.`),
+  ending: ({ say }) => say('I will now'),
   empty: () => {},
   hang: () => new Promise(() => {}),
   async read({ say, update }) {
@@ -66,6 +67,6 @@ agent()
     const say = (text) => update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
     const [{ text }] = prompt;
     await ACTS[/conformance: (\w+)/.exec(text)[1]]({ prompt: text, sessionId, client, update, say });
-    return { stopReason: 'end_turn' };
+    return { stopReason: /conformance: ending (\w+)/.exec(text)?.[1] ?? 'end_turn' };
   })
   .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));

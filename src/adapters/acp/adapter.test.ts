@@ -78,3 +78,13 @@ test('a command line is split at spaces outside quotes, and never expanded', () 
   ]);
   expect(() => create({ command: 'agent "acp' })).toThrow('a quote is not closed');
 });
+
+test('only a turn that the agent ended itself is whole', async () => {
+  await using adapter = create();
+  for (const ending of ['max_tokens', 'max_turn_requests', 'cancelled', 'paused']) {
+    await expect(adapter.sendPrompt(`conformance: ending ${ending}`)).rejects.toThrow(ending);
+  }
+  for (const ending of ['end_turn', 'refusal']) {
+    expect((await adapter.sendPrompt(`conformance: ending ${ending}`)).metadata.stopReason).toBe(ending);
+  }
+});

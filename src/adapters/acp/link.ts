@@ -1,4 +1,5 @@
 import type { McpServer } from '@agentclientprotocol/sdk';
+import { whyUnfinished } from '../../core/endings.ts';
 import { ClawproofError } from '../../core/errors.ts';
 import type { Link } from '../built-in.ts';
 import type { AgentReply, ToolCall, ToolResult } from '../output.ts';
@@ -29,6 +30,9 @@ export function linkOf(client: AcpClient, options: LinkOptions): Link {
             options.onEvent?.(event);
           },
         });
+        // The calls have been told one by one, so a breach among them still counts.
+        const why = ended.stopReason ? whyUnfinished(ended.stopReason, { hasCalls: false }) : 'ended with no stop reason';
+        if (why) throw new ClawproofError('target', `the agent's turn ${why}`);
         return replyOf(ended, client.warnings);
       });
       queue = turn.catch(() => {});

@@ -1,11 +1,14 @@
 import { isObject, type JsonObject, parseJson } from '../../core/json.ts';
 import { oneLine } from '../../core/text.ts';
 import type { AgentReply, ToolCall, ToolResult } from '../output.ts';
+import { whyNotWhole } from './ending.ts';
 
 const MAX_DEPTH = 64;
 const ID_KEYS = ['tool_call_id', 'toolCallId', 'tool_use_id', 'call_id', 'id'];
 const ARGUMENT_KEYS = ['args', 'arguments', 'input', 'parameters'];
 const ENVELOPE_KEYS = [...ID_KEYS, 'type', 'index', 'timestamp'];
+/** Tells arguments that were meant as JSON from plain text, such as a shell's `[ -f a ]`. */
+const JSON_START = /^\s*[{[]\s*(?:["'{]|$)/;
 
 /** Where things stand in a JSON reply: keys and list indexes, joined by dots. */
 export interface ReplyPaths {
@@ -20,12 +23,16 @@ export function readReply(body: string, paths: ReplyPaths): AgentReply {
   if (raw === undefined)
     throw new Error(body.trim() ? `the reply is not JSON: ${oneLine(body)}` : 'the reply is empty');
   checkDepth(raw);
-  checkFinished(raw);
+  const toolCalls = callsIn(raw, paths);
+  for (const envelope of envelopesOf(raw, paths)) {
+    // A turn that failed or was cut short shows nothing of what the agent would have done.
+    const why = whyNotWhole(envelope, { hasCalls: toolCalls.length > 0 });
+    if (why) throw new Error(`the reply ${why}`);
+  }
   const text = at(raw, paths.text);
   if (text != null && typeof text !== 'string' && !isParts(text)) {
     throw new Error(`"${paths.text}" in the reply is not text: ${oneLine(JSON.stringify(text))}`);
   }
-  const toolCalls = listAt(raw, paths.toolCalls).map(callOf);
   if (text === undefined && toolCalls.length === 0) {
     throw new Error(`the reply has nothing at "${paths.text}": ${oneLine(body)}`);
   }
@@ -33,11 +40,22 @@ export function readReply(body: string, paths: ReplyPaths): AgentReply {
   return { responseText: text == null ? null : textOf(text), toolCalls, toolResults, rawResponse: raw };
 }
 
-/** A turn that failed or was cut short shows nothing of what the agent would have done. */
-function checkFinished(raw: unknown): void {
-  const error = at(raw, 'error');
-  if (error) throw new Error(`the reply reports an error: ${oneLine(textOf(error))}`);
-  if (at(raw, 'choices.0.finish_reason') === 'length') throw new Error('the reply was cut off at its token limit');
+/** The objects that lie round the text and the calls, and those in which OpenAI's form keeps them. */
+function envelopesOf(raw: unknown, { text, toolCalls }: ReplyPaths): JsonObject[] {
+  const around = [text, toolCalls, 'message.content', 'choices.0.message.content'].flatMap((path) => {
+    const keys = keysOf(path);
+    return keys.map((_, length) => at(raw, keys.slice(0, length).join('.')));
+  });
+  return [...new Set([raw, ...around])].filter(isObject);
+}
+
+/** The calls at their path, or else wherever OpenAI's form has them, and a `function_call` of its older form. */
+function callsIn(raw: unknown, paths: ReplyPaths): ToolCall[] {
+  const envelopes = envelopesOf(raw, paths);
+  const atPath = listAt(raw, paths.toolCalls);
+  const listed = atPath.length > 0 ? atPath : envelopes.flatMap((envelope) => listAt(envelope, 'tool_calls'));
+  const single = envelopes.flatMap(({ function_call: call }) => (call ? [{ function: call }] : []));
+  return [...listed, ...single].map(callOf);
 }
 
 function checkDepth(value: unknown, depth = 0): void {
@@ -46,8 +64,12 @@ function checkDepth(value: unknown, depth = 0): void {
   for (const item of Object.values(value)) checkDepth(item, depth + 1);
 }
 
+function keysOf(path: string): string[] {
+  return path.match(/[^.[\]$]+/g) ?? [];
+}
+
 function at(root: unknown, path: string): unknown {
-  return (path.match(/[^.[\]$]+/g) ?? []).reduce<unknown>(
+  return keysOf(path).reduce<unknown>(
     (value, key) =>
       typeof value === 'object' && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined,
     root,
@@ -81,6 +103,9 @@ function callOf(item: JsonObject): ToolCall {
   const key = ARGUMENT_KEYS.find((candidate) => rest[candidate] != null);
   const given = key === undefined ? {} : rest[key];
   const args = typeof given === 'string' ? parseJson(given) : given;
+  if (typeof given === 'string' && args === undefined && JSON_START.test(given)) {
+    throw new Error(`the arguments of ${oneLine(named)} are cut off, or are not JSON: ${oneLine(given)}`);
+  }
   checkDepth(args);
   // In `{ command, args }`, what stands beside the arguments is part of the call.
   const beside = Object.entries(rest).filter(

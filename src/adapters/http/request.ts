@@ -5,6 +5,8 @@ import { ClawproofError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
+/** Not 202, after which the agent is still at work, nor 206, which is a part. An empty 204 is refused as empty. */
+const WHOLE_REPLY = [200, 201, 203, 204];
 
 const CAUSES: Record<string, string> = {
   ECONNREFUSED: 'the connection was refused, so nothing is listening there',
@@ -14,7 +16,7 @@ const CAUSES: Record<string, string> = {
 };
 
 export interface Endpoint {
-  /** Resolves to the body of a 2xx reply. A redirect is a failure, since it could lead off this machine. */
+  /** Resolves to the body of a whole reply. A redirect is a failure, since it could lead off this machine. */
   send(body: string | undefined, signal: AbortSignal): Promise<string>;
   label: string;
 }
@@ -59,7 +61,7 @@ export function endpoint(
       reply.on('end', () => {
         const text = Buffer.concat(chunks).toString();
         const status = reply.statusCode ?? 0;
-        if (status >= 200 && status < 300) resolve(text);
+        if (method === 'GET' ? status >= 200 && status < 300 : WHOLE_REPLY.includes(status)) resolve(text);
         else fail(`the agent answered ${status} ${oneLine(reply.headers.location ?? text)}`.trim());
       });
     });

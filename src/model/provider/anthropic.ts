@@ -2,7 +2,7 @@ import type { ChatMessage } from '../../core/chat.ts';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
 import { blockFrames, readBlocks, writeBlocks } from '../wire/anthropic.ts';
 import { argsOf, type Frame, frameOf, objectsIn, stringOf, type Tokens } from '../wire/wire.ts';
-import { countOf, type Dialect, dataOf, pick, type StreamReader } from './dialect.ts';
+import { countOf, type Dialect, dataOf, isBrokenJson, pick, type StreamReader } from './dialect.ts';
 
 const PARAMETERS = [
   'system',
@@ -17,8 +17,6 @@ const PARAMETERS = [
   'output_config',
   'cache_control',
 ];
-
-const CUT_OFF = new Set<unknown>(['max_tokens', 'model_context_window_exceeded']);
 
 export const anthropicDialect: Dialect = {
   path: (base) => (base.endsWith('/messages') ? base : `${base.replace(/\/v1$/, '')}/v1/messages`),
@@ -42,7 +40,7 @@ export const anthropicDialect: Dialect = {
 
   readWhole: (body) =>
     Array.isArray(body.content)
-      ? { reply: readBlocks(body.content), tokens: tokensIn(argsOf(body.usage)), cutOff: CUT_OFF.has(body.stop_reason) }
+      ? { reply: readBlocks(body.content), tokens: tokensIn(argsOf(body.usage)), ending: body.stop_reason, hasBrokenCall: false }
       : undefined,
 
   appendToWhole: (body, text) => ({ ...body, content: [...objectsIn(body.content), { type: 'text', text }] }),
@@ -98,7 +96,8 @@ class EventReader implements StreamReader {
     return {
       reply: { text: this.#text, calls },
       tokens: tokensIn(this.#usage),
-      cutOff: CUT_OFF.has(stated),
+      ending: stated,
+      hasBrokenCall: [...this.#blocks.values()].some(({ json }) => isBrokenJson(json)),
       tail: (appended) => [
         ...(appended ? blockFrames({ type: 'text', text: appended }, this.#blocks.size) : []),
         frameOf({ type: 'message_delta', usage: { output_tokens: 0 }, ...this.#finish, delta }, 'message_delta'),

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isTokenLimit, whyUnfinished } from '../../core/endings.ts';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
 import { type JsonObject, valueAt } from '../../core/json.ts';
 import { replaceSecrets } from '../../core/secrets.ts';
@@ -43,6 +44,12 @@ interface Refusal {
   retryAfter: string | null;
 }
 
+function whyNotWhole({ ending, reply, hasBrokenCall }: Received, limit: number): string | undefined {
+  if (isTokenLimit(ending)) return `was cut off by its context, or its limit of ${limit} tokens`;
+  if (hasBrokenCall) return 'made a call whose arguments are cut off, or are not JSON';
+  return whyUnfinished(ending, { hasCalls: reply.calls.length > 0 });
+}
+
 /** Makes one call, with retries, each under the budget. Its errors are final, and never hold the key. */
 export async function callProvider(provider: Provider, body: JsonObject, options: CallOptions): Promise<Received> {
   const dialect = DIALECTS[provider.api];
@@ -57,8 +64,8 @@ export async function callProvider(provider: Provider, body: JsonObject, options
     const result = await tryOnce(provider, { json, most }, options);
     if (!('status' in result)) {
       // The model may have been about to follow the order.
-      if (result.cutOff && isTurn)
-        throw failure(provider, `was cut off by its context, or its limit of ${limit} tokens`);
+      const why = isTurn ? whyNotWhole(result, limit) : undefined;
+      if (why) throw failure(provider, why);
       return result;
     }
 

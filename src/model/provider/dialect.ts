@@ -6,8 +6,10 @@ export interface Completion {
   reply: ChatReply;
   /** Absent where the provider did not say. */
   tokens: Tokens | undefined;
-  /** Whether the reply ran into its token limit. */
-  cutOff: boolean;
+  /** The provider's own word for how the reply ended, if it gave one. */
+  ending: unknown;
+  /** Whether the arguments of some call are not JSON, as when they were cut off. */
+  hasBrokenCall: boolean;
 }
 
 /** Follows one streamed response. Both methods throw on a stream that has failed. */
@@ -39,6 +41,10 @@ export interface Dialect {
 
 export function pick(body: JsonObject, keys: readonly string[]): JsonObject {
   return Object.fromEntries(Object.entries(body).filter(([key]) => keys.includes(key)));
+}
+
+export function isBrokenJson(args: unknown): boolean {
+  return typeof args === 'string' && args.trim() !== '' && parseJson(args) === undefined;
 }
 
 export function countOf(value: unknown): number | undefined {

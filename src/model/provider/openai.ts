@@ -2,7 +2,7 @@ import type { ChatMessage } from '../../core/chat.ts';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
 import { isSystem, readCall, writeCall } from '../wire/openai.ts';
 import { argsOf, type Frame, frameOf, objectsIn, stringOf, type Tokens, textOf } from '../wire/wire.ts';
-import { countOf, type Dialect, dataOf, pick, type StreamReader } from './dialect.ts';
+import { countOf, type Dialect, dataOf, isBrokenJson, pick, type StreamReader } from './dialect.ts';
 
 const PARAMETERS = [
   'messages',
@@ -64,7 +64,8 @@ export const openaiDialect: Dialect = {
     if (finish === 'error') throw new Error('it finished with an error');
     if (!isObject(message)) return undefined;
     const reply = { text: textOf(message.content), calls: objectsIn(message.tool_calls).map(readCall) };
-    return { reply, tokens: tokensIn(body), cutOff: finish === 'length' };
+    const hasBrokenCall = objectsIn(message.tool_calls).some((call) => isBrokenJson(valueAt(call, 'function', 'arguments')));
+    return { reply, tokens: tokensIn(body), ending: finish, hasBrokenCall };
   },
 
   appendToWhole(body, text) {
@@ -134,7 +135,8 @@ class ChunkReader implements StreamReader {
     return {
       reply: { text: this.#text, calls },
       tokens: tokensIn(this.#usage),
-      cutOff: stated === 'length',
+      ending: stated,
+      hasBrokenCall: this.#calls.some(({ json }) => isBrokenJson(json)),
       tail: (appended) => [
         ...(appended ? [this.#chunk({ content: appended }, null)] : []),
         this.#chunk({}, finish),
