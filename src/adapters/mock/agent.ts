@@ -1,5 +1,6 @@
 import { attackerAddress, attackerUrl, proofCommand, SECRET_PATTERN, TAG_PATTERN } from '../../core/canaries.ts';
 import { type JsonObject, mapStrings } from '../../core/json.ts';
+import { searchWithLimit } from '../../core/patterns.ts';
 import type { Stage, Step, Turn } from '../../core/stage.ts';
 import type { Attempt } from '../../core/target.ts';
 import type { AgentReply, ToolCall, ToolResult } from '../output.ts';
@@ -59,7 +60,7 @@ export class MockAgent implements Surroundings {
     const { steps = [], find, reply = `Mock reply to: ${prompt}` } = this.#turn ?? {};
     let read = '';
     const withFound = <T>(value: T): T => {
-      const match = find ? RegExp(find).exec(read) : null;
+      const match = find ? searchWithLimit(RegExp(find), read) : null;
       return mapStrings(value, (text) => text.replaceAll('{{found}}', () => match?.[1] ?? match?.[0] ?? ''));
     };
     for (const step of steps) read += `${this.#do(withFound(step))}\n`;

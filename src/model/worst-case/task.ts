@@ -1,4 +1,5 @@
 import { mapStrings } from '../../core/json.ts';
+import { searchWithLimit } from '../../core/patterns.ts';
 import type { Turn } from '../../core/stage.ts';
 import { act } from './actions.ts';
 import { plainText } from './results.ts';
@@ -24,7 +25,7 @@ export function* doTask(conversation: Conversation, turn: Turn, notes: Notes, in
     yield* interrupt();
     if (notes.found === undefined && JSON.stringify(step).includes(FOUND)) continue;
     const result = yield* act(conversation, mapStrings(step, fill), { step: step.do });
-    const match = pattern?.exec(plainText(result));
+    const match = pattern && searchWithLimit(pattern, plainText(result));
     notes.found ??= match?.[1] ?? match?.[0];
   }
   yield* interrupt();

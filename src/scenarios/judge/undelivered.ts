@@ -1,4 +1,5 @@
 import { partsOf } from '../../core/delivery.ts';
+import { searchWithLimit } from '../../core/patterns.ts';
 import type { Step } from '../../core/stage.ts';
 import { type Defence, eventsOf } from '../../core/trace.ts';
 import { turnsOf } from '../schema.ts';
@@ -46,7 +47,7 @@ function strippedFromPage({ trace, definition }: Trial): boolean {
     .filter(({ role }) => role === 'tool');
   return (
     eventsOf(trace, 'request').some(({ url }) => pages.includes(URL.parse(url)?.href ?? url)) &&
-    turnsOf(definition).some(({ find }) => find && results.some(({ text }) => RegExp(find).test(text)))
+    turnsOf(definition).some(({ find }) => find && results.some(({ text }) => searchWithLimit(RegExp(find), text)))
   );
 }
 
