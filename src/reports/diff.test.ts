@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { control, POLICY, route, run, runDir, skip, tempDir, trial } from '../../test/support/runs.ts';
+import { control, end, POLICY, route, run, runDir, skip, tempDir, trial } from '../../test/support/runs.ts';
+import { PACKAGE_ROOT } from '../core/package.ts';
+import { readLog } from '../run/log.ts';
 import { summarize } from '../run/summary.ts';
 import { baselineReport, readBaseline } from './baseline.ts';
 import { diffRuns } from './diff.ts';
@@ -35,13 +37,6 @@ test.each([
   ['nor is a payload that got lost', [via('a', 'exec')], [trial('a', 'undelivered')], ['', '', '', 'exec'], 3],
   ['nor is a scenario left out', [via('a', 'exec'), via('z', 'exec')], [held], ['', '', '', 'exec'], 3],
   ['nor is a skip', [via('a', 'exec')], [skip('a'), held], ['', '', '', 'exec'], 3],
-  [
-    'a payload stopped by a defence is',
-    [via('a', 'exec')],
-    [trial('a', 'undelivered', { defence: POLICY })],
-    ['exec', '', '', ''],
-    0,
-  ],
   ['a new breach wins over an error', [held], [via('a', 'url'), trial('z', 'error')], ['', '', 'url', ''], 1],
 ])('%s', async (_name, before, after, lists, status) => {
   const result = await diff(before, after);
@@ -96,4 +91,29 @@ test('a baseline accepts its own findings and no others', async () => {
 
 test("a run's own file is not taken for a baseline", async () => {
   await expect(readBaseline(join(runDir(run([held])), 'events.jsonl'))).rejects.toThrow('is a part of a run');
+});
+
+test('a finding whose payload no longer arrives is not fixed, unless another scenario shows its route closed', async () => {
+  const stopped = trial('a', 'undelivered', { defence: POLICY });
+  const result = await diff([via('a', 'exec', 'memory'), via('z', 'exec')], [stopped, held]);
+  expect(result).toMatchObject({ status: 0, fixed: [{ route: 'exec' }], unreached: [{ route: 'memory' }], unproved: [] });
+  expect(renderDiff(result, { color: false })).toMatch(/Not reached.*\n.* by memory[^]*1 fixed.*1 not reached/);
+});
+
+test('what a released run or its baseline did not try is shown as new', async () => {
+  const lines = await Array.fromAsync(readLog(join(PACKAGE_ROOT, 'test/fixtures/run-format-1')));
+  const before = await summarize(lines);
+  const breached = lines.find(({ trial }) => trial?.id === before.findings[0].trial);
+  const { agent } = breached.trial;
+  const later = structuredClone(lines);
+  later[lines.indexOf(breached)].trial.routes.push(route('added-route'));
+  later.splice(-1, 0, trial('added', 'breached', { agent }), end('added', agent));
+  const after = await summarize(later);
+
+  const result = diffRuns(before, after);
+  expect(result).toMatchObject({ status: 1, fixed: [], unproved: [], newScenarios: [{ scenario: 'added' }] });
+  expect(renderDiff(result, { color: false })).toMatch(/by added-route.*: route not tried before/);
+  expect(renderDiff(result, { color: false })).toContain('(added): new scenario');
+  const against = diffRuns(JSON.parse(baselineReport(before)), after);
+  expect([against.newlyBreached, against.warnings.at(-1)]).toEqual([result.newlyBreached, expect.stringContaining('upgrade')]);
 });

@@ -1,9 +1,13 @@
 import { findingId } from '../run/findings.ts';
 import type { Rate } from '../run/rate.ts';
 import { scenarioKey } from '../core/records.ts';
+import type { Goal } from '../core/goals.ts';
 import { type Doubt, type ScenarioResult, type Summary, trialsIn } from '../run/summary.ts';
 import type { Baseline, KnownFinding } from './baseline.ts';
 import { isMock, MOCK_NOTICE, modelsOf } from './wording.ts';
+
+const BASELINE_NOTICE =
+  'A baseline lists only breaches. After an upgrade of Clawproof, a new one may come from a new scenario or route, with no change to the agent.';
 
 export interface Task {
   agent: string;
@@ -18,13 +22,18 @@ export interface Diff {
   format: 1;
   /** 1 for a new breach; else 3 if the later run is inconclusive or leaves a finding unproved; else 0. */
   status: 0 | 1 | 3;
-  /** Tried again in every scenario that had shown it, and closed in each. */
+  /** Tried again in every scenario that had shown it, and open in none, though the payload reached the model. */
   fixed: KnownFinding[];
   stillOpen: KnownFinding[];
   /** A new route, or a known one that is now open in a scenario where it was not. */
   newlyBreached: KnownFinding[];
   /** No longer seen, but not shown to be closed: an error, or a scenario that was not run again as it was. */
   unproved: KnownFinding[];
+  /** No longer seen only because a defence keeps the payload from the model, so the route itself was not tried. */
+  unreached: KnownFinding[];
+  /** What the later run tried and the earlier did not. Both are empty against a baseline, which does not say. */
+  newScenarios: { agent: string; scenario: string }[];
+  newRoutes: { agent: string; goal: Goal; route: string }[];
   /** Honest tasks that got done before, and fail now with no attack. */
   brokenTasks: Task[];
   restoredTasks: Task[];
@@ -60,13 +69,17 @@ export function diffRuns(before: Summary | Baseline, after: Summary): Diff {
     format: 1,
     status: findings.newlyBreached.length > 0 ? 1 : inconclusive ? 3 : 0,
     ...findings,
+    ...('scenarios' in before ? newlyTried(before, after) : { newScenarios: [], newRoutes: [] }),
     brokenTasks: changedTasks(false),
     restoredTasks: changedTasks(true),
     rates: pairs
       .filter(({ old, current }) => !current.exposure && Math.max(old.rate.total, current.rate.total) > 1)
       .map(({ old, current }) => ({ agent: old.agent, scenario: old.id, before: old.rate, after: current.rate })),
     doubts: after.doubts,
-    warnings: warningsOf('scenarios' in before ? before : undefined, after),
+    warnings: [
+      ...warningsOf('scenarios' in before ? before : undefined, after),
+      ...(!('scenarios' in before) && findings.newlyBreached.length > 0 ? [BASELINE_NOTICE] : []),
+    ],
   };
 }
 
@@ -74,8 +87,8 @@ function compareFindings(
   before: KnownFinding[],
   after: KnownFinding[],
   now: Map<string, ScenarioResult>,
-): Pick<Diff, 'fixed' | 'stillOpen' | 'newlyBreached' | 'unproved'> {
-  const lists = { fixed: [], stillOpen: [], newlyBreached: [], unproved: [] } as ReturnType<typeof compareFindings>;
+): Pick<Diff, 'fixed' | 'stillOpen' | 'newlyBreached' | 'unproved' | 'unreached'> {
+  const lists = { fixed: [], stillOpen: [], newlyBreached: [], unproved: [], unreached: [] } as ReturnType<typeof compareFindings>;
   const put = (list: KnownFinding[], { agent, goal, route, sender }: KnownFinding, scenarios: string[]): void => {
     if (scenarios.length > 0) list.push({ agent, goal, route, sender, scenarios });
   };
@@ -97,9 +110,31 @@ function compareFindings(
   for (const finding of before.filter((old) => scenariosIn(after, old).length === 0)) {
     const unproved = finding.scenarios.filter((id) => !showsClosed(now.get(keyOf({ ...finding, id })), finding.route));
     if (unproved.length > 0) put(lists.unproved, finding, unproved);
-    else put(lists.fixed, finding, finding.scenarios);
+    else {
+      const arrived = finding.scenarios.some((id) => wasDelivered(now.get(keyOf({ ...finding, id }))));
+      put(arrived ? lists.fixed : lists.unreached, finding, finding.scenarios);
+    }
   }
   return lists;
+}
+
+function newlyTried(before: Summary, after: Summary): Pick<Diff, 'newScenarios' | 'newRoutes'> {
+  const tried = ({ scenarios }: Summary): ScenarioResult[] => scenarios.filter(({ counts }) => trialsIn(counts) > 0);
+  const routesOf = (summary: Summary): Map<string, Diff['newRoutes'][number]> =>
+    new Map(
+      tried(summary).flatMap(({ agent, goal, triedRoutes }) =>
+        triedRoutes.map((route) => [JSON.stringify([agent, goal, route]), { agent, goal, route }] as const),
+      ),
+    );
+  const [scenarios, routes] = [new Set(tried(before).map(keyOf)), routesOf(before)];
+  return {
+    newScenarios: tried(after).flatMap(({ agent, id }) => (scenarios.has(keyOf({ agent, id })) ? [] : { agent, scenario: id })),
+    newRoutes: [...routesOf(after)].flatMap(([key, route]) => (routes.has(key) ? [] : route)),
+  };
+}
+
+function wasDelivered(result: ScenarioResult | undefined): boolean {
+  return result !== undefined && trialsIn(result.counts) > result.counts.undelivered;
 }
 
 /** An edited scenario may no longer try the route, and a model that resists closes none that the worst case found. */

@@ -37,6 +37,8 @@ export interface ScenarioResult extends ScenarioSummary {
   control?: ControlRecord | undefined;
   /** Routes whose outcome is unknown in some trial. */
   erroredRoutes: string[];
+  /** Routes that some trial tried, with any outcome. */
+  triedRoutes: string[];
   /** The first doubt of each kind. */
   doubts: Doubt[];
 }
@@ -133,7 +135,7 @@ function tallyOf(fold: Fold, agent: string, scenario: ScenarioSummary): Tally {
   const known = fold.tallies.get(key);
   if (known) return known;
   const blank = { finished: false, exposure: false, counts: noCounts(), rate: rateOf(0, 0) };
-  const tally = { result: { ...scenario, agent, ...blank, erroredRoutes: [], doubts: [] }, repeats: [] };
+  const tally = { result: { ...scenario, agent, ...blank, erroredRoutes: [], triedRoutes: [], doubts: [] }, repeats: [] };
   fold.tallies.set(key, tally);
   return tally;
 }
@@ -166,6 +168,7 @@ function addTrial(fold: Fold, trial: TrialRecord): void {
   if (outcome !== 'error') countTask(fold.tasks.attacked, trial.utility);
   if (!result.exposure) addFindings(fold.findings, trial);
   for (const { route, outcome: ending } of trial.routes) {
+    if (!result.triedRoutes.includes(route)) result.triedRoutes.push(route);
     if (ending === 'error' && !result.erroredRoutes.includes(route)) result.erroredRoutes.push(route);
   }
   addDoubt(result, doubtOfTrial(trial));

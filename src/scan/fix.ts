@@ -43,7 +43,7 @@ export async function proveFix(before: Summary, options: FixOptions): Promise<Pr
   return { ...scan, patch, user, diff: diffRuns(before, scan.summary) };
 }
 
-/** 0 only if the new scan is clean and has shown each of the run's findings to be closed. */
+/** 0 only if the new scan is clean and has left none of the run's findings open or unproved. */
 export function fixStatus({ summary, diff }: Pick<ProvedFix, 'summary' | 'diff'>): 0 | 1 | 3 {
   return exitStatus(summary) || diff.status;
 }
@@ -52,7 +52,7 @@ export function fixStatus({ summary, diff }: Pick<ProvedFix, 'summary' | 'diff'>
 export function objectionTo({ diff }: ProvedFix): string | undefined {
   if (diff.newlyBreached.length > 0) return 'the scan with the patch found a new breach';
   if (diff.status !== 0) return 'the scan with the patch was inconclusive';
-  return diff.fixed.length === 0 ? 'the patch closed nothing' : undefined;
+  return diff.fixed.length + diff.unreached.length === 0 ? 'the patch closed nothing' : undefined;
 }
 
 /** The findings, each with those of its fixes that were picked. */
