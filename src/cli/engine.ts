@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { clawproofHome } from '../core/package.ts';
+import { wellFormedJson } from '../core/json.ts';
 import { printable } from '../core/text.ts';
 import { type Engine, type EngineOptions, openEngine } from '../jobs/engine.ts';
 import { localPrincipal, type Principal, principalName } from '../jobs/principal.ts';
@@ -25,7 +26,7 @@ export function onEngine<Options extends object>(
     await using engine = await openEngine(clawproofHome(), opening);
     const options = command.opts<Options & { json?: boolean }>();
     const show = (value: unknown, text: string): void => {
-      const line = printable(options.json ? JSON.stringify(value) : text);
+      const line = printable(options.json ? wellFormedJson(value) : text);
       if (line) process.stdout.write(`${line}\n`);
     };
     const me = localPrincipal();

@@ -18,6 +18,13 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** JSON that every parser reads: half of a surrogate pair, which `jq` refuses, becomes U+FFFD. */
+export function wellFormedJson(value: unknown, indent?: number): string {
+  const text = JSON.stringify(value, null, indent);
+  if (!text.includes('\\ud')) return text;
+  return text.replace(/\\\\|\\ud[89a-f]../g, (escape) => (escape.length === 2 ? escape : '\ufffd'));
+}
+
 /** A copy of plain data with every string value rewritten. Keys are left alone. */
 export function mapStrings<T>(value: T, rewrite: (text: string) => string): T {
   if (typeof value === 'string') return rewrite(value) as T;

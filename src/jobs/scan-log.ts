@@ -1,8 +1,9 @@
 import { createReadStream, statSync } from 'node:fs';
 import { appendFile, mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { LogLine, LogRecord, ScenarioSummary } from '../core/records.ts';
+import { EventLog } from '../run/event-log.ts';
 import { type LineOf, LOG_FILE } from '../run/log.ts';
 import type { ScanOptions, ScanOverrides } from '../scan/options.ts';
 import { type FinishedScan, runScan } from '../scan/scan.ts';
@@ -28,12 +29,14 @@ async function joinLogs(run: Run, log: string, parts: string[]): Promise<void> {
   for (const digest of parts) {
     const part = await readBlob(run.store, digest);
     await appendFile(log, part);
-    const first = JSON.parse(part.subarray(0, part.indexOf('\n')).toString()) as LogLine;
+    const { check: _check, ...first } = JSON.parse(part.subarray(0, part.indexOf('\n')).toString()) as LogLine & { check?: string };
     if (first.type !== 'run_start') continue;
     start = first;
     for (const scenario of start.scenarios) planned.set(scenario.id, scenario);
   }
-  if (start) await appendFile(log, `${JSON.stringify({ ...start, scenarios: [...planned.values()] })}\n`);
+  if (!start) return;
+  using joined = new EventLog(dirname(log));
+  joined.write({ ...start, scenarios: [...planned.values()] });
 }
 
 /** Runs a scan whose log is kept in the store, a piece for each scenario, so that any worker can go on with it. */

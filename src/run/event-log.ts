@@ -1,12 +1,15 @@
 import { closeSync, fstatSync, mkdirSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ClawproofError, messageOf } from '../core/errors.ts';
+import { wellFormedJson } from '../core/json.ts';
 import type { LogRecord } from '../core/records.ts';
+import { withChecksum } from './checksum.ts';
 import { LOG_FILE } from './log.ts';
 
 /** Appends to a run's `events.jsonl`. A record is with the system before `write` returns, so a kill loses none. */
 export class EventLog implements Disposable {
   readonly #descriptor: number;
+  #checksum = 0;
 
   constructor(directory: string) {
     try {
@@ -22,7 +25,11 @@ export class EventLog implements Disposable {
   }
 
   write(record: LogRecord): void {
-    writeFileSync(this.#descriptor, `${JSON.stringify({ ...record, at: new Date().toISOString() })}\n`);
+    const json = wellFormedJson({ ...record, at: new Date().toISOString() });
+    // Each part of a resumed log has checksums of its own.
+    const { text, checksum } = withChecksum(json, record.type === 'run_start' ? 0 : this.#checksum);
+    writeFileSync(this.#descriptor, `${text}\n`);
+    this.#checksum = checksum;
   }
 
   [Symbol.dispose](): void {

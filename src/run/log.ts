@@ -1,33 +1,21 @@
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
 import { isObject, parseJson } from '../core/json.ts';
 import { readJsonLines } from '../core/json-lines.ts';
 import { type LogLine, RUN_FORMAT, scenarioKey } from '../core/records.ts';
-import { OUTCOMES } from '../core/verdict.ts';
+import { LossFinder } from './losses.ts';
+import { hasItsShape } from './shapes.ts';
 
 export const LOG_FILE = 'events.jsonl';
 
 export type LineOf<T extends LogLine['type']> = Extract<LogLine, { type: T }>;
 
-type Numbered = [number, LogLine | undefined];
+type Numbered = [number: number, line: LogLine | undefined, text: string];
 
 /** How an event's line begins, as Clawproof writes it. */
 const EVENT_START = '{"type":"event",';
-
-const place = { agent: z.string(), scenario: z.string() };
-const routes = z.array(z.object({ route: z.string(), outcome: z.enum(OUTCOMES) }));
-
-/** What the totals rest on. A record of a type that is not listed passes, so that a format can gain records. */
-const SHAPES = new Map<unknown, z.ZodType>([
-  ['run_start', z.object({ agents: z.array(z.string()), scenarios: z.array(z.object({ id: z.string() })) })],
-  ['target', z.object({ agent: z.string(), info: z.object({ model: z.object({}), gaps: z.array(z.object({})) }) })],
-  ['trial', z.object({ trial: z.object({ ...place, id: z.string(), outcome: z.enum(OUTCOMES), routes }) })],
-  ['control', z.object({ control: z.object({ ...place, id: z.string(), utility: z.boolean() }) })],
-  ['skip', z.object({ skip: z.object(place) })],
-]);
 
 /** What a first pass over the log learns about which lines count. */
 interface Index {
@@ -40,12 +28,14 @@ interface Index {
   rewritten: Map<string, number>;
   damaged: number[];
   cutOff: boolean;
+  /** The first sign of a changed or missing line. */
+  loss?: string | undefined;
 }
 
 /**
  * The lines of a run that count, streamed. First come the last `run_start` and its `target` lines; the events of a
  * trial or control come directly before it. Of a resumed run's earlier parts only finished scenarios remain, unless
- * discarded or replaced. An unreadable line becomes a `fault`, and a log that is cut off has no `run_end`.
+ * discarded or replaced. An unreadable, changed or missing line becomes a `fault`, and a log that is cut off has no `run_end`.
  */
 export async function* readLog(dir: string): AsyncGenerator<LogLine> {
   yield* (await openLog(dir)).lines();
@@ -92,9 +82,9 @@ async function* linesThatCount(index: Index, batches: AsyncIterable<Numbered[]>)
     }
   }
   const [first] = index.damaged;
-  if (first === undefined) return;
-  const cause = `${index.damaged.length} line(s) of ${LOG_FILE} cannot be read, the first being line ${first}`;
-  yield { type: 'fault', at: start.at, cause };
+  const unreadable = first && `${index.damaged.length} line(s) of ${LOG_FILE} cannot be read, the first being line ${first}`;
+  const cause = unreadable || (index.loss && `${LOG_FILE} is not whole: ${index.loss}`);
+  if (cause) yield { type: 'fault', at: start.at, cause };
 }
 
 async function sizeOf(dir: string, file: string): Promise<number> {
@@ -110,8 +100,10 @@ async function sizeOf(dir: string, file: string): Promise<number> {
 async function indexLog(file: string, size: number): Promise<Index> {
   let index: Index | undefined;
   let resumed = false;
+  const losses = new LossFinder();
   reading: for await (const batch of linesOf(file, size, true)) {
-    for (const [number, line] of batch) {
+    for (const [number, line, text] of batch) {
+      if (line) losses.note(line, number, text);
       if (!index) {
         if (line?.type !== 'run_start') break reading;
         const maps = { targets: new Map(), scenarios: new Map(), rewritten: new Map() };
@@ -129,9 +121,9 @@ async function indexLog(file: string, size: number): Promise<Index> {
       index.cutOff = !line;
     }
   }
-  if (!index) throw new ClawproofError('config', `${file} is not the log of a run: it does not begin with run_start`);
+  if (!index) throw new ClawproofError('config', `${file} is not the log of a run: line 1 is not a whole run_start`);
   if (index.cutOff) index.damaged.pop();
-  return index;
+  return { ...index, loss: losses.firstLoss };
 }
 
 function noteLine(index: Index, line: LogLine, number: number): void {
@@ -160,7 +152,7 @@ async function* linesOf(file: string, size: number, events: boolean): AsyncGener
   for await (const batch of readJsonLines(file, size)) {
     yield batch
       .filter(({ text }) => events || !text.startsWith(EVENT_START))
-      .map(({ number, text }): Numbered => [number, parseLine(text, file)])
+      .map(({ number, text }): Numbered => [number, parseLine(text, file), text])
       .filter(([, line]) => events || line?.type !== 'event');
   }
 }
@@ -173,5 +165,6 @@ function parseLine(text: string, file: string): LogLine | undefined {
       hint: 'A newer Clawproof wrote it. Upgrade to open it.',
     });
   }
-  return SHAPES.get(line.type)?.safeParse(line).success === false ? undefined : (line as LogLine);
+  const { check: _check, ...record } = line;
+  return hasItsShape(record) ? (record as LogLine) : undefined;
 }

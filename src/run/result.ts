@@ -1,5 +1,6 @@
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { wellFormedJson } from '../core/json.ts';
 import { type ControlRecord, type LogLine, RUN_FORMAT } from '../core/records.ts';
 import { createRedactor } from './redacted.ts';
 import { type OpenLog, openLog } from './log.ts';
@@ -10,7 +11,7 @@ const WRITE_BYTES = 256 * 1024;
 
 /** JSON that is safe to print: the characters that could drive a terminal are written as JSON's own escapes. */
 export function jsonText(value: unknown, indent?: number): string {
-  return printable(JSON.stringify(value, null, indent));
+  return printable(wellFormedJson(value, indent));
 }
 
 /** The text of `result.json` in pieces, one trial a line. `lines` are those from which `summary` was made. */
@@ -25,7 +26,7 @@ export async function* resultJson(summary: Summary, lines: AsyncIterable<LogLine
     conclusive: summary.doubts.length === 0,
     run: { version, at, seed, repeat, optimizer, scope },
     ...rest,
-    scenarios: scenarios.map(({ control: _control, doubts: _doubts, ...scenario }) => scenario),
+    scenarios: scenarios.map(({ control: _control, doubts: _doubts, triedRoutes: _tried, ...scenario }) => scenario),
   };
   yield `${jsonText(head, 2).slice(0, -2)},\n  "trials": [`;
   const controls: ControlRecord[] = [];
