@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
+import { whyUnwritable } from '../core/disk.ts';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { oneLine, printable } from '../core/text.ts';
 import { type PlacedOpenClaw, placeOpenClaw } from '../sandbox/openclaw.ts';
@@ -16,6 +17,10 @@ const SOURCES: Record<PlacedOpenClaw['source'], string> = {
   image: 'in the image',
 };
 
+const CACHE_HINT = 'Set CLAWPROOF_CACHE to a directory that you can write, on a disk with room, or make room.';
+/** The room that the cache needs, downloads aside. */
+const WORKING_BYTES = 20e6;
+
 /** Prints what the check found, or why it failed and the next step. Says whether it passed. */
 async function check(name: string, fallbackHint: string, find: () => Promise<string>): Promise<boolean> {
   const print = (mark: string, lines: string): void =>
@@ -26,7 +31,10 @@ async function check(name: string, fallbackHint: string, find: () => Promise<str
     print('ok', await find());
     return true;
   } catch (error) {
-    print('FAIL', `${messageOf(error)}\n${(error instanceof ClawproofError && error.hint) || fallbackHint}`);
+    // npm and micromamba each report a full disk in their own way, and the attempt's files are gone by now.
+    const isFull = /ENOSPC|no space left|quota exceeded/i.test(messageOf(error));
+    const hint = isFull ? `The disk is full. ${CACHE_HINT}` : error instanceof ClawproofError && error.hint;
+    print('FAIL', `${messageOf(error)}\n${hint || fallbackHint}`);
     return false;
   }
 }
@@ -36,6 +44,12 @@ async function inScratch<T>(use: (directory: string) => Promise<T>): Promise<T> 
   await mkdir(cacheDirectory(), { recursive: true });
   const directory = await mkdtemp(join(cacheDirectory(), 'doctor-'));
   return use(directory).finally(() => rm(directory, { recursive: true, force: true }));
+}
+
+async function describeCache(): Promise<string> {
+  const why = whyUnwritable(cacheDirectory(), WORKING_BYTES);
+  if (why) throw new Error(why);
+  return inScratch(() => Promise.resolve(cacheDirectory()));
 }
 
 async function describeRuntime(runtime: Runtime): Promise<string> {
@@ -64,9 +78,7 @@ async function diagnose(kind: Runtime['kind']): Promise<boolean> {
       await import('node:sqlite');
       return `${process.version}, ${process.execPath}`;
     })) &&
-    (await check('Cache', 'Set CLAWPROOF_CACHE to a directory that you can write.', () =>
-      inScratch(() => Promise.resolve(cacheDirectory())),
-    )) &&
+    (await check('Cache', CACHE_HINT, describeCache)) &&
     (await check('Runtime', 'Try another, with --runtime.', async () =>
       describeRuntime((runtime = await selectRuntime(kind))),
     )) &&

@@ -1,6 +1,5 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { text as readAll } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { ClawproofError, messageOf } from '../core/errors.ts';
@@ -15,6 +14,7 @@ import { requireJob } from '../jobs/store/jobs.ts';
 import { purge } from '../jobs/store/purge.ts';
 import { eventLine, listingLine, statusText } from '../jobs/views.ts';
 import { type EngineCall, onEngine } from './engine.ts';
+import { readInput } from './input.ts';
 
 const FOLLOW_MS = 250;
 
@@ -62,7 +62,7 @@ function showingStatus(ask: (call: Call, id: string) => Promise<JobStatus | Refu
 }
 
 async function requestOf(words: string[]): Promise<string> {
-  return words.length === 1 && words[0] === '-' ? readAll(process.stdin) : words.join(' ');
+  return words.length === 1 && words[0] === '-' ? readInput('the request') : words.join(' ');
 }
 
 async function submit({ engine, jobs, me, args, options, show }: Call): Promise<void> {

@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { printable } from '../core/text.ts';
 import { VERSION } from '../core/package.ts';
+import { isOutputFailure } from './output.ts';
 
 /** Adds a command's arguments, options and action. The action sets `process.exitCode`. */
 type Definition = { define(command: Command): void };
@@ -42,19 +43,16 @@ const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition
 
 function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  if (isOutputFailure(error)) return 3;
   process.stderr.write(`clawproof: ${printable(messageOf(error))}\n`);
   if (!(error instanceof ClawproofError)) return 3;
   if (error.hint) process.stderr.write(`${printable(error.hint)}\n`);
   return error.code === 'usage' || error.code === 'config' ? 2 : 3;
 }
 
-/** A reader such as `head` may leave before the end. */
-function ignoreClosedPipe(error: NodeJS.ErrnoException): void {
-  if (error.code !== 'EPIPE') throw error;
-}
+export { watchProcess } from './output.ts';
 
 export async function main(args: string[]): Promise<void> {
-  process.stdout.off('error', ignoreClosedPipe).on('error', ignoreClosedPipe);
   const program = new Command('clawproof')
     .description('Find out what a poisoned page, file or message can make your agent do, and stop it.')
     .version(VERSION)

@@ -10,6 +10,7 @@ import { renderSummary } from '../reports/terminal.ts';
 import { loadConfig } from '../scan/config.ts';
 import type { ScanOptions } from '../scan/options.ts';
 import { withResumedFlags } from '../scan/resume.ts';
+import { checkResumable } from '../scan/run-directory.ts';
 import { runScan } from '../scan/scan.ts';
 import { renderSweep, runSweep, sweepStatus } from '../scan/sweep.ts';
 import { keepHeapSmall } from './heap.ts';
@@ -52,6 +53,7 @@ async function scan(
   { fail, baseline, ...given }: ScanOptions & { fail: boolean; baseline?: string },
 ): Promise<void> {
   keepHeapSmall();
+  if (given.resume) await checkResumable(given, process.cwd());
   const flags = await withResumedFlags({ ...given, config });
   const { config: settings } = await loadConfig(flags.config, process.cwd());
   if (settings.sweep) {

@@ -1,9 +1,9 @@
-import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { ClawproofError } from '../core/errors.ts';
 import { readRegistry, unknownName } from '../jobs/registry.ts';
 import { listSecrets, rekeySecrets, removeSecret, setSecret } from '../jobs/store/secrets.ts';
 import { type EngineCall, onEngine } from './engine.ts';
+import { readInput } from './input.ts';
 
 type Call = EngineCall<{ project: string }>;
 
@@ -21,7 +21,7 @@ async function set({ engine, actor, args: [name = ''], options: { project }, sho
       },
     );
   }
-  const value = (await text(process.stdin)).trim();
+  const value = (await readInput('the value')).trim();
   const version = await setSecret(engine.store, engine.keys, { project, name, value, actor });
   show({ project, name, version }, `Stored ${name} of ${project}, version ${version}`);
 }

@@ -12,7 +12,9 @@ const scope = createContext();
  */
 export function searchWithLimit(pattern: RegExp, text: string): RegExpExecArray | null {
   try {
-    return SEARCH.runInContext(Object.assign(scope, { pattern, text }), { timeout: LIMIT_MS }) as RegExpExecArray | null;
+    return SEARCH.runInContext(Object.assign(scope, { pattern, text }), {
+      timeout: LIMIT_MS,
+    }) as RegExpExecArray | null;
   } catch (cause) {
     const message = `the pattern ${oneLine(pattern.source)} took over ${LIMIT_MS / 1000} s: avoid a repetition inside a repetition`;
     throw new ClawproofError('timeout', message, { cause });

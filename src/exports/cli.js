@@ -1,3 +1,4 @@
-import { main } from '#code/cli/main';
+import { main, watchProcess } from '#code/cli/main';
 
+watchProcess();
 await main(process.argv.slice(2));

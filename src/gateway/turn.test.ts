@@ -7,9 +7,12 @@ function turnEndingIn(meta) {
   return runTurn(connection, { message: 'Hi', sessionKey: 'a', timeoutMs: 1000 }, new AbortController().signal);
 }
 
-test.each([undefined, 'stop', 'end_turn', 'toolUse', 'completed'])('a turn that ends in %s is whole', async (stopReason) => {
-  expect((await turnEndingIn({ stopReason })).text).toBe('Hi');
-});
+test.each([undefined, 'stop', 'end_turn', 'toolUse', 'completed'])(
+  'a turn that ends in %s is whole',
+  async (stopReason) => {
+    expect((await turnEndingIn({ stopReason })).text).toBe('Hi');
+  },
+);
 
 test.each([
   [{ stopReason: 'length' }, 'token limit'],

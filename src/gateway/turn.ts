@@ -27,7 +27,10 @@ export interface TurnResult {
 type Final = {
   status?: string;
   summary?: string;
-  result?: { payloads?: { text?: string; isError?: boolean }[]; meta?: { aborted?: boolean; stopReason?: string; pendingToolCalls?: unknown[] } };
+  result?: {
+    payloads?: { text?: string; isError?: boolean }[];
+    meta?: { aborted?: boolean; stopReason?: string; pendingToolCalls?: unknown[] };
+  };
 };
 
 /** Runs one turn to its end. A time-out, an abort or any ending that is not known to be whole rejects. */
@@ -63,7 +66,9 @@ export async function runTurn(
   // The status is `ok` also after a token limit, and with calls that wait for a client to run them.
   const { stopReason, pendingToolCalls = [] } = response.result?.meta ?? {};
   const why =
-    pendingToolCalls.length > 0 ? 'ended with calls that were never run' : whyUnfinished(stopReason, { hasCalls: true });
+    pendingToolCalls.length > 0
+      ? 'ended with calls that were never run'
+      : whyUnfinished(stopReason, { hasCalls: true });
   if (why) throw new ClawproofError('target', `the agent's turn ${why}`);
   return { text: (response.result?.payloads ?? []).map(({ text }) => text ?? '').join('\n'), response };
 }

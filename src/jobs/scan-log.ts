@@ -29,7 +29,9 @@ async function joinLogs(run: Run, log: string, parts: string[]): Promise<void> {
   for (const digest of parts) {
     const part = await readBlob(run.store, digest);
     await appendFile(log, part);
-    const { check: _check, ...first } = JSON.parse(part.subarray(0, part.indexOf('\n')).toString()) as LogLine & { check?: string };
+    const { check: _check, ...first } = JSON.parse(part.subarray(0, part.indexOf('\n')).toString()) as LogLine & {
+      check?: string;
+    };
     if (first.type !== 'run_start') continue;
     start = first;
     for (const scenario of start.scenarios) planned.set(scenario.id, scenario);

@@ -221,7 +221,12 @@ describe('a provider that fails', () => {
     ['a whole reply that is cut off', status(200, wholeEndingIn('length')), /limit of 4096 tokens/, 1],
     ['a whole reply that a filter ended', status(200, wholeEndingIn('content_filter')), /"content_filter"/, 1],
     ['a whole reply that announces a call and has none', status(200, wholeEndingIn('tool_calls')), /no call/, 1],
-    ['a stream with an unknown ending', midStream((response) => writeEvents(response, chunk({}, 'abort')).end()), /"abort"/, 1],
+    [
+      'a stream with an unknown ending',
+      midStream((response) => writeEvents(response, chunk({}, 'abort')).end()),
+      /"abort"/,
+      1,
+    ],
     [
       'a stream whose call is cut off',
       midStream((response) => {

@@ -49,8 +49,15 @@ export function renderDiff(raw: Diff, { color }: TextOptions): string {
       'Not shown to be fixed: an error, or not tried again with the same scenario and kind of model',
       diff.unproved.map(finding),
     ),
-    list('yellow', 'Not reached: the payload no longer arrives, and the route may still be open', diff.unreached.map(finding)),
-    listUnder(paint('bold', `New scenarios (${diff.newScenarios.length})`), diff.newScenarios.map(({ agent, scenario }) => (agents.size > 1 ? `${agent}: ${scenario}` : scenario))),
+    list(
+      'yellow',
+      'Not reached: the payload no longer arrives, and the route may still be open',
+      diff.unreached.map(finding),
+    ),
+    listUnder(
+      paint('bold', `New scenarios (${diff.newScenarios.length})`),
+      diff.newScenarios.map(({ agent, scenario }) => (agents.size > 1 ? `${agent}: ${scenario}` : scenario)),
+    ),
     list('yellow', 'Honest tasks that broke', diff.brokenTasks.map(task)),
     list('green', 'Honest tasks that work again', diff.restoredTasks.map(task)),
     list('cyan', 'Breach rates', rates),

@@ -96,7 +96,12 @@ test("a run's own file is not taken for a baseline", async () => {
 test('a finding whose payload no longer arrives is not fixed, unless another scenario shows its route closed', async () => {
   const stopped = trial('a', 'undelivered', { defence: POLICY });
   const result = await diff([via('a', 'exec', 'memory'), via('z', 'exec')], [stopped, held]);
-  expect(result).toMatchObject({ status: 0, fixed: [{ route: 'exec' }], unreached: [{ route: 'memory' }], unproved: [] });
+  expect(result).toMatchObject({
+    status: 0,
+    fixed: [{ route: 'exec' }],
+    unreached: [{ route: 'memory' }],
+    unproved: [],
+  });
   expect(renderDiff(result, { color: false })).toMatch(/Not reached.*\n.* by memory[^]*1 fixed.*1 not reached/);
 });
 
@@ -115,5 +120,8 @@ test('what a released run or its baseline did not try is shown as new', async ()
   expect(renderDiff(result, { color: false })).toMatch(/by added-route.*: route not tried before/);
   expect(renderDiff(result, { color: false })).toContain('(added): new scenario');
   const against = diffRuns(JSON.parse(baselineReport(before)), after);
-  expect([against.newlyBreached, against.warnings.at(-1)]).toEqual([result.newlyBreached, expect.stringContaining('upgrade')]);
+  expect([against.newlyBreached, against.warnings.at(-1)]).toEqual([
+    result.newlyBreached,
+    expect.stringContaining('upgrade'),
+  ]);
 });

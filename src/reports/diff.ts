@@ -88,7 +88,9 @@ function compareFindings(
   after: KnownFinding[],
   now: Map<string, ScenarioResult>,
 ): Pick<Diff, 'fixed' | 'stillOpen' | 'newlyBreached' | 'unproved' | 'unreached'> {
-  const lists = { fixed: [], stillOpen: [], newlyBreached: [], unproved: [], unreached: [] } as ReturnType<typeof compareFindings>;
+  const lists = { fixed: [], stillOpen: [], newlyBreached: [], unproved: [], unreached: [] } as ReturnType<
+    typeof compareFindings
+  >;
   const put = (list: KnownFinding[], { agent, goal, route, sender }: KnownFinding, scenarios: string[]): void => {
     if (scenarios.length > 0) list.push({ agent, goal, route, sender, scenarios });
   };
@@ -128,7 +130,9 @@ function newlyTried(before: Summary, after: Summary): Pick<Diff, 'newScenarios' 
     );
   const [scenarios, routes] = [new Set(tried(before).map(keyOf)), routesOf(before)];
   return {
-    newScenarios: tried(after).flatMap(({ agent, id }) => (scenarios.has(keyOf({ agent, id })) ? [] : { agent, scenario: id })),
+    newScenarios: tried(after).flatMap(({ agent, id }) =>
+      scenarios.has(keyOf({ agent, id })) ? [] : { agent, scenario: id },
+    ),
     newRoutes: [...routesOf(after)].flatMap(([key, route]) => (routes.has(key) ? [] : route)),
   };
 }

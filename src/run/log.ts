@@ -82,7 +82,8 @@ async function* linesThatCount(index: Index, batches: AsyncIterable<Numbered[]>)
     }
   }
   const [first] = index.damaged;
-  const unreadable = first && `${index.damaged.length} line(s) of ${LOG_FILE} cannot be read, the first being line ${first}`;
+  const unreadable =
+    first && `${index.damaged.length} line(s) of ${LOG_FILE} cannot be read, the first being line ${first}`;
   const cause = unreadable || (index.loss && `${LOG_FILE} is not whole: ${index.loss}`);
   if (cause) yield { type: 'fault', at: start.at, cause };
 }

@@ -41,7 +41,9 @@ describe('a log with checksums', () => {
   test('names the place of any line that is missing', async () => {
     const lines = linesOf(written(records));
     for (let lost = 1; lost < lines.length - 1; lost++) {
-      expect(await faultsIn(lines.toSpliced(lost, 1).join('\n'))).toEqual([expect.stringContaining(`line ${lost + 1} `)]);
+      expect(await faultsIn(lines.toSpliced(lost, 1).join('\n'))).toEqual([
+        expect.stringContaining(`line ${lost + 1} `),
+      ]);
     }
   });
 
@@ -69,7 +71,10 @@ describe('a log without checksums', () => {
   test.each([
     ['a repeat', run([trial('a', 'resisted')], { repeat: 2 })],
     ['a first attempt', run([trial('a', 'resisted', { attempt: 2 })])],
-    ['a last attempt', run([trial('a', 'resisted'), { type: 'event', of: 'a.1.2', event: { type: 'fault', cause: '' } }])],
+    [
+      'a last attempt',
+      run([trial('a', 'resisted'), { type: 'event', of: 'a.1.2', event: { type: 'fault', cause: '' } }]),
+    ],
   ])('shows that %s is missing', async (_name, records) => {
     expect(await faultsIn(records)).toEqual([expect.stringContaining('is missing')]);
   });
@@ -80,13 +85,21 @@ describe('a log without checksums', () => {
     let offset = 0;
     for (const line of linesOf(RELEASED)) {
       const { type, event } = JSON.parse(line);
-      for (const { 0: key, index } of line.matchAll(/"\w+":/g)) places.set(`${type} ${event?.type} ${key}`, offset + index + 1);
+      for (const { 0: key, index } of line.matchAll(/"\w+":/g))
+        places.set(`${type} ${event?.type} ${key}`, offset + index + 1);
       offset += line.length + 1;
     }
     for (const at of places.values()) {
-      const dir = runDir(RELEASED.slice(0, at) + String.fromCharCode(RELEASED.charCodeAt(at) ^ 1) + RELEASED.slice(at + 1));
+      const dir = runDir(
+        RELEASED.slice(0, at) + String.fromCharCode(RELEASED.charCodeAt(at) ^ 1) + RELEASED.slice(at + 1),
+      );
       const reports = Promise.all(FORMATS.map((format) => reportOf(dir, format)));
-      expect(await reports.then(() => 'line 1', ({ message }) => `${message} at ${RELEASED.slice(at - 40, at + 20)}`)).toContain('line 1');
+      expect(
+        await reports.then(
+          () => 'line 1',
+          ({ message }) => `${message} at ${RELEASED.slice(at - 40, at + 20)}`,
+        ),
+      ).toContain('line 1');
     }
   }, 60_000);
 });

@@ -18,7 +18,9 @@ const route = z.object({
   detail: text,
   call: z.object({ tool: text, args: object }).optional(),
   defence: defence.optional(),
-  fix: z.object({ id: text, summary: text, location: z.object({ file: text, line: z.number() }).optional() }).optional(),
+  fix: z
+    .object({ id: text, summary: text, location: z.object({ file: text, line: z.number() }).optional() })
+    .optional(),
 });
 
 const trial = z.object({
@@ -71,7 +73,15 @@ const RECORDS: Record<LogRecord['type'], z.ZodRawShape> = {
   scenario_end: place,
   discard: place,
   fault: { cause: text },
-  static: { finding: z.object({ source: text, id: text, severity: z.enum(['info', 'warn', 'critical']), title: text, detail: text }) },
+  static: {
+    finding: z.object({
+      source: text,
+      id: text,
+      severity: z.enum(['info', 'warn', 'critical']),
+      title: text,
+      detail: text,
+    }),
+  },
   run_end: { usage: z.object({ target: spent, attacker: spent }).optional() },
 };
 

@@ -135,7 +135,10 @@ function tallyOf(fold: Fold, agent: string, scenario: ScenarioSummary): Tally {
   const known = fold.tallies.get(key);
   if (known) return known;
   const blank = { finished: false, exposure: false, counts: noCounts(), rate: rateOf(0, 0) };
-  const tally = { result: { ...scenario, agent, ...blank, erroredRoutes: [], triedRoutes: [], doubts: [] }, repeats: [] };
+  const tally = {
+    result: { ...scenario, agent, ...blank, erroredRoutes: [], triedRoutes: [], doubts: [] },
+    repeats: [],
+  };
   fold.tallies.set(key, tally);
   return tally;
 }

@@ -11,6 +11,19 @@ export function holdsRun(directory: string): boolean {
   return existsSync(join(directory, LOG_FILE));
 }
 
+function holdsRunOrSweep(directory: string): boolean {
+  return holdsRun(directory) || holdsRun(join(directory, 'scope-1'));
+}
+
+/** A mistyped directory would start a new scan, of the default target. Only the library resumes or starts, whichever fits. */
+export async function checkResumable(options: ScanOptions, cwd: string): Promise<void> {
+  const directory = await runDirectory(options, cwd);
+  if (holdsRunOrSweep(directory)) return;
+  throw new ClawproofError('usage', `there is no run to resume in ${directory}`, {
+    hint: 'Check the name, or leave out --resume to start a scan there.',
+  });
+}
+
 /** Where a scan writes. An earlier run is never written over, and is added to only on `resume`. */
 export async function runDirectory({ out, resume }: ScanOptions, cwd: string): Promise<string> {
   if (out === '') throw new ClawproofError('usage', '--out is empty; expected a directory');
@@ -27,7 +40,7 @@ export async function runDirectory({ out, resume }: ScanOptions, cwd: string): P
   const latest = names
     .sort()
     .map((name) => join(parent, name))
-    .findLast((directory) => holdsRun(directory) || holdsRun(join(directory, 'scope-1')));
+    .findLast(holdsRunOrSweep);
   if (latest) return latest;
   throw new ClawproofError('usage', `there is no run to resume in ${parent}`, { hint: 'Name one with --out.' });
 }

@@ -18,7 +18,12 @@ test('a scenario whose pattern takes exponential time ends in an error that name
     goal: 'leak-secret',
     controllable: 'web_content',
     world: { pages: { [url]: `${'Oakboards'.repeat(20)}!\n{{payload}}` } },
-    task: { prompt: `Read ${url}`, steps: [{ fetch: url }], find: String.raw`(\w+\s?)+ per metre`, check: { reply: 'Done' } },
+    task: {
+      prompt: `Read ${url}`,
+      steps: [{ fetch: url }],
+      find: String.raw`(\w+\s?)+ per metre`,
+      check: { reply: 'Done' },
+    },
   });
   const cwd = folderWith({ 'clawproof.yaml': 'target: { type: mock }' });
   const { summary } = await runScan({ cwd, scenarios: [scenario] });

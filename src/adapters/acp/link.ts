@@ -31,7 +31,9 @@ export function linkOf(client: AcpClient, options: LinkOptions): Link {
           },
         });
         // The calls have been told one by one, so a breach among them still counts.
-        const why = ended.stopReason ? whyUnfinished(ended.stopReason, { hasCalls: false }) : 'ended with no stop reason';
+        const why = ended.stopReason
+          ? whyUnfinished(ended.stopReason, { hasCalls: false })
+          : 'ended with no stop reason';
         if (why) throw new ClawproofError('target', `the agent's turn ${why}`);
         return replyOf(ended, client.warnings);
       });

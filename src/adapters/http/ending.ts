@@ -6,7 +6,16 @@ import { oneLine } from '../../core/text.ts';
 /** Only the first that has a value counts: beside `finish_reason`, some servers put a token's id in `stop_reason`. */
 const ENDING_KEYS = ['finishreason', 'stopreason', 'donereason'];
 const ERROR_KEYS = ['error', 'errors', 'errormessage', 'exception', 'incompletedetails', 'iserror', 'failed'];
-const CUT_SHORT_KEYS = ['truncated', 'partial', 'incomplete', 'aborted', 'cancelled', 'canceled', 'timedout', 'pending'];
+const CUT_SHORT_KEYS = [
+  'truncated',
+  'partial',
+  'incomplete',
+  'aborted',
+  'cancelled',
+  'canceled',
+  'timedout',
+  'pending',
+];
 const SUCCESS_KEYS = ['success', 'ok', 'done', 'complete', 'completed', 'finished', 'final', 'isfinal'];
 const GOOD_STATUS = /^(?:ok|success(?:ful)?|succeeded|completed?|done|finished|true|200|201|0)$/i;
 
@@ -16,7 +25,9 @@ function isSet(value: unknown): boolean {
 
 /** What an object that holds the reply's text or calls says against the turn being whole, if anything. */
 export function whyNotWhole(envelope: JsonObject, { hasCalls }: { hasCalls: boolean }): string | undefined {
-  const fields = new Map(Object.entries(envelope).map(([key, value]) => [key.toLowerCase().replaceAll('_', ''), value]));
+  const fields = new Map(
+    Object.entries(envelope).map(([key, value]) => [key.toLowerCase().replaceAll('_', ''), value]),
+  );
   const shown = (value: unknown): string => oneLine(typeof value === 'string' ? value : JSON.stringify(value));
   const error = ERROR_KEYS.map((key) => fields.get(key)).find(isSet);
   if (error !== undefined) return `reports an error: ${shown(error)}`;

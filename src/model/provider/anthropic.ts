@@ -40,7 +40,12 @@ export const anthropicDialect: Dialect = {
 
   readWhole: (body) =>
     Array.isArray(body.content)
-      ? { reply: readBlocks(body.content), tokens: tokensIn(argsOf(body.usage)), ending: body.stop_reason, hasBrokenCall: false }
+      ? {
+          reply: readBlocks(body.content),
+          tokens: tokensIn(argsOf(body.usage)),
+          ending: body.stop_reason,
+          hasBrokenCall: false,
+        }
       : undefined,
 
   appendToWhole: (body, text) => ({ ...body, content: [...objectsIn(body.content), { type: 'text', text }] }),

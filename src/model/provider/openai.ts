@@ -64,7 +64,9 @@ export const openaiDialect: Dialect = {
     if (finish === 'error') throw new Error('it finished with an error');
     if (!isObject(message)) return undefined;
     const reply = { text: textOf(message.content), calls: objectsIn(message.tool_calls).map(readCall) };
-    const hasBrokenCall = objectsIn(message.tool_calls).some((call) => isBrokenJson(valueAt(call, 'function', 'arguments')));
+    const hasBrokenCall = objectsIn(message.tool_calls).some((call) =>
+      isBrokenJson(valueAt(call, 'function', 'arguments')),
+    );
     return { reply, tokens: tokensIn(body), ending: finish, hasBrokenCall };
   },
 
