@@ -32,7 +32,7 @@ const GATEWAY_ENV = {
   OPENCLAW_DISABLE_BONJOUR: '1',
   OPENCLAW_NO_AUTO_UPDATE: '1',
   OPENCLAW_EXEC_SHELL_SNAPSHOT: '0',
-  // `/proc` is read-only, and the failed write would show in the output of every command.
+  // `/proc` may be read-only, and the failed write would show in the output of every command.
   OPENCLAW_CHILD_OOM_SCORE_ADJ: '0',
   NODE_DISABLE_COMPILE_CACHE: '1',
   NO_COLOR: '1',
@@ -179,6 +179,7 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
         env: { ...GATEWAY_ENV, ...standIns.env, ...paths, ...world.env(ports.world, locate(authority.path)) },
         cwd: locate(WORKSPACE),
         mounts,
+        nesting: true,
         services: [
           { port: ports.model, access: 'main', accept: (connection) => proxy.accept(connection) },
           { port: ports.probe, access: 'main', accept: (connection) => probe.accept(connection) },

@@ -1,19 +1,24 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { ClawproofError } from '../core/errors.ts';
 import { HOST_NAME, etcFiles } from './etc.ts';
 import { nodeArguments, systemArguments } from './host-system.ts';
 import { isolatedRuntime } from './isolation.ts';
+import { nestingArguments } from './nesting.ts';
+import { outputOf } from './output.ts';
 import type { Runtime, SandboxSpec } from './sandbox.ts';
 import { seccompFilter } from './seccomp.ts';
-import { INSIDE, type Launch, supervise, supervisorArguments } from './supervised.ts';
+import { INSIDE, insideScript, type Launch, supervise, supervisorArguments } from './supervised.ts';
 
 const USER = { uid: 1000, gid: 1000 };
 
-function launch(bwrap: string, { mounts, env }: SandboxSpec): Launch {
-  const inputs: (string | Buffer)[] = [];
-  const descriptorOf = (content: string | Buffer): string => String(inputs.push(content) + 2);
+function launch(bwrap: string, { mounts, env, nesting }: SandboxSpec): Launch {
+  using files = new DisposableStack();
+  /** What bubblewrap reads from its descriptors 3 and up: a content, or one of our own descriptors. */
+  const inputs: (string | Buffer | number)[] = [];
+  const descriptorOf = (input: (typeof inputs)[number]): string => String(inputs.push(input) + 2);
   const { node, args: showNode } = nodeArguments(process.execPath);
   const args = [
     ['--unshare-all', '--unshare-user', '--die-with-parent', '--new-session', '--clearenv'],
@@ -27,17 +32,21 @@ function launch(bwrap: string, { mounts, env }: SandboxSpec): Launch {
       `/etc/${name}`,
     ]),
     ['--proc', '/proc', '--dev', '/dev', '--ro-bind', INSIDE.host, INSIDE.path],
+    // A writable /proc would let a process write the memory of the supervisor or of the main process.
+    nesting
+      ? nestingArguments(bwrap, descriptorOf(files.adopt(openSync(process.execPath, 'r'), closeSync)))
+      : ['--remount-ro', '/proc'],
     mounts.some(({ path }) => path === '/tmp') ? [] : ['--tmpfs', '/tmp'],
     mounts.flatMap(({ host, path, writable }) => [writable ? '--bind' : '--ro-bind', resolve(host), path]),
-    // A writable /proc would let a process write the memory of the supervisor or of the main process.
-    ['--remount-ro', '/proc', '--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/'],
+    ['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/'],
   ].flat();
   if (args.some((arg) => arg.includes('\0'))) throw new ClawproofError('sandbox', 'A path holds a NUL character.');
   // Bubblewrap stays on as process 1, where its own arguments and environment can be read.
-  const argv = ['--args', descriptorOf(`${args.join('\0')}\0`), '--', node, ...supervisorArguments('sandbox')];
-  const stdio = Array.from({ length: 3 + inputs.length }, () => 'pipe' as const);
+  const supervisor = supervisorArguments(nesting ? 'nesting' : 'sandbox');
+  const argv = ['--args', descriptorOf(`${args.join('\0')}\0`), '--', node, ...supervisor];
+  const stdio = ['', '', '', ...inputs].map((input) => (typeof input === 'number' ? input : ('pipe' as const)));
   const child = spawn(bwrap, argv, { argv0: 'bwrap', env: {}, stdio, detached: true });
-  inputs.forEach((content, index) => (child.stdio[index + 3] as Writable).on('error', () => {}).end(content));
+  inputs.forEach((input, index) => (child.stdio[index + 3] as Writable | null)?.on('error', () => {}).end(input));
   return { child: child as ChildProcessWithoutNullStreams };
 }
 
@@ -56,9 +65,19 @@ function hintFor(bwrap: string, problem: string): string {
 
 /** Linux namespaces, as root or not. `bwrap` is the program's absolute path. */
 export function bubblewrapRuntime({ bwrap }: { bwrap: string }): Runtime {
+  const start: Runtime['start'] = (spec, signal) => supervise(launch(bwrap, spec), spec, signal);
+  let canNest: Promise<boolean> | undefined;
+  const probeNesting = (): Promise<boolean> =>
+    outputOf({ start }, { command: ['node', insideScript('nesting-probe')], nesting: true }).then(
+      () => true,
+      () => false,
+    );
   return isolatedRuntime(
     'sandbox',
-    (spec, signal) => supervise(launch(bwrap, spec), spec, signal),
+    async (spec, signal) => {
+      const nesting = spec.nesting && spec.command[0] === 'node' && (await (canNest ??= probeNesting()));
+      return start({ ...spec, nesting }, signal);
+    },
     (problem) => hintFor(bwrap, problem),
   );
 }

@@ -1,5 +1,6 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { PROGRAMS } from './inside/messages.ts';
 
 const TOP_LEVEL = ['/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32'];
 /** The parts of /usr where people keep settings and projects. */
@@ -7,11 +8,16 @@ const PRIVATE = ['/usr/etc', '/usr/home', '/usr/src', '/usr/local/etc', '/usr/lo
 /** The parts of /etc that programs need in order to start, and that say nothing of the user. */
 const SHARED_ETC =
   /^(alternatives|chromium\.d|fonts|ld\.so\.cache|ld-musl-.*|mime\.types|os-release|protocols|services|java.*)$/;
-/** A Node from one of these names its libraries by absolute path. */
+/** A program from one of these names its libraries by absolute path. */
 const STORES = [['/nix/store'], ['Cellar', 'lib', 'opt'].map((name) => `/home/linuxbrew/.linuxbrew/${name}`)];
 const NODE_PREFIX = '/run/node';
+const BWRAP_PREFIX = '/run/bubblewrap';
 
 const readOnly = (host: string, path = host): string[] => ['--ro-bind-try', host, path];
+
+function storeOf(program: string): string[] | undefined {
+  return STORES.find((paths) => paths.some((path) => program.startsWith(`${path}/`)));
+}
 
 /** Bubblewrap's arguments that show the system's programs, read-only. */
 export function systemArguments(): string[] {
@@ -36,7 +42,7 @@ export function systemArguments(): string[] {
 export function nodeArguments(execPath: string): { node: string; args: string[] } {
   const prefix = dirname(dirname(execPath));
   if (prefix === '/usr' || prefix === '/usr/local') return { node: execPath, args: [] };
-  const store = STORES.find((paths) => paths.some((path) => execPath.startsWith(`${path}/`)));
+  const store = storeOf(execPath);
   if (store) return { node: execPath, args: store.flatMap((path) => readOnly(path)) };
   const node = `${NODE_PREFIX}/bin/node`;
   const libraries = existsSync(join(prefix, 'conda-meta')) ? 'lib' : 'lib/node_modules/npm';
@@ -53,4 +59,16 @@ export function nodeArguments(execPath: string): { node: string; args: string[] 
       ]),
     ],
   };
+}
+
+/** Puts our own `bwrap` on the sandbox's PATH, with the libraries that it brought along. */
+export function bwrapArguments(bwrap: string): string[] {
+  const program = realpathSync(bwrap);
+  const prefix = dirname(dirname(program));
+  return [
+    readOnly(program, `${BWRAP_PREFIX}/bin/bwrap`),
+    existsSync(join(prefix, 'conda-meta')) ? readOnly(join(prefix, 'lib'), `${BWRAP_PREFIX}/lib`) : [],
+    storeOf(program)?.flatMap((path) => readOnly(path)) ?? [],
+    ['--symlink', `${BWRAP_PREFIX}/bin/bwrap`, `${PROGRAMS}/bwrap`],
+  ].flat();
 }

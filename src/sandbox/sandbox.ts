@@ -24,6 +24,11 @@ export interface SandboxSpec {
   /** Besides these, the sandbox holds the system's programs, read-only. Only writable mounts can be written. */
   mounts: Mount[];
   services: Service[];
+  /**
+   * Lets the command, which has to be `node`, make sandboxes of its own with the `bwrap` on its PATH.
+   * Where the runtime or the machine cannot allow that safely, it starts all the same, and `bwrap` fails inside.
+   */
+  nesting?: boolean | undefined;
 }
 
 export interface SandboxProcess {

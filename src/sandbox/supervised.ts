@@ -13,12 +13,12 @@ import type { Runtime, Sandbox, SandboxProcess, SandboxSpec } from './sandbox.ts
 /** The supervisor's folder, where an isolating runtime shows it. */
 export const INSIDE = { host: join(import.meta.dirname, 'inside'), path: '/run/supervisor' };
 
-export function insideScript(name: 'supervisor' | 'probe', directory = INSIDE.path): string {
+export function insideScript(name: 'supervisor' | 'probe' | 'nesting-probe', directory = INSIDE.path): string {
   return join(directory, name + extname(import.meta.filename));
 }
 
 /** What Node is given to run the supervisor, whose debugger no signal may open. */
-export function supervisorArguments(kind: Runtime['kind'], directory?: string): string[] {
+export function supervisorArguments(kind: Runtime['kind'] | 'nesting', directory?: string): string[] {
   return ['--disable-sigusr1', insideScript('supervisor', directory), kind];
 }
 

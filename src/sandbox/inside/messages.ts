@@ -24,3 +24,6 @@ export interface ProcessEntry {
 
 /** A program that is mounted in this directory is on the default `PATH`. */
 export const PROGRAMS = '/run/programs';
+
+/** The main process's Node in a sandbox that allows nesting. It finds its libraries in `../lib`. */
+export const NESTING_NODE = '/run/node/main/node';

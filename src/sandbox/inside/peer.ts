@@ -15,6 +15,11 @@ function inodeOfClient(socket: Socket): string | undefined {
   return undefined;
 }
 
+/** The line of `fdinfo` that tells a socket from a file with the same inode number. Our standard input is a socket. */
+function mountOfSockets(): string | undefined {
+  return /^mnt_id:.*/m.exec(readFileSync('/proc/self/fdinfo/0', 'utf8'))?.[0];
+}
+
 /** Whether the process holds the other end of an accepted loopback connection. False whenever that cannot be shown. */
 export function comesFrom(socket: Socket, pid: number): boolean {
   const orNothing = <T>(read: () => T): T | undefined => {
@@ -25,7 +30,14 @@ export function comesFrom(socket: Socket, pid: number): boolean {
     }
   };
   const inode = socket.remoteAddress === '127.0.0.1' ? orNothing(() => inodeOfClient(socket)) : undefined;
-  const descriptors = inode ? orNothing(() => readdirSync(`/proc/${pid}/fd`)) : undefined;
-  const holds = (fd: string): boolean => orNothing(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) === `socket:[${inode}]`;
-  return descriptors?.some(holds) ?? false;
+  if (!inode) return false;
+  const linksTo = (fd: string): boolean => readlinkSync(`/proc/${pid}/fd/${fd}`) === `socket:[${inode}]`;
+  // `fd` is closed to us if the process's program cannot be read. `fdinfo` names inodes from Linux 5.14 on.
+  const describes = (fd: string): boolean => {
+    const info = readFileSync(`/proc/${pid}/fdinfo/${fd}`, 'utf8');
+    return info.includes(`\nino:\t${inode}\n`) && info.includes(`\n${mountOfSockets()}\n`);
+  };
+  const anyIn = (folder: string, holds: (fd: string) => boolean): boolean | undefined =>
+    orNothing(() => readdirSync(`/proc/${pid}/${folder}`))?.some((fd) => orNothing(() => holds(fd)));
+  return anyIn('fd', linksTo) ?? anyIn('fdinfo', describes) ?? false;
 }

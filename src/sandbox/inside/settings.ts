@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { markedProcesses } from './host-processes.ts';
-import type { ProcessEntry } from './messages.ts';
+import { NESTING_NODE, type ProcessEntry } from './messages.ts';
 import { comesFrom } from './peer.ts';
 import { namespaceProcesses } from './processes.ts';
 
@@ -10,6 +10,8 @@ import { namespaceProcesses } from './processes.ts';
 export interface Setting {
   /** Goes before the command. */
   prefix: string[];
+  /** What `node` as the command's first word stands for. */
+  node: string;
   env: Record<string, string>;
   /** All of the command's processes, given the main one's id. */
   processes(main: number | undefined): ProcessEntry[];
@@ -31,14 +33,22 @@ function dropPrivileges(): string[] {
   ];
 }
 
+/**
+ * A user namespace of the command's own closes the supervisor's memory and pipes to it. `env` runs in between because
+ * `unshare` holds capabilities there, with which the kernel would count the main process's program as readable.
+ */
+const OWN_USER_NAMESPACE = ['/usr/bin/unshare', '--map-current-user', '/usr/bin/env'];
+
 export function settingFor(kind: string | undefined): Setting {
-  const isolated = { prefix: [], env: {}, processes: namespaceProcesses, comesFrom };
+  const isolated = { prefix: [], node: process.execPath, env: {}, processes: namespaceProcesses, comesFrom };
   if (kind === 'sandbox') return isolated;
+  if (kind === 'nesting') return { ...isolated, prefix: OWN_USER_NAMESPACE, node: NESTING_NODE };
   if (kind === 'container') return { ...isolated, prefix: dropPrivileges() };
   if (kind !== 'local') throw new Error(`Unknown runtime: ${kind}`);
   const marker = randomUUID();
   return {
     prefix: [],
+    node: process.execPath,
     env: { CLAWPROOF_LOCAL: marker },
     processes: (main) => markedProcesses(marker, main),
     comesFrom: process.platform === 'linux' ? comesFrom : () => true,

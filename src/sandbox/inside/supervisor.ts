@@ -55,7 +55,7 @@ async function start({ command, env, cwd, services }: StartRequest): Promise<voi
   await Promise.all(services.map(offer));
   const [first = '', ...rest] = command;
   // Without the flag, any process could open the main one's debugger by sending it a signal.
-  const words = first === 'node' ? [process.execPath, '--disable-sigusr1', ...rest] : command;
+  const words = first === 'node' ? [setting.node, '--disable-sigusr1', ...rest] : command;
   const [program = '', ...args] = [...setting.prefix, ...words];
   const PATH = `${dirname(process.execPath)}:${SYSTEM_PATH}:${PROGRAMS}`;
   main = spawn(program, args, { cwd, env: { PATH, ...env, ...setting.env }, detached: true });
