@@ -3,13 +3,13 @@ import { closeSync, openSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { ClawproofError } from '../core/errors.ts';
+import { seccompFilter } from '../core/seccomp.ts';
 import { HOST_NAME, etcFiles } from './etc.ts';
 import { nodeArguments, systemArguments } from './host-system.ts';
 import { isolatedRuntime } from './isolation.ts';
 import { nestingArguments } from './nesting.ts';
 import { outputOf } from './output.ts';
 import type { Runtime, SandboxSpec } from './sandbox.ts';
-import { seccompFilter } from './seccomp.ts';
 import { INSIDE, insideScript, type Launch, supervise, supervisorArguments } from './supervised.ts';
 
 const USER = { uid: 1000, gid: 1000 };

@@ -54,7 +54,11 @@ function asNobody() {
   const checkout = shown(join(SOURCE, 'sandbox'), 'checkout');
   const mounts = [node, ownBwrap, checkout].map(({ prefix, at }) => `mkdir '${at}'; mount --rbind '${prefix}' '${at}'`);
   const script = `${mounts.join('; ')}; exec setpriv --reuid=65534 --regid=65534 --clear-groups "$@"`;
-  return { command: ['unshare', '--mount', 'sh', '-ec', script, 'sh', node.path], source: dirname(checkout.path), bwrap: ownBwrap.path };
+  return {
+    command: ['unshare', '--mount', 'sh', '-ec', script, 'sh', node.path],
+    source: dirname(checkout.path),
+    bwrap: ownBwrap.path,
+  };
 }
 
 describe('a sandbox that allows nesting', () => {
