@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { messageOf } from '../src/core/errors.ts';
 import type { Measured, Row } from './measure.ts';
 
-const DEFAULT_ROWS = ['trial', 'suite', 'harness', 'latency', 'proxy', 'install'];
+const DEFAULT_ROWS = ['trial', 'suite', 'harness', 'latency', 'proxy', 'confine', 'install'];
 const ROWS = [...DEFAULT_ROWS, 'soak'];
 /** These take their own arguments, and print and exit in their own way. */
 const SCRIPTS = ['start-up', 'report', 'guard-speed', 'guard-recorded', 'jobs-store', 'serve'];

@@ -10,6 +10,7 @@ import { recordingsIn, replayFile } from '../guard/replay.ts';
 import { findState, type State } from '../openclaw/copy/state.ts';
 import { readUserConfig } from '../openclaw/copy/user-config.ts';
 import type { Check } from '../openclaw/guard/proof.ts';
+import { type UndoOptions, undo } from './guard-undo.ts';
 import { interruptSignal } from './interrupt.ts';
 
 type Options = {
@@ -146,6 +147,10 @@ export function define(command: Command): void {
     .option('--stopped', 'leave out the calls that were allowed')
     .option('--jsonl', 'print one JSON object a line')
     .action(log);
+  onState('undo', 'Put back the files that a turn changed after it had read untrusted text')
+    .argument('[turn]', 'a number from --list; by default the latest turn')
+    .option('--list', 'show the turns that can be undone, and change nothing')
+    .action((turn: string | undefined, options: Options & UndoOptions) => undo(stateOf(options).dir, turn, options));
   command
     .command('replay')
     .description("Judge each tool call of recorded runs in AgentDojo's format")

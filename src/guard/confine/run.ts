@@ -1,7 +1,9 @@
 import { execFile } from 'node:child_process';
 import {
   chmodSync,
+  closeSync,
   constants,
+  openSync,
   existsSync,
   type FSWatcher,
   readFileSync,
@@ -115,7 +117,9 @@ export class Run {
       answer = `125 The command's changes could not be checked: ${messageOf(error)}`;
     }
     try {
-      writeFileSync(this.#at('answer'), `${answer}\n`, { flag: constants.O_WRONLY | constants.O_NONBLOCK });
+      const pipe = openSync(this.#at('answer'), constants.O_WRONLY | constants.O_NONBLOCK);
+      writeFileSync(pipe, `${answer}\n`);
+      closeSync(pipe);
     } catch {
       // The wrapper was killed, so nobody waits.
     }

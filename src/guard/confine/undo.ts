@@ -47,17 +47,20 @@ function fingerprintOf(path: string): string {
 }
 
 function turnsIn(store: string): string[] {
-  return existsSync(store) ? readdirSync(store).sort().reverse() : [];
+  const ids = existsSync(store) ? readdirSync(store).filter((name) => /^\d+-/.test(name)) : [];
+  return ids.sort((a, b) => Number.parseInt(b) - Number.parseInt(a));
 }
 
-/** Drops the oldest turns, to leave room for one more. */
-function makeRoom(store: string): void {
+/** Drops the oldest turns to leave room for one more, and returns that one's id: its number and the time. */
+function nextTurn(store: string): string {
+  const number = Number.parseInt(turnsIn(store)[0] ?? '0') + 1;
   let bytes = UNDO_LIMITS.turnBytes;
   turnsIn(store).forEach((id, index) => {
     const size = readFileSync(join(store, id, 'bytes'), { encoding: 'utf8', flag: 'a+' });
     bytes += size.split('\n').reduce((sum, line) => sum + Number(line), 0);
     if (index + 1 >= UNDO_LIMITS.turns || bytes > UNDO_LIMITS.totalBytes) rmSync(join(store, id), { recursive: true });
   });
+  return `${number}-${new Date().toISOString().replace(/:|\.\d+/g, '')}`;
 }
 
 /** What one turn changed, with the old bytes. Nothing is stored until it changes something. Paths are real. */
@@ -97,8 +100,7 @@ export class Journal {
   }
 
   #at(name: string): string {
-    if (this.#folder === undefined) makeRoom(this.#store);
-    this.#folder ??= join(this.#store, `${new Date().toISOString().replace(/[-:.]/g, '')}-${randomUUID().slice(0, 4)}`);
+    this.#folder ??= join(this.#store, nextTurn(this.#store));
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     return join(this.#folder, name);
   }
@@ -124,7 +126,7 @@ function changesOf(folder: string): Change[] {
   });
 }
 
-/** The turns that can be undone, the latest first. An id begins with the time of the turn's first change. */
+/** The turns that can be undone, the latest first. */
 export function undoableTurns(store: string): { id: string; changes: Change[] }[] {
   return turnsIn(store)
     .filter((id) => !existsSync(join(store, id, 'undone')))

@@ -18,6 +18,8 @@ export function guardPaths(stateDir: string) {
     policy: join(root, 'policy.yaml'),
     audit: join(root, 'audit.jsonl'),
     marked: join(root, 'marked-files.json'),
+    confine: join(root, 'confine'),
+    undo: join(root, 'undo'),
     installed: join(root, 'installed.json'),
     sessions: join(root, 'sessions'),
     session: (key: string) => join(root, 'sessions', `${digest(key)}.json`),
