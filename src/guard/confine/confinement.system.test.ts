@@ -74,7 +74,7 @@ describe('the probe', () => {
   test('passes here, and leaves nothing behind', async () => {
     const { place } = machine();
     expect((await prove(place)).problem).toBeUndefined();
-    expect(readdirSync(place.store, { recursive: true }).sort()).toEqual(['runs', 'tmp']);
+    expect(readdirSync(place.store, { recursive: true, encoding: 'utf8' }).sort()).toEqual(['runs', 'tmp']);
   });
 
   test.each(
@@ -166,7 +166,7 @@ describe('a confined command', () => {
       grants: ['.'],
     });
     expect(read('AGENTS.md')).toBe('rules\n');
-    expect(readdirSync(workspace, { recursive: true }).sort()).toEqual(['AGENTS.md', 'bare', 'sub']);
+    expect(readdirSync(workspace, { recursive: true, encoding: 'utf8' }).sort()).toEqual(['AGENTS.md', 'bare', 'sub']);
   });
 
   test("commits in a granted or a new repository, and cannot touch Git's hooks or settings", async () => {
