@@ -1,4 +1,4 @@
-// Fails if a source file imports from a layer above its own. The linter looks for cycles.
+// Fails if a source file imports from a layer above its own. The linter refuses circles, of types too.
 import { globSync, readFileSync } from 'node:fs';
 import { dirname, join, normalize } from 'node:path';
 
