@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -61,4 +61,18 @@ test("runs the image's OpenClaw, and asks the registry for an image that it lack
   const result = await doctor({ args, env: { ...env, OPENCLAW_DOCKER_IMAGE: image } });
   expect(result).toMatchObject({ status: 3, stdout: expect.stringContaining(`podman pull ${image}`) });
   expect(asked).toBe(true);
+});
+
+test('without bubblewrap it uses an engine that is there, and else gives one command', FIRST_USE, async () => {
+  const bare = { PATH: tempDir(), CLAWPROOF_CACHE: tempDir(), MAMBA_EXE: '', CLAWPROOF_ENGINE: '' };
+  const hidden = ['bwrap', 'micromamba', 'docker', 'podman'];
+  for (const name of readdirSync('/usr/bin').filter((name) => !hidden.includes(name)))
+    symlinkSync(join('/usr/bin', name), join(bare.PATH, name));
+  const refused = { status: 3, stdout: expect.stringMatching(/Install it: `[\w -]+ bubblewrap`\n/) };
+  expect(await doctor({ env: bare })).toMatchObject(refused);
+
+  // The engine's script puts Podman's own directory on PATH again.
+  const env = { ...bare, ...(await testContainer()).env };
+  expect(await doctor({ env })).toMatchObject({ status: 0, stdout: expect.stringMatching(/ok +Runtime +container/) });
+  expect(await doctor({ env, args: ['--runtime', 'sandbox'] })).toMatchObject(refused);
 });

@@ -7,7 +7,7 @@ import { oneLine, printable } from '../core/text.ts';
 import { type PlacedOpenClaw, placeOpenClaw } from '../sandbox/openclaw.ts';
 import { outputOf } from '../sandbox/output.ts';
 import type { Runtime } from '../sandbox/sandbox.ts';
-import { DEFAULT_RUNTIME, selectRuntime } from '../sandbox/select.ts';
+import { selectRuntime } from '../sandbox/select.ts';
 import { cacheDirectory } from '../setup/portable/cache.js';
 
 const SOURCES: Record<PlacedOpenClaw['source'], string> = {
@@ -71,7 +71,7 @@ async function describeOpenClaw(runtime: Runtime, home: string): Promise<string>
   return `${oneLine(await outputOf(runtime, spec))}, ${SOURCES[source]}`;
 }
 
-async function diagnose(kind: Runtime['kind']): Promise<boolean> {
+async function diagnose(kind: Runtime['kind'] | undefined): Promise<boolean> {
   let runtime: Runtime;
   return (
     (await check('Node', 'Install Node 24 from https://nodejs.org/en/download.', async () => {
@@ -89,8 +89,12 @@ async function diagnose(kind: Runtime['kind']): Promise<boolean> {
 }
 
 export function define(command: Command): void {
-  const runtime = new Option('--runtime <kind>', 'the runtime to check').choices(['sandbox', 'container', 'local']);
-  command.addOption(runtime.default(DEFAULT_RUNTIME)).action(async (options: { runtime: Runtime['kind'] }) => {
+  const runtime = new Option('--runtime <kind>', "the runtime to check (default: a scan's)").choices([
+    'sandbox',
+    'container',
+    'local',
+  ]);
+  command.addOption(runtime).action(async (options: { runtime?: Runtime['kind'] }) => {
     const ready = await diagnose(options.runtime);
     console.log(ready ? '\nReady. Next: clawproof scan' : '\nNot ready. Take the step above, then run this again.');
     if (!ready) process.exitCode = 3;

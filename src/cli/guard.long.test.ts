@@ -16,7 +16,10 @@ test('upgrade, status and uninstall, as a user runs them', async () => {
   expect(status, status.stdout + status.stderr).toMatchObject({ status: 0 });
   expect(status.stdout.match(/^ {2}proved /gm), status.stdout).toHaveLength(7);
 
-  expect(await guard('uninstall')).toMatchObject({ status: 0, stdout: expect.stringMatching(/^Change to .*openclaw\.json:/) });
+  expect(await guard('uninstall')).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/^Change to .*openclaw\.json:/),
+  });
   expect(readFileSync(join(dir, 'openclaw.json'), 'utf8')).toBe(readFixture('guard/openclaw.before.json'));
   for (const kept of ['clawproof-guard/policy.yaml', 'clawproof-guard/audit.jsonl'])
     expect(readFileSync(join(dir, kept), 'utf8')).toBe(readFixture(`guard/state/${kept}`));

@@ -1,5 +1,6 @@
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
+import { installHint } from '../setup/install-command.ts';
 import { PINNED_OPENCLAW } from '../setup/openclaw.ts';
 import type { SetupOptions } from '../setup/packages.ts';
 import { findOnPath, run } from '../setup/portable/programs.js';
@@ -26,7 +27,7 @@ function engineHint(installed: boolean): string {
   }
   return installed
     ? 'Start it (`sudo systemctl start docker`) and check that your user may run `docker info`, or install Podman.'
-    : 'Install one: `sudo apt install podman`, `sudo dnf install podman` or the like.';
+    : `Podman will do. ${installHint('podman')}`;
 }
 
 /** The first engine that answers: the named one, else `CLAWPROOF_ENGINE`, else Docker, else Podman. */

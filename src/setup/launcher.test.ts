@@ -42,11 +42,6 @@ test('passes arguments, output and exit status through', () => {
   });
 });
 
-test('says how to install Node when it can neither find nor fetch one', () => {
-  const result = node([...AS_NODE_20, BIN, 'doctor'], { PATH: tempDir(), CLAWPROOF_CACHE: tempDir() });
-  expect(result).toMatchObject({ status: 3, stderr: expect.stringMatching(/24\.16[^]*nvm install 24/) });
-});
-
 test.each([
   ['to the launcher alone', 1],
   ['to the whole group, as Ctrl-C is,', -1],

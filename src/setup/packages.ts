@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ClawproofError, messageOf } from '../core/errors.ts';
+import { installHint } from './install-command.ts';
 import { type SetupOptions, cacheDirectory, cached } from './portable/cache.js';
 import { condaPrefix } from './portable/conda.js';
 import { npm } from './portable/npm.js';
@@ -71,7 +72,7 @@ export async function ensureProgram(program: string, name: string, options: Setu
   } catch (cause) {
     options.signal?.throwIfAborted();
     throw new ClawproofError('setup', `${name} is not installed, and could not be fetched: ${messageOf(cause)}`, {
-      hint: `Install it: \`sudo apt install ${name}\`, \`sudo dnf install ${name}\` or the like.`,
+      hint: installHint(name),
       cause,
     });
   }

@@ -47,7 +47,11 @@ test('the policy, the installation record, the marked files and the log open who
   expect(await loadPolicy(paths.policy)).toMatchObject(record.policy);
   expect([...storedMarkedFiles(paths.marked).keys()]).toEqual([join(dir, 'workspace/notes/story.md')]);
   const { stdout, stderr } = await clawproof(['guard', 'log', '--jsonl', '--openclaw', dir]);
-  const records = (text) => text.trim().split('\n').map((line) => JSON.parse(line));
+  const records = (text) =>
+    text
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
   expect([records(stdout), stderr]).toMatchObject([records(stored('audit.jsonl')), '']);
 });
 
