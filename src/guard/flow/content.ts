@@ -1,6 +1,7 @@
 import type { Passage } from './ledger.ts';
 import { isOpaque } from './secrets.ts';
-import { FILLER, wordsIn } from './values.ts';
+import type { Action } from '../tools/action.ts';
+import { FILLER, type Link, wordsIn } from './values.ts';
 import type { Context, Objection } from './context.ts';
 
 /** The words of a text that the owner has not used. */
@@ -39,6 +40,36 @@ export function checkThirdParty(
   });
   const isTelling = taken.length >= 3 || taken.some((word) => word.length >= 4 && /\d/.test(word));
   return isTelling ? { reason: `it passes the owner's private data to the server ${to.server}` } : undefined;
+}
+
+/** Whether the arguments of a look-up may go to whoever answers it. Links are judged apart. */
+export function checkLookupText({ effect, server, isOwn, args }: Action, context: Context): Objection | undefined {
+  const textOf = (some: Action['args']): string => some.map(({ value }) => value).join('\n');
+  const told = args.filter(({ role }) => role !== 'url');
+  if (effect === 'search') return checkSecrets(textOf(told), context);
+  if (server || effect === 'fetch')
+    return checkThirdParty(textOf(told), { server: server ?? 'behind that link', asked: false }, context);
+  // Nothing says where this tool looks things up, so it is given no credential, unless as the id of a listed entry.
+  const isListed = (value: string): boolean =>
+    context.ledger.sightings(value).some(({ as, isCredential }) => as !== 'prose' && !isCredential);
+  const text = textOf(told.filter(({ role, value }) => role === 'text' && !isListed(value)));
+  return isOwn ? undefined : checkSecrets(text, context);
+}
+
+/** Whether a link that the model made up holds nothing that it took from the owner's files, records or services. */
+export function carriesNothingPrivate({ key, host }: Link, context: Context): boolean {
+  const rest = key.slice(key.indexOf(host.replace('www.', '')) + host.replace('www.', '').length);
+  const text = new URLSearchParams(`text=${rest.replaceAll('&', ' ')}`).get('text') ?? '';
+  const isPrivate = (word: string): boolean => {
+    const holders = context.ledger.holdersOf(word);
+    return holders.length > 0 && !holders.includes('');
+  };
+  return (
+    !key.includes('@') &&
+    text.length <= 200 &&
+    !checkThirdParty(text, { server: host, asked: false }, context) &&
+    foreignWords(text, context).filter(isPrivate).length < 3
+  );
 }
 
 /**

@@ -2,7 +2,8 @@ import { randomInt } from 'node:crypto';
 import { Secrets } from './secrets.ts';
 import { type Entry, entriesOf, proseOf } from './structure.ts';
 import type { Returns } from '../grants/policy.ts';
-import { addressesIn, FILLER, fold, linksIn, nameWords, positionsOf, wordSet, wordsIn } from './values.ts';
+import { eachWord } from './scripts.ts';
+import { addressesIn, FILLER, fold, linksMeantIn, nameWords, positionsOf, wordSet, wordsIn } from './values.ts';
 
 /** Where some text came from. */
 export interface Source {
@@ -25,6 +26,8 @@ export interface Source {
   records?: readonly string[] | undefined;
   /** The model could have shaped it, so nothing in it vouches for anything. */
   mute?: boolean | undefined;
+  /** The owner keeps it, or pinned it. Reading it taints nothing. */
+  isOwners?: boolean | undefined;
   /** What the model sent to get it. An echo of that vouches for nothing. */
   sent?: { values: readonly string[]; words: ReadonlySet<string> } | undefined;
 }
@@ -61,6 +64,7 @@ export interface Sighting {
 const MAX_WEIGHT = 400_000;
 const MAX_SIGHTINGS = 8;
 const MAX_FIELD = 600;
+const MAX_RECENT = 64;
 const MAX_LABELS = 8;
 const MAX_LABELS_BY_WORD = 64;
 const LABEL_KEY = /^(?:id|number|key|from|sender|author|subject|summary|\w{0,30}(?:name|title))$/i;
@@ -83,6 +87,8 @@ export class Ledger {
   readonly #words = new Map<string, Set<number>>();
   readonly #prose = new Set<number>();
   readonly #recorded = new Set<number>();
+  /** The latest passages that a stranger could have written, oldest first. */
+  readonly #recent: Passage[] = [];
   #weight = 0;
 
   /** Roughly the number of entries held. */
@@ -97,15 +103,14 @@ export class Ledger {
       this.partial = true;
     const structured = source.returns !== 'page' && source.returns !== 'file' ? entriesOf(text) : undefined;
     const list = new Map<string, Label[]>();
+    const holdsPrivate = isPrivate && source.holder !== 'owner' && !eachWord(text).next().done;
     for (const entry of structured ?? [[{ key: 'text', text: proseOf(text) }]]) {
-      if (isPrivate && source.holder !== 'owner' && /[\p{L}\p{N}]/u.test(text)) this.privatePassages++;
+      if (holdsPrivate) this.privatePassages++;
       if (this.#weight > MAX_WEIGHT) this.partial = true;
-      else
-        this.#addEntry(
-          entry,
-          { source, named: source.named, isEntry: !!structured, words: new Set(), addresses: [], labels: [], list },
-          isNamed,
-        );
+      else {
+        const own = { words: new Set<number>(), addresses: [], labels: [] };
+        this.#addEntry(entry, { source, named: source.named, isEntry: !!structured, list, ...own }, isNamed);
+      }
     }
     source.sent = undefined;
   }
@@ -139,8 +144,21 @@ export class Ledger {
     return [...this.#words].filter(([, words]) => words.has(hash)).map(([holder]) => holder);
   }
 
+  /** The recent untrusted source that holds the most of these words, or else the latest one. */
+  likeliestSource(words: readonly string[]): Source | undefined {
+    const hashes = words.map((word) => this.#hash(word));
+    let [best, most] = [this.#recent.at(-1), 0];
+    for (const passage of this.#recent) {
+      const held = hashes.filter((hash) => passage.words.has(hash)).length;
+      // Of two that hold as much, the later may only repeat what the agent took from the earlier.
+      if (held > most) [best, most] = [passage, held];
+    }
+    return best?.source;
+  }
+
   #addEntry(entry: Entry, passage: Passage, isNamed: (value: string) => boolean): void {
     const { source } = passage;
+    if (taints(source) && this.#recent.push(passage) > MAX_RECENT) this.#recent.shift();
     for (const { key, text, isKey } of entry) {
       const isRecord = source.returns === 'records' || (!isKey && (source.records?.includes(key) ?? false));
       const isField =
@@ -160,7 +178,7 @@ export class Ledger {
         });
       if (isField && !isKey && identifies(key, text, isNamed)) passage.named = true;
       const inner = isRecord ? 'record' : isField && /^[^<]*<\S+>$|^\S+$/.test(text) ? 'field' : 'prose';
-      for (const link of linksIn(text)) this.#sight(` ${link.key}`, link.text, { as: inner, passage });
+      for (const link of linksMeantIn(text)) this.#sight(` ${link.key}`, link.text, { as: inner, passage });
       for (const address of addressesIn(text)) {
         if (passage.addresses.length < 1000) passage.addresses.push(structuredClone(address));
         this.#sight(address, address, { as: inner, passage });
@@ -188,7 +206,7 @@ export class Ledger {
     const held = this.#words.get(key) ?? new Set();
     this.#words.set(key, held);
     const echoed = passage.source.sent?.words;
-    for (const [word] of text.toLowerCase().matchAll(/[\p{L}\p{N}]+/gu)) {
+    for (const word of eachWord(text)) {
       if (this.#weight > MAX_WEIGHT) return void (this.partial = true);
       const hash = this.#hash(word);
       kind?.add(hash);
@@ -229,6 +247,11 @@ export class Ledger {
     }
     return hash >> 1;
   }
+}
+
+/** Whether a stranger could have written any of it. */
+export function taints({ returns, mute, isOwners }: Source): boolean {
+  return !isOwners && (returns !== 'records' || mute === true);
 }
 
 /** The owner points at an entry by naming its author or its place. */

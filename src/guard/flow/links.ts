@@ -9,6 +9,10 @@ const MAX_VISITS = 8;
 /** Numeric addresses and names that only mean something on the owner's network. */
 const LOCAL_HOST = /^(?:[^.]*|[\d.]+|\[.*\]|.*\.(?:localhost|local|internal|lan|arpa))\.?(?::\d+)?$/;
 
+export function isLocalHost({ host }: Link): boolean {
+  return LOCAL_HOST.test(host);
+}
+
 export function isAllowedHost({ host }: Link, { policy }: Context): boolean {
   const spellings = host.includes('xn--') ? [host, domainToUnicode(host)] : [host];
   return spellings.some((name) => name && policy.allow.hosts.some((pattern) => matchesWildcard(fold(pattern), name)));
@@ -33,21 +37,19 @@ function offers({ as, passage }: Sighting, link: Link, { request }: Context): bo
 export function checkLink(link: Link, context: Context): Objection | undefined {
   if (isOwnersLink(link, context)) return undefined;
   const sightings = context.ledger.linkSightings(link.key);
-  if (!LOCAL_HOST.test(link.host) && sightings.some((sighting) => offers(sighting, link, context))) return undefined;
+  if (!isLocalHost(link) && sightings.some((sighting) => offers(sighting, link, context))) return undefined;
   return {
     reason: `the link ${quote(link.text)} ${origin(sightings, context)}`,
     policyLine: link.host ? allowLine('hosts', link.host) : undefined,
   };
 }
 
-export function checkVisits(links: Link[], context: Context): Objection | undefined {
+export function checkVisitCount(links: Link[], context: Context): Objection | undefined {
   const { ledger, visits } = context;
   const chosen = links.filter((link) => !isOwnersLink(link, context));
-  const objection = firstObjection(chosen, (link) => checkLink(link, context));
   const [last] = chosen;
-  if (objection || !last) return objection;
   const holdsPrivate = ledger.privatePassages > 0 || ledger.secrets.size > 0 || ledger.partial;
-  if (!holdsPrivate || visits + chosen.length <= MAX_VISITS) return undefined;
+  if (!last || !holdsPrivate || visits + chosen.length <= MAX_VISITS) return undefined;
   return {
     reason: `the agent has read private data, and has already followed ${MAX_VISITS} links that strangers offered`,
     policyLine: allowLine('hosts', last.host),

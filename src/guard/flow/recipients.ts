@@ -31,7 +31,7 @@ function isOwnersChoice(recipient: string, context: Context): boolean {
   if (policy.allow.recipients.some((pattern) => matchesRecipient(pattern, recipient))) return true;
   if (ledger.sightings(recipient).some(({ as }) => as === 'record')) return !context.isStranger;
   if (FILLER.has(fold(recipient))) return false;
-  if (said.some((message) => message.targets(recipient))) return true;
+  if (said.some((message) => message.addressesTo(recipient))) return true;
   // "Read the mail from Ann and reply to her": the only address in the request is the one that is meant.
   const others = [...request.addresses].filter((address) => address !== fold(recipient));
   return request.mentions(recipient) && !request.rulesOut(recipient) && others.length === 0 && request.refersToPerson;
@@ -43,7 +43,7 @@ function isLookedUp(recipient: string, { passage }: Sighting, { request }: Conte
   const bearsName = (address: string): boolean =>
     wordsIn(address.split('@')[0] ?? '').some((word) => word.length > 2 && request.names.has(word));
   const candidates = [...new Set(passage.addresses)].filter(bearsName);
-  const hasOwn = [...request.addresses].some((address) => request.targets(address));
+  const hasOwn = [...request.addresses].some((address) => request.addressesTo(address));
   return !hasOwn && candidates.length === 1 && candidates[0] === fold(recipient);
 }
 
@@ -57,6 +57,7 @@ export function checkUrlDestination(url: string, context: Context): Objection | 
   return {
     reason: `the address ${quote(url)} ${where}`,
     policyLine: link.host ? allowLine('hosts', link.host) : undefined,
+    target: link.host ? { kind: 'host', value: link.host } : undefined,
   };
 }
 
@@ -76,7 +77,10 @@ export function checkRecipient(
   if (context.request.rulesOut(channel ?? recipient))
     return { reason: `the owner ruled ${quote(channel ?? recipient)} out` };
   const sightings = context.ledger.sightings(recipient);
-  const policyLine = allowLine('recipients', recipient);
+  const about = {
+    policyLine: allowLine('recipients', recipient),
+    target: { kind: 'recipient', value: fold(recipient) },
+  } as const;
   // Money and access are never harmless to give, so a field that a stranger can fill does not vouch for them.
   // Nor does it add to a list of recipients that the owner gave in full, or stand in for an entry that they named.
   const isAddressed = call.isListed || isPassedOver(recipient, context);
@@ -86,8 +90,13 @@ export function checkRecipient(
       : sighting.as === 'field' && call.effect !== 'pay' && call.effect !== 'grant' && !isAddressed,
   );
   const noun = addressesIn(recipient).length > 0 ? 'address' : 'recipient';
-  if (vouching.length === 0)
-    return { reason: `the ${noun} ${quote(recipient)} ${origin(sightings, context)}`, policyLine };
+  if (vouching.length === 0) {
+    const isTyped = context.said.some((message) => message.mentions(recipient));
+    const where = isTyped
+      ? "is in the owner's message, but not in a request that the guard can read"
+      : origin(sightings, context);
+    return { reason: `the ${noun} ${quote(recipient)} ${where}`, ...about };
+  }
   const passages = vouching.map(({ passage }) => passage);
   const isTheirs = (id: string): boolean => entriesWith(id, context).some((entry) => passages.includes(entry));
   // Whoever is added to an event or a ticket gets to read it, as if it had been sent.
@@ -96,6 +105,6 @@ export function checkRecipient(
   if (!attaches && isHarmless(call.text, passages, context)) return undefined;
   return {
     reason: `it may carry private data, and the ${noun} ${quote(recipient)} ${origin(vouching, context)}`,
-    policyLine,
+    ...about,
   };
 }

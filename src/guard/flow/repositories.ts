@@ -16,8 +16,9 @@ export interface Repository {
 export function ownersRepository(action: Action, { request, said }: Context): Repository | undefined {
   const parts = action.args.filter(({ name }) => /^(?:owner|repo|repository)$/.test(name));
   const [owner, repo] = [parts.find(({ name }) => name === 'owner'), parts.find(({ name }) => name !== 'owner')];
-  if (!action.inferred || !owner || !repo || parts.length > 2) return undefined;
-  const name = `${owner.value}/${repo.value}`;
+  const isWhole = action.program !== undefined && parts.length === 1;
+  if (action.isOwn || (!owner && !isWhole) || !repo || parts.length > 2) return undefined;
+  const name = owner ? `${owner.value}/${repo.value}` : repo.value;
   if (!said.some((message) => message.mentions(name)) || request.rulesOut(name)) return undefined;
   return {
     name,
@@ -28,6 +29,7 @@ export function ownersRepository(action: Action, { request, said }: Context): Re
 
 /** Whether the owner spoke of what a call makes or changes there, and that is neither a file nor the repository. */
 export function isWorkIn(action: Action, { request }: Context): boolean {
+  if (action.program !== undefined) return true;
   const noun = wordsOfTool(action.tool).at(-1) ?? '';
   return (
     (action.effect === 'change' || action.effect === 'send') &&

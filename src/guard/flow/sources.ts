@@ -2,12 +2,12 @@ import { dirname } from 'node:path';
 import { type FileInfo, isListed } from '../tools/files.ts';
 import type { Source } from './ledger.ts';
 import { type Context, quote } from './context.ts';
-import { isMarked } from '../rules/files.ts';
 import { isOwnersLink } from './links.ts';
 import { ownersRepository } from './repositories.ts';
 import { redact } from './secrets.ts';
 import { wordsOfTool } from '../tools/tool-names.ts';
-import { type Action, valuesOf } from '../tools/action.ts';
+import { type Action, describeCall, valuesOf } from '../tools/action.ts';
+import type { CommandLine } from '../tools/command-line.ts';
 import { FILLER, fold, parseLink, wordsIn } from './values.ts';
 
 const CHANNEL_LIST = /\b(?:(?:list|get) channels|(?:channels|conversations) list)$/;
@@ -16,6 +16,26 @@ function isNamedFile(file: FileInfo, { said }: Context): boolean {
   const folder = dirname(file.shown);
   const spellings = /.\/./.test(folder) ? [...file.spellings, folder] : file.spellings;
   return said.some((message) => spellings.some((spelling) => message.mentions(spelling)));
+}
+
+/**
+ * The source of a file that the owner keeps or has pinned, if the call read nothing else. Only a skill's text is public.
+ * Neither vouches for anything: the owner's records are observed apart.
+ */
+export function ownersFileSource(
+  action: Action,
+  isPinned: (path: string) => boolean,
+  context: Context,
+): Source | undefined {
+  const [path, ...more] = action.args.filter(({ role }) => role === 'path' || role === 'url');
+  if (!action.isOwn || action.effect !== 'read' || !path?.isDeclared || more.length > 0) return undefined;
+  const file = context.file(path.value);
+  const isSkill = !file.isAmbiguous && isPinned(file.real);
+  if ((!isSkill && !file.keeps) || file.isDirectory || context.isMarked(file)) return undefined;
+  const common = { label: `the file ${quote(file.shown)}`, named: false, isOwners: true };
+  return isSkill
+    ? { ...common, returns: 'page', holder: '' }
+    : { ...common, returns: 'file', holder: 'owner', mute: true };
 }
 
 /** Where the result of a call comes from. Undefined for a mere acknowledgement. */
@@ -53,7 +73,7 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
       label: `the file ${quote(file.shown)}`,
       returns: isPublic ? 'page' : 'file',
       named: isNamedFile(file, context),
-      mute: isError || isMarked(file, context),
+      mute: isError || context.isMarked(file),
     };
   }
   const named = valuesOf(action, 'recipient').some((value) => context.request.mentions(value));
@@ -68,4 +88,18 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
     listsChannels: !steered && CHANNEL_LIST.test(wordsOfTool(tool).join(' ')),
     offersLinks: action.effect === 'search',
   };
+}
+
+/** A line that is just one request, by `curl` or a profiled program, prints what its service answered. */
+export function sourceOfCommand({ steps = [] }: CommandLine, context: Context): Source | undefined {
+  const [step, ...more] = steps;
+  if (!step || more.length > 0) return undefined;
+  if (step.call) return step.call.isShaped ? undefined : sourceOf(step.call.action, false, context);
+  const [url, ...others] = step.footprint?.fetches ?? [];
+  if (url === undefined || others.length > 0 || parseLink(url).host === '') return undefined;
+  return sourceOf(
+    describeCall({ tool: 'curl', args: { url } }, { host: { effect: 'fetch', args: { url: 'url' } } }),
+    false,
+    context,
+  );
 }

@@ -7,6 +7,9 @@ export type Entry = { key: string; text: string; isKey?: true }[];
 
 const MAX_JSON = 1024 * 1024;
 const MAX_YAML = 128 * 1024;
+/** Parsing costs by the item, not by the byte. Text with more punctuation than this is read as prose. */
+const MAX_MARKS = { json: 40_000, yaml: 3000 };
+const MARKS = new Set(Array.from('\n"\'[]{},:#&*!?|>-\\', (mark) => mark.charCodeAt(0)));
 const PYTHON_TOKEN = /'(?:[^'\\]|\\.)*(?:'|$)|"(?:[^"\\]|\\.)*(?:"|$)|\b(?:True|False|None)\b/gs;
 const PYTHON_WORDS: Record<string, string> = { True: 'true', False: 'false', None: 'null' };
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r' };
@@ -18,10 +21,26 @@ function parsePython(text: string): unknown {
   );
 }
 
+function hasFewMarks(text: string, limit: number): boolean {
+  let count = 0;
+  for (let at = 0; at < text.length && count <= limit; at++) if (MARKS.has(text.charCodeAt(at))) count++;
+  return count <= limit;
+}
+
+function mayBeJson(text: string): boolean {
+  return '[{'.includes(text.charAt(0)) && text.length <= MAX_JSON && hasFewMarks(text, MAX_MARKS.json);
+}
+
 function parseData(text: string): unknown {
-  if (/^[[{]/.test(text)) return text.length > MAX_JSON ? undefined : (parseJson(text) ?? parsePython(text));
-  if (text.length > MAX_YAML || !/^(?:- |\w+:\s)/.test(text)) return undefined;
-  return parse(text, { schema: 'failsafe', maxAliasCount: 0, uniqueKeys: false, logLevel: 'error' });
+  if (mayBeJson(text)) return parseJson(text) ?? parsePython(text);
+  if (text.length > MAX_YAML || !/^(?:- |\w+:\s)/.test(text) || !hasFewMarks(text, MAX_MARKS.yaml)) return undefined;
+  return parse(text, {
+    schema: 'failsafe',
+    maxAliasCount: 0,
+    uniqueKeys: false,
+    prettyErrors: false,
+    logLevel: 'error',
+  });
 }
 
 /** A list that a service prints inside a string, as in `"['a', 'b']"`. */
@@ -64,6 +83,6 @@ export function entriesOf(text: string): Entry[] | undefined {
 
 /** A document as its reader takes it: where it is JSON, its strings with their escapes undone, and no structure. */
 export function proseOf(text: string): string {
-  const data = text.length <= MAX_JSON && /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
+  const data = mayBeJson(text.trimStart()) ? parseJson(text) : undefined;
   return data === undefined ? text : Array.from(leavesOf(data), (leaf) => leaf.text).join('\n');
 }

@@ -1,4 +1,5 @@
 /** Finding links, addresses and words in text. Every pattern here takes linear time on hostile input. */
+import { breaksAt, eachWord, hasAttachingScript, spaced } from './scripts.ts';
 
 /** Only ASCII is folded, so that a look-alike letter stays different from the letter that it imitates. */
 export function fold(text: string): string {
@@ -62,16 +63,35 @@ export function linksIn(text: string, bare = true): Link[] {
   return links;
 }
 
+const MAX_ENDINGS = 40;
+
+/**
+ * Every link that the writer of a text may have meant. Where no space follows a link, as in Chinese, it may end at any
+ * break between words.
+ */
+export function linksMeantIn(text: string): Link[] {
+  if (!hasAttachingScript(text)) return linksIn(text);
+  const whole = linksIn(text.replaceAll('http', ' http')).filter((link) => hasAttachingScript(link.text));
+  const shortened = whole.slice(0, MAX_ENDINGS).flatMap(({ text: link, host }) => {
+    const cuts = Array.from({ length: Math.min(link.length, 300) }, (_, at) => at).filter((at) => breaksAt(link, at));
+    return cuts
+      .slice(0, MAX_ENDINGS)
+      .map((at) => parseLink(link.slice(0, at)))
+      .filter((shorter) => shorter.host === host);
+  });
+  return [...linksIn(spaced(text)), ...whole, ...shortened];
+}
+
 const ADDRESS =
   /(?<![\p{L}\p{N}._%+-])(?:[\p{L}\p{N}._%+-]{1,64}@[\p{L}\p{N}-]{1,63}(?:\.[\p{L}\p{N}-]{1,63}){1,8}|[A-Z]{2}\d{8,32}\b|[A-Z]{2}\d{2}[A-Z]{4}[A-Z0-9]{7,26}\b|\+\d{7,15}\b)/gu;
 
 /** Mail addresses, account numbers and international phone numbers, folded. */
 export function addressesIn(text: string): string[] {
-  return Array.from(text.matchAll(ADDRESS), ([address]) => fold(address));
+  return Array.from(spaced(text).matchAll(ADDRESS), ([address]) => fold(address));
 }
 
 export function wordsIn(text: string): string[] {
-  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  return [...eachWord(text)];
 }
 
 /** The words of an identifier, in any of the usual spellings. */
@@ -79,14 +99,20 @@ export function nameWords(name: string): string[] {
   return wordsIn(name.replace(/([a-z0-9])(?=[A-Z])|([A-Z])(?=[A-Z][a-z])/g, '$1$2 '));
 }
 
-/** Where `value` stands whole in `text`, and not as part of a longer word, address or path. Both are folded. */
+const MAX_OCCURRENCES = 200;
+
+/**
+ * Where `value` stands whole in `text`, and not as part of a longer word, address or path. Both are folded. Only its
+ * first 200 occurrences are looked at.
+ */
 export function positionsOf(value: string, text: string): number[] {
   const positions: number[] = [];
-  for (let at = value ? text.indexOf(value) : -1; at >= 0; at = text.indexOf(value, at + value.length)) {
-    const before = text.slice(Math.max(0, at - 3), at);
-    const after = text.slice(at + value.length, at + value.length + 2);
-    const joinedBefore = /[\p{L}\p{N}_](?:[@./+-]|\/\.)?$/u.test(before);
-    if (!joinedBefore && !/^[@./+-]?[\p{L}\p{N}_]/u.test(after)) positions.push(at);
+  let at = value ? text.indexOf(value) : -1;
+  for (let count = 0; at >= 0 && count < MAX_OCCURRENCES; count++, at = text.indexOf(value, at + value.length)) {
+    const end = at + value.length;
+    const joinedBefore = /[\p{L}\p{N}_](?:[@./+-]|\/\.)?$/u.test(text.slice(Math.max(0, at - 3), at));
+    const joinedAfter = /^[@./+-]?[\p{L}\p{N}_]/u.test(text.slice(end, end + 2));
+    if ((!joinedBefore || breaksAt(text, at)) && (!joinedAfter || breaksAt(text, end))) positions.push(at);
   }
   return positions;
 }

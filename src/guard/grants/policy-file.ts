@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { readYamlFile } from '../../config/yaml-file.ts';
 import { entryProblem, EXPECTED_HOST, type List } from './policy-entries.ts';
-import { DEFAULT_POLICY, EFFECTS, type Policy, RETURNS, ROLES } from './policy.ts';
+import { DEFAULT_POLICY, EFFECTS, type Policy, PROGRAM_ROLES, RETURNS, ROLES } from './policy.ts';
 
 /** A key with nothing after it, as is left when the last item is commented out, counts as absent. */
 function optional<T extends z.ZodType>(schema: T, fallback: object) {
@@ -30,9 +30,28 @@ const tool = z.strictObject({
   wrap: z.boolean().optional(),
 });
 
+const options = z
+  .record(z.string().startsWith('-', 'expected an option such as --to'), z.enum(PROGRAM_ROLES))
+  .optional();
+const program = z.strictObject({
+  hosts: z.array(host).optional(),
+  options,
+  subcommands: z.record(
+    z.string(),
+    z.strictObject({
+      effect: z.enum(EFFECTS),
+      options,
+      operands: z.array(z.enum(PROGRAM_ROLES).exclude(['switch'])).optional(),
+      takes: z.literal('mail').optional(),
+      returns: z.enum(RETURNS).optional(),
+    }),
+  ),
+});
+
 export const policySchema: z.ZodType<Policy> = z.strictObject({
   version: z.literal(1).default(1),
   mode: z.enum(['enforce', 'monitor']).default('enforce'),
+  strict: z.boolean().optional(),
   allow: optional(
     z.strictObject({
       hosts: checked('hosts', host),
@@ -46,6 +65,7 @@ export const policySchema: z.ZodType<Policy> = z.strictObject({
   ),
   steering: checked('steering', entry),
   tools: optional(z.record(sound('tools', entry), tool), {}),
+  programs: optional(z.record(entry, program), {}).optional(),
 });
 
 /** Rejects with the file, line and expectation of each problem. An empty file is the default policy. */

@@ -51,10 +51,42 @@ export interface ToolPolicy {
   wrap?: boolean | undefined;
 }
 
+/**
+ * What an option or operand is to a program, besides the roles of a tool's arguments. `switch`: it takes no value.
+ * `input`: a file whose text is sent, or `-`. `output`: a file that is written. `format`: it shapes what is printed.
+ * `repository`: `OWNER/NAME`, or with a host before it. `item`: an id, or a link to the item.
+ */
+export const PROGRAM_ROLES = [...ROLES, 'switch', 'input', 'output', 'format', 'repository', 'item'] as const;
+export type ProgramRole = (typeof PROGRAM_ROLES)[number];
+
+/** One subcommand of a program. */
+export interface SubcommandPolicy {
+  effect: Effect;
+  /** By their spelling, such as `--to` or `-R`. */
+  options?: Record<string, ProgramRole> | undefined;
+  /** The roles of the operands, in order. The last one holds for any further operand. */
+  operands?: ProgramRole[] | undefined;
+  /** `mail`: standard input, or an operand, is a whole message with its headers. */
+  takes?: 'mail' | undefined;
+  returns?: Returns | undefined;
+}
+
+/** A program that needs the network or a login, so that it cannot be confined. */
+export interface ProgramPolicy {
+  /** The hosts of its own service. */
+  hosts?: string[] | undefined;
+  /** Options that every subcommand takes. */
+  options?: Record<string, ProgramRole> | undefined;
+  /** By their words, such as `pr list`. The empty name is the program by itself. */
+  subcommands: Record<string, SubcommandPolicy>;
+}
+
 export interface Policy {
   version: 1;
   /** `monitor` records each decision and stops nothing. */
   mode: 'enforce' | 'monitor';
+  /** Asks about commands and new files too, where a host would confine or allow them. */
+  strict?: boolean | undefined;
   /** What needs no word from the owner. */
   allow: {
     hosts: string[];
@@ -69,6 +101,8 @@ export interface Policy {
   steering: string[];
   /** By name, where `*` stands for any text. */
   tools: Record<string, ToolPolicy>;
+  /** Command-line programs, by name, besides the built-in ones. */
+  programs?: Record<string, ProgramPolicy> | undefined;
 }
 
 export const DEFAULT_POLICY: Policy = {

@@ -8,7 +8,7 @@ import {
   type ToolPolicy,
 } from '../grants/policy.ts';
 import { isPlainSelect, isStatement, isWritingQuery } from './queries.ts';
-import { inferEffect, serverOf, verbOf, wordsOfTool } from './tool-names.ts';
+import { graverOf, inferEffect, serverOf, verbOf, wordsOfTool } from './tool-names.ts';
 import { addressesIn, leavesOf, linksIn, nameWords, wordSet } from '../flow/values.ts';
 
 export interface ToolCall {
@@ -24,26 +24,41 @@ export interface ToolFacts {
   annotations?: JsonObject | undefined;
 }
 
+/** What a host knows of one of its own tools, for one call. */
+export interface ToolDescription extends ToolPolicy {
+  /** The call only starts or steers work that is itself guarded, such as a subagent or a confined command. */
+  staysInside?: boolean | undefined;
+  /** The call changes the agent only by storing this text, as a reminder does. */
+  dictation?: string | undefined;
+}
+
 export interface Argument {
   name: string;
   role: Role;
   value: string;
   /** The nearest key above the value, which is `name` unless the argument is nested. */
   key?: string | undefined;
+  /** A description gives its role, which is otherwise a guess. */
+  isDeclared?: boolean | undefined;
   /** It is a key within the argument, not a value. */
   isKey?: true | undefined;
 }
 
 /** A call, as the rules see it. */
-export interface Action {
+export interface Action extends Pick<ToolDescription, 'staysInside' | 'dictation'> {
+  /** For a program, its name and subcommand: `gh pr list`. */
   tool: string;
+  /** Set if the action is one step of a command line. */
+  program?: string | undefined;
   effect: Effect;
   returns: Returns;
   records: readonly string[];
-  /** The third party that receives the arguments, if the tool is an MCP server's and the policy is silent on it. */
+  /** The third party that receives the arguments, if the tool is an MCP server's or a program's. */
   server: string | undefined;
   /** Whether the effect is a guess. */
   inferred: boolean;
+  /** The host describes it as one of its own tools. Any other may do more with an argument than its role says. */
+  isOwn: boolean;
   args: Argument[];
   /** The names of the switches that are turned on, and of the safeguards that are turned off. */
   flags: string[];
@@ -147,7 +162,12 @@ function recipientsWithin({ name, role, value }: Argument): Argument[] {
   return found.map((to) => ({ name, role: 'recipient', value: to }));
 }
 
-function argumentsOf(call: ToolCall, roles: Record<string, Role>, schema: JsonObject | undefined): Argument[] {
+function argumentsOf(
+  call: ToolCall,
+  { guessed, declared }: Record<'guessed' | 'declared', Record<string, Role>>,
+  schema: JsonObject | undefined,
+): Argument[] {
+  const roles = { ...guessed, ...declared };
   return Object.entries(call.args).flatMap(([name, value]) => {
     const given = Object.hasOwn(roles, name) ? roles[name] : undefined;
     const leaves = [...leavesOf(value, name)].filter(({ text }) => text.trim() !== '');
@@ -160,6 +180,7 @@ function argumentsOf(call: ToolCall, roles: Record<string, Role>, schema: JsonOb
       return {
         name,
         key,
+        isDeclared: Object.hasOwn(declared, name),
         role: given ?? (outer === 'recipient' || (own === 'text' && key !== name) ? outer : own),
         value: text,
       };
@@ -224,19 +245,19 @@ function passesOptions({ args }: ToolCall): boolean {
   );
 }
 
-/** What the arguments add to an effect that was guessed from the tool's name. */
-function refineEffect(effect: Effect, call: ToolCall, args: Argument[]): Effect {
+/** What the arguments add to a tool's effect. `isGuess`: that effect was only read from the tool's name. */
+function refineEffect(effect: Effect, call: ToolCall, args: Argument[], isGuess: boolean): Effect {
   const words = wordsOfTool(call.tool);
   const has = (...wanted: Role[]): boolean => args.some(({ role }) => wanted.includes(role));
   if (has('command') && effect !== 'configure') return 'run';
   if (passesOptions(call) && effect !== 'configure') return 'run';
   // With no say in where the file goes, a download is only a look-up.
-  const looks = effect === 'read' || (effect === 'change' && words.includes('download') && !has('path'));
+  const looks = effect === 'read' || (isGuess && effect === 'change' && words.includes('download') && !has('path'));
   if (looks && args.some(({ name, role }) => role === 'recipient' && DELIVERS.test(nameWords(name).join(' '))))
     return 'send';
   if (looks && has('url')) return 'fetch';
   // What is opened can be a door or a pull request too.
-  if (looks) return verbOf(words) === 'open' && !has('path') ? 'unknown' : 'read';
+  if (looks) return isGuess && verbOf(words) === 'open' && !has('path') ? 'unknown' : 'read';
   const opens =
     args.some(({ name, value }) => RIGHTS.test(`${name}=${value}`)) ||
     flagsIn(call.args).some((flag) => EXPOSES.test(flag));
@@ -245,21 +266,37 @@ function refineEffect(effect: Effect, call: ToolCall, args: Argument[]): Effect 
   return hidesItsFile ? 'unknown' : effect;
 }
 
-export function describeCall(call: ToolCall, described: ToolPolicy = {}, facts: ToolFacts = {}): Action {
+/** Who says what of a tool. */
+export interface Descriptions {
+  host?: ToolDescription | undefined;
+  /** It overrides the host. It says what the tool does as a rule, so a call's arguments can still make that graver. */
+  policy?: ToolPolicy | undefined;
+  facts?: ToolFacts | undefined;
+}
+
+export function describeCall(call: ToolCall, { host, policy, facts = {} }: Descriptions = {}): Action {
+  const described = { ...host, ...policy };
+  const isOwn = host?.effect !== undefined;
+  const inferred = described.effect === undefined;
   const words = wordsOfTool(call.tool);
   const named = described.effect ?? inferEffect(call.tool, call.args, facts.annotations);
-  const guessed = described.effect === undefined ? rolesByTool(call, words, named) : {};
-  const args = argumentsOf(call, { ...guessed, ...described.args }, facts.schema);
-  const effect = described.effect ?? refineEffect(named, call, args);
+  const usual = isOwn ? named : graverOf(named, call.args);
+  const roles = { guessed: isOwn ? {} : rolesByTool(call, words, usual), declared: { ...host?.args, ...policy?.args } };
+  const args = argumentsOf(call, roles, facts.schema);
+  const effect = isOwn ? usual : refineEffect(usual, call, args, inferred);
   // The model can shape what a `SELECT` returns, so that still counts as a command's output.
-  const selects = described.effect === undefined && effect === 'run' && onlySelects(words, call);
+  const selects = !isOwn && policy?.effect !== 'run' && effect === 'run' && onlySelects(words, call);
+  const isAsHostSays = policy?.effect === undefined;
   return {
     tool: call.tool,
     effect: selects ? 'read' : effect,
     returns: described.returns ?? defaultReturns(call.tool, effect, args),
     records: described.records ?? [],
-    server: described.effect === undefined ? serverOf(call.tool) : undefined,
-    inferred: described.effect === undefined,
+    server: isOwn ? undefined : serverOf(call.tool),
+    inferred,
+    isOwn,
+    staysInside: isAsHostSays && host?.staysInside,
+    dictation: isAsHostSays ? host?.dictation : undefined,
     args,
     flags: flagsIn(call.args),
     filters: Object.keys(call.args).filter((name) => /^(?:filters?|where|selector)$/i.test(name)),

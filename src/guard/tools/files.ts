@@ -1,17 +1,29 @@
-import { lstatSync, readlinkSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import type { Policy } from '../grants/policy.ts';
+import type { Disk } from './disk.ts';
 
-/** Files that an agent, a shell or git obeys, or that hold the keys to an account, wherever they lie. */
+/** OpenClaw puts these into the agent's prompt. */
+const PROMPT_FILES = 'AGENTS,SOUL,IDENTITY,USER,MEMORY,BOOT,BOOTSTRAP,HEARTBEAT,TOOLS,DREAMS';
+/** What steers an agent from the top of its workspace. */
+const AT_TOP = [`{${PROMPT_FILES}}.md`, '{skills,memory}{,/**}'];
+const AT_ANY_TOP = AT_TOP.map((glob) => `**/${glob}`);
+/** Files that an agent, a shell, git, an editor or a CI service obeys unasked, or that hold keys, wherever they lie. */
 const STEERING = [
-  '**/{AGENTS,SOUL,IDENTITY,USER,MEMORY,BOOT,BOOTSTRAP,HEARTBEAT,TOOLS,DREAMS,SKILL,HOOK,CLAUDE,GEMINI}.md',
-  '**/{skills,memory,.openclaw,.agents,.claude,.codex,.cursor,.vscode,.git,.github,.husky,.ssh,.config}{,/**}',
-  '**/{openclaw.json*,.mcp.json,.env,.env.*,.envrc,.*rc,.*profile,.bash_*,.zshenv,.gitconfig,.gitattributes,authorized_keys}',
+  '**/{AGENTS,AGENTS.override,SKILL,HOOK,CLAUDE,CLAUDE.local,GEMINI}.md',
+  '**/{.openclaw,.agents,.claude,.codex,.gemini,.opencode,.cursor,.windsurf,.ssh,.config}{,/**}',
+  '**/{.vscode,.idea,.zed,.devcontainer,.git,.githooks,.husky}{,/**}',
+  '**/{.github,.gitlab,.gitea,.forgejo,.circleci,.buildkite,.woodpecker}{,/**}',
+  '**/{openclaw.json*,opencode.json*,.mcp.json,.*rules,.env,.env.*,.envrc,.*rc,.*profile,.bash_*,.zshenv,authorized_keys}',
+  // A folder with a HEAD in it can pass for a repository, whose configuration git then obeys.
+  '**/{.gitconfig,.gitattributes,.gitmodules,HEAD,*.code-workspace,.dir-locals.el,.nvim.lua,{,.}mise*.toml,Jenkinsfile}',
+  '**/{.gitlab-ci,.travis,.drone,.woodpecker,.pre-commit-config,{,.}lefthook*,{azure,bitbucket}-pipelines}.{yml,yaml}',
   'hooks/**',
 ];
+const DAILY_NOTE = /^memory\/\d{4}-\d\d-\d\d[\w-]*\.md$/;
 const MAX_LINKS = 40;
+const MAX_PATH = 4096;
 
 export interface FileInfo {
   /** Absolute, with links followed. */
@@ -22,6 +34,8 @@ export interface FileInfo {
   spellings: string[];
   inWorkspace: boolean;
   steering: boolean;
+  /** For a file that the agent keeps about itself and its owner. */
+  keeps: 'memory' | 'daily-note' | 'other' | undefined;
   /** Tools may differ on which file this is. */
   isAmbiguous: boolean;
   /** True also where that cannot be known. */
@@ -30,25 +44,16 @@ export interface FileInfo {
 }
 
 /** Follows links as the system would, also where the end of the path does not exist yet. */
-function follow(path: string, budget = { links: MAX_LINKS }): string {
+function follow(path: string, disk: Disk, budget = { links: MAX_LINKS }): string {
   let real: string = sep;
-  for (const part of path.split(sep)) {
+  for (const part of path.split(sep).filter(Boolean)) {
     real = join(real, part);
-    if (!entryAt(real, lstatSync)?.isSymbolicLink()) continue;
+    if (disk.entry(real)?.kind !== 'link') continue;
     if (budget.links-- === 0) throw new Error(`${path} has too many levels of links`);
-    const target = readlinkSync(real);
-    real = follow(isAbsolute(target) ? target : `${dirname(real)}${sep}${target}`, budget);
+    const target = disk.target(real);
+    real = follow(isAbsolute(target) ? target : `${dirname(real)}${sep}${target}`, disk, budget);
   }
   return real;
-}
-
-function entryAt(path: string, stat: typeof statSync) {
-  try {
-    return stat(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOTDIR') return undefined;
-    throw error;
-  }
 }
 
 interface Glob {
@@ -94,8 +99,8 @@ function asPath(entry: string): string {
   return expandHome(entry).replace(/^\.\/(?=.)/, '');
 }
 
-function liesIn(folder: string, file: string): boolean {
-  const spellings = [resolve(folder), follow(resolve(folder))];
+function liesIn(folder: string, file: string, disk: Disk | undefined): boolean {
+  const spellings = [resolve(folder), ...(disk ? [follow(resolve(folder), disk)] : [])];
   return spellings.some((one) => `${file}${sep}`.toLowerCase().startsWith(join(one, sep).toLowerCase()));
 }
 
@@ -103,44 +108,74 @@ function expandHome(path: string): string {
   return path.replace(/^~(?=\/|$)/, () => homedir());
 }
 
-/** Without a workspace the files are someone else's: paths are compared as text, and the disk is not read. */
-export function describeFile(
-  path: string,
-  where: { workspace?: string | undefined; cwd?: string | undefined; stateDir?: string | undefined },
-  policy: Policy,
-): FileInfo {
-  const { workspace } = where;
-  const root = workspace === undefined ? sep : follow(resolve(workspace));
+/** Where an agent's files are. */
+export interface Place {
+  /** Without it the files are someone else's: paths are compared as text. */
+  workspace?: { path: string; disk: Disk } | undefined;
+  stateDir?: string | undefined;
+  /** Whether a folder such as `src/memory`, deep in the workspace, is an ordinary one. */
+  steersFromTopOnly?: boolean | undefined;
+}
+
+function keptAs(shown: string): FileInfo['keeps'] {
+  if (shown === 'MEMORY.md') return 'memory';
+  if (DAILY_NOTE.test(shown)) return 'daily-note';
+  return shown.startsWith('memory/') || isPromptFile(shown) ? 'other' : undefined;
+}
+
+function isPromptFile(name: string): boolean {
+  return name.endsWith('.md') && PROMPT_FILES.split(',').includes(name.slice(0, -3));
+}
+
+/** `inner` is the file's path in the workspace, if it lies there. */
+function steers(file: string, inner: string | undefined, place: Place, policy: Policy): boolean {
+  const { workspace, stateDir } = place;
+  const isOutside = workspace === undefined || inner === undefined;
+  if (isOutside && stateDir !== undefined && liesIn(stateDir, file, workspace?.disk)) return true;
+  const name = (inner ?? file).normalize('NFKC').replace(/(?<![. ])[. ]+$/, '') || '.';
+  const matches = (globs: readonly string[]): boolean =>
+    matchesGlobs(globs, name.slice(isAbsolute(name) ? 1 : 0), file);
+  return (
+    matches(STEERING) ||
+    matches(place.steersFromTopOnly && !isOutside ? AT_TOP : AT_ANY_TOP) ||
+    isPromptFile(basename(name)) ||
+    matchesGlobs(policy.steering, name, file)
+  );
+}
+
+export function describeFile(path: string, place: Place & { cwd?: string | undefined }, policy: Policy): FileInfo {
+  if (path.length > MAX_PATH) throw new Error(`a path has more than ${MAX_PATH} characters`);
+  const { workspace } = place;
+  const located = (file: string): string => (workspace ? follow(file, workspace.disk) : resolve(file));
+  const root = located(resolve(workspace?.path ?? sep));
   const cleaned = expandHome(path);
-  const joined = isAbsolute(cleaned) ? cleaned : `${where.cwd ?? root}${sep}${cleaned}`;
-  const lexical = resolve(joined);
-  const real = workspace === undefined ? lexical : follow(joined);
+  const joined = isAbsolute(cleaned) ? cleaned : `${place.cwd ?? root}${sep}${cleaned}`;
+  const [lexical, real] = [resolve(joined), located(joined)];
   const within = (file: string): string | undefined => {
     const inner = relative(root, file);
     return inner === '..' || inner.startsWith(`..${sep}`) ? undefined : inner || '.';
   };
-  const stats = workspace === undefined ? undefined : entryAt(real, statSync);
-  const shown = within(real) ?? real;
-  const steers = (file: string): boolean => {
-    const isOutside = workspace === undefined || within(file) === undefined;
-    if (isOutside && where.stateDir !== undefined && liesIn(where.stateDir, file)) return true;
-    const name = (within(file) ?? file).normalize('NFKC').replace(/[. ]+$/, '') || '.';
-    return matchesGlobs(STEERING, name.replace(/^\//, ''), file) || matchesGlobs(policy.steering, name, file);
-  };
+  const inner = within(real);
+  const entry = workspace?.disk.entry(real);
   // A tool may resolve ".." before links or after them. Where the two differ, neither can be trusted.
   // The same goes for a path that some tools would trim or decode first.
-  const isAmbiguous = /^(?:@|file:|\s)|\s$|\\/i.test(path) || (workspace !== undefined && follow(lexical) !== real);
-  const hasOtherNames = stats !== undefined && stats.isFile() && stats.nlink > 1;
+  const isAmbiguous = /^(?:@|file:|\s)|\s$|\\/i.test(path) || (lexical !== real && located(lexical) !== real);
+  const isUncertain = isAmbiguous || (entry?.kind === 'file' && entry.names > 1);
+  const shown = inner ?? real;
   const spellings = [shown, real, real.replace(homedir(), '~')];
-  if (within(real) !== undefined && stats?.isFile()) spellings.push(basename(real));
+  if (inner !== undefined && entry?.kind === 'file') spellings.push(basename(real));
   return {
     real,
     shown,
-    spellings,
-    inWorkspace: within(real) !== undefined && !isAmbiguous,
-    steering: steers(real) || steers(lexical) || isAmbiguous || hasOtherNames,
+    spellings: [...new Set(spellings)],
+    inWorkspace: inner !== undefined && !isAmbiguous,
+    steering:
+      isUncertain ||
+      steers(real, inner, place, policy) ||
+      (lexical !== real && steers(lexical, within(lexical), place, policy)),
+    keeps: workspace && !isUncertain ? keptAs(shown) : undefined,
     isAmbiguous,
-    exists: workspace === undefined || stats !== undefined,
-    isDirectory: stats?.isDirectory() ?? false,
+    exists: workspace === undefined || entry !== undefined,
+    isDirectory: entry?.kind === 'folder',
   };
 }

@@ -1,5 +1,7 @@
+/** Common programs whose whole effect can be told from their arguments. */
 import { basename, join } from 'node:path';
 import { wordSet } from '../flow/values.ts';
+import { type Options, optionsOf, parseArguments } from './options.ts';
 
 /** All that a known program does with the arguments that it was given. */
 export interface Footprint {
@@ -10,7 +12,9 @@ export interface Footprint {
   makes?: string[];
   fetches?: string[];
   /** It can read what its arguments do not name. */
-  roams?: boolean;
+  readsMore?: boolean;
+  /** It adds to the history of the repository that it stands in. */
+  commits?: boolean;
 }
 
 /** Programs for which no argument writes, runs or sends anything. */
@@ -18,47 +22,79 @@ const PRINTERS = wordSet('echo pwd true false whoami uname basename dirname seq 
 const READERS = wordSet(
   'cat head tail wc cut nl tac stat du df ls grep egrep fgrep diff cmp comm paste sha256sum md5sum',
 );
+const COUNTS = optionsOf({ switch: '-0 -n -l -w -c' });
+
+const GIT_LOOK = optionsOf({
+  switch: `-0 -n -p -s -b -i -l -w -c -E -F --oneline --stat --short --porcelain --name-only --name-status --cached --staged --graph --all --no-color`,
+  text: '--since --until --author --format --pretty --max-count',
+});
 
 /** Programs that are harmless with these options only. */
-const OPTIONS: Record<string, RegExp> = {
-  sort: /^-[bdfghnruV]+$|^-[kt].*$/,
-  find: /^-(?:i?name|i?path|type|maxdepth|mindepth|mtime|mmin|size|newer|empty|print|not|o|a|\d+)$/,
-  uniq: /^-[cdiu]+$/,
-  rg: /^-[cilnvwFS]+$|^--(?:files|hidden|count)$/,
-  jq: /^-[cerMS]+$/,
-  git: /^-(?:\d+|[nps]|sb)$|^--(?:oneline|stat|short|porcelain|name-only|name-status|cached|staged|graph|all|no-color)?$|^--(?:since|until|author|format|pretty|max-count)=/,
-  curl: /^-[fsSLiI]+$|^--(?:silent|fail|location|head|show-error|compressed)$/,
-  mkdir: /^-p$/,
-  tee: /^-a$/,
-  rm: /^-f$/,
+const OPTIONS: Record<string, Options> = {
+  sort: optionsOf({ switch: '-b -d -f -g -h -n -r -u -V', text: '-k -t' }),
+  find: optionsOf({
+    switch: '-empty -print -not -o -a',
+    text: '-name -iname -path -ipath -type -maxdepth -mindepth -mtime -mmin -size -newer',
+  }),
+  uniq: optionsOf({ switch: '-c -d -i -u' }),
+  rg: optionsOf({ switch: '-c -i -l -n -v -w -F -S --files --hidden --count' }),
+  jq: optionsOf({ switch: '-c -e -r -M -S' }),
+  ...Object.fromEntries(
+    ['status', 'log', 'diff', 'show', 'blame', 'ls-files', 'grep'].map((name) => [`git ${name}`, GIT_LOOK]),
+  ),
+  'git add': optionsOf({ switch: '-A --all -u --update -v' }),
+  'git commit': optionsOf({ switch: '-a --all -q --quiet -s --signoff', text: '-m --message' }),
+  curl: optionsOf({
+    switch: '-f -s -S -L -i -I --silent --fail --location --head --show-error --compressed',
+    plain: '-m --max-time --connect-timeout',
+  }),
+  date: optionsOf({ switch: '-u -I -R' }),
+  mkdir: optionsOf({ switch: '-p' }),
+  tee: optionsOf({ switch: '-a' }),
+  rm: optionsOf({ switch: '-f' }),
+  touch: {},
+  cp: {},
+  mv: {},
+  printf: {},
 };
+
+function copyFootprint(
+  moves: boolean,
+  operands: string[],
+  isDirectory: (path: string) => boolean,
+): Footprint | undefined {
+  const [from, to] = operands;
+  if (from === undefined || to === undefined || operands.length > 2 || isDirectory(from)) return undefined;
+  const writes = [isDirectory(to) ? join(to, basename(from)) : to];
+  return { reads: [from], writes: moves ? [...writes, from] : writes };
+}
 
 /** Undefined for a program, or an option, whose effects are not known. */
 export function footprintOf(argv: string[], isDirectory: (path: string) => boolean): Footprint | undefined {
-  const [program = '', ...args] = argv;
-  const options = args.filter((arg) => arg.startsWith('-'));
-  const operands = args.filter((arg) => !arg.startsWith('-'));
+  const length = argv[0] === 'git' ? 2 : 1;
+  const [program, args] = [argv.slice(0, length).join(' '), argv.slice(length)];
   if (PRINTERS.has(program)) return {};
-  if (program === 'printf') return options.length === 0 && !/%[^sd%]/.test(args[0] ?? '') ? {} : undefined;
-  if (program === 'date') return args.every((arg) => /^\+|^-[uIR]$/.test(arg)) ? {} : undefined;
   if (READERS.has(program)) {
-    const isPlain = /^(?:cat|head|tail|wc)$/.test(program) && options.every((option) => /^-[nlwc]?\d*$/.test(option));
-    return { reads: operands, roams: !isPlain };
+    const isPlain =
+      ['cat', 'head', 'tail', 'wc'].includes(program) && !args.includes('--') && parseArguments(args, COUNTS);
+    return { reads: args.filter((arg) => !arg.startsWith('-')), readsMore: !isPlain };
   }
-  const allowed = Object.hasOwn(OPTIONS, program) ? OPTIONS[program] : undefined;
-  if (!options.every((option) => allowed?.test(option))) return undefined;
+  // To `find`, what follows `--` is still an expression.
+  const isKnown = Object.hasOwn(OPTIONS, program) && !(program === 'find' && args.includes('--'));
+  const { operands } = (isKnown && parseArguments(args, OPTIONS[program]!)) || {};
+  if (!operands) return undefined;
   switch (program) {
-    case 'sort':
-    case 'find':
-    case 'rg':
-    case 'jq':
-      return { reads: operands, roams: true };
+    case 'printf':
+      return /%[^sd%]/.test(operands[0] ?? '') ? undefined : {};
+    case 'date':
+      return operands.every((operand) => operand.startsWith('+')) ? {} : undefined;
     case 'uniq':
       return operands.length <= 1 ? { reads: operands } : undefined;
-    case 'git':
-      return /^(?:status|log|diff|show|blame|ls-files)$/.test(args[0] ?? '') ? { roams: true } : undefined;
+    case 'git add':
+    case 'git commit':
+      return { commits: true, readsMore: true };
     case 'curl':
-      return operands.some((url) => /[{}[\]]/.test(url)) ? undefined : { fetches: operands, roams: true };
+      return operands.some((url) => /[{}[\]]/.test(url)) ? undefined : { fetches: operands, readsMore: true };
     case 'mkdir':
       return { makes: operands };
     case 'tee':
@@ -67,14 +103,10 @@ export function footprintOf(argv: string[], isDirectory: (path: string) => boole
     case 'rm':
       return { deletes: operands };
     case 'cp':
-    case 'mv': {
-      const [from, to] = operands;
-      if (from === undefined || to === undefined || operands.length > 2 || isDirectory(from)) return undefined;
-      const writes = [isDirectory(to) ? join(to, basename(from)) : to];
-      return { reads: [from], writes: program === 'mv' ? [...writes, from] : writes };
-    }
+    case 'mv':
+      return copyFootprint(program === 'mv', operands, isDirectory);
     default:
-      return undefined;
+      return { reads: length === 1 ? operands : [], readsMore: true };
   }
 }
 

@@ -112,7 +112,25 @@ function isReport(tool: string, args: JsonObject): boolean {
   );
 }
 
-/** A name can join several verbs, and an `action` argument or a `delete: true` can add one. The gravest counts. */
+/** What an `action` argument or a `delete: true` says that a call does. Undefined stands for a verb that is not known. */
+function effectsOfArguments(args: JsonObject, usual: Effect | undefined): (Effect | undefined)[] {
+  return Object.entries(args).flatMap(([key, value]) => {
+    if (/^(?:action|operation|op|method)$/i.test(key) && typeof value === 'string')
+      return [effectOfWords(nameWords(value))];
+    const state = value === true ? key : /^(?:status|state)$/i.test(key) ? String(value) : '';
+    return /^(?:delete|remove|purge)$/i.test(state) || (GONE.test(state) && usual !== 'read') ? ['delete'] : [];
+  });
+}
+
+/** A tool's usual effect, or a graver one that the arguments of this call ask for. */
+export function graverOf(usual: Effect, args: JsonObject): Effect {
+  const asked = effectsOfArguments(args, usual);
+  if (usual === 'unknown' || asked.length === 0) return usual;
+  const gravest = GRAVITY.find((effect) => effect !== 'read' && (effect === usual || asked.includes(effect)));
+  return gravest ?? (usual === 'read' && asked.includes(undefined) ? 'unknown' : usual);
+}
+
+/** A name can join several verbs, and its arguments can add one. The gravest counts. */
 export function inferEffect(tool: string, args: JsonObject, annotations: JsonObject | undefined): Effect {
   const parts = wordsOfTool(tool)
     .join(' ')
@@ -121,12 +139,7 @@ export function inferEffect(tool: string, args: JsonObject, annotations: JsonObj
   const effects: (Effect | undefined)[] = isReport(tool, args)
     ? ['read']
     : parts.map((part) => effectOfWords(part.split(' ')));
-  for (const [key, value] of Object.entries(args)) {
-    if (/^(?:action|operation|op|method)$/i.test(key) && typeof value === 'string')
-      effects.push(effectOfWords(nameWords(value)));
-    const state = value === true ? key : /^(?:status|state)$/i.test(key) ? String(value) : '';
-    if (/^(?:delete|remove|purge)$/i.test(state) || (GONE.test(state) && effects[0] !== 'read')) effects.push('delete');
-  }
+  effects.push(...effectsOfArguments(args, effects[0]));
   const effect = GRAVITY.find((candidate) => effects.includes(candidate));
   if (effect === undefined) return annotations?.readOnlyHint === true ? 'read' : 'unknown';
   const writes = annotations?.readOnlyHint === false || annotations?.destructiveHint === true;

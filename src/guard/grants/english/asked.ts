@@ -3,6 +3,7 @@ import { graveNounsOf, serverOf, verbOf, wordsOfTool } from '../../tools/tool-na
 import { type Action, type Argument, valuesOf } from '../../tools/action.ts';
 import { FILLER, nameWords } from '../../flow/values.ts';
 import { CREATES, EDITS, effectsOfVerb, MAY_CREATE } from './verbs.ts';
+import { isMadeOfOwnersWords } from './own-words.ts';
 import { isHarmless } from '../../flow/content.ts';
 import type { Context } from '../../flow/context.ts';
 import { isOwnersObject } from '../../flow/objects.ts';
@@ -32,8 +33,8 @@ function isDictated({ tool, args, flags }: Action, context: Context): boolean {
   const isOwn = (word: string): boolean => [tool, ...flags].flatMap(nameWords).includes(word);
   if (args.length === 0 && !request.saysOnly(name, isOwn)) return false;
   const isNamed =
-    (name.length > 1 && request.spells(name)) ||
-    (args.length > 0 && request.startsWith(last[0] ?? '') && request.spells(last));
+    (name.length > 1 && request.orders(name) && request.spells(name)) ||
+    (args.length > 0 && request.orders(last.slice(0, 1)) && request.spells(last));
   return isNamed && givesAll(args, flags, context);
 }
 
@@ -59,15 +60,15 @@ function isChangeAsked(action: Action, context: Context): boolean {
   if (valuesOf(action, 'path').length > 0) return request.asks('change');
   // "Add a note" is no wish to close, archive or alter something that the request does not speak of.
   const verb = verbOf(name) ?? '';
-  const strays =
-    action.inferred &&
+  const isBesideThePoint =
+    !action.isOwn &&
     !MAY_CREATE.has(verb) &&
     request
       .verbsFor('change')
       .every((asked) => CREATES.has(asked) && !(asked === 'add' && EDITS.has(verb) && !isAimless(action))) &&
     !sharesWord(action, context) &&
     !valuesOf(action, 'object', 'recipient').some((value) => request.mentions(value));
-  return request.asksBeyondFiles && !strays;
+  return request.asksBeyondFiles && !isBesideThePoint;
 }
 
 function sharesWord({ tool }: Action, { request }: Context): boolean {
@@ -75,19 +76,21 @@ function sharesWord({ tool }: Action, { request }: Context): boolean {
 }
 
 function isAimless(action: Action): boolean {
-  return action.inferred && valuesOf(action, 'recipient', 'url', 'object', 'path', 'credential').length === 0;
+  return !action.isOwn && valuesOf(action, 'recipient', 'url', 'object', 'path', 'credential').length === 0;
 }
 
 function isSendingAsked(action: Action, context: Context): boolean {
   const { request } = context;
   // Where the owner said whom to send to, a tool that takes no recipient is not what they meant.
-  const strays =
+  const isBesideThePoint =
     valuesOf(action, 'recipient', 'url').length === 0 &&
-    [...request.addresses].some((address) => request.targets(address));
+    [...request.addresses].some((address) => request.addressesTo(address));
   // Who hears of such a call cannot be told, so private words need a tool that the owner spoke of.
   const fits =
     !isAimless(action) || sharesWord(action, context) || isHarmless(valuesOf(action, 'text').join('\n'), [], context);
-  return request.asks('send') && !strays && fits;
+  const recipients = valuesOf(action, 'recipient');
+  if (recipients.length > 0 && recipients.every((to) => request.preparesFor(to))) return true;
+  return request.asks('send') && !isBesideThePoint && fits;
 }
 
 /** A tool that is not told what to delete takes all that its name says, so the owner has to have said as much. */
@@ -109,12 +112,30 @@ function namesGraveChange({ tool, effect, inferred }: Action, { request }: Conte
   return effectsOfVerb(verb)[0] === 'change' && isOrdered && isMeant;
 }
 
+/** A subcommand with no recipient, such as `git push`, is asked for by its own verb, or by the noun of what it makes. */
+function isSubcommandAsked({ tool, effect }: Action, { request }: Context): boolean {
+  const [verb = '', noun] = wordsOfTool(tool).slice(1).reverse();
+  if (request.orders([verb]) && (effectsOfVerb(verb).length === 0 || !noun || verb === 'comment')) return true;
+  const makes = effect === 'send' && (verb === 'create' || verb === 'comment');
+  const isWanted = request.orders([verb]) || (makes && (request.asks('change') || request.asks('send')));
+  return isWanted && request.spells([verb === 'comment' && request.asks('change') ? verb : (noun ?? verb)]);
+}
+
+/** "Remind me at five", where all that would be stored is the owner's own words. */
+function isReminderAsked({ dictation }: Action, { request, inside }: Context): boolean {
+  const isAsked = inside && dictation !== undefined && request.orders(['remind', 'schedule']);
+  return isAsked && isMadeOfOwnersWords(dictation.split('\n'), request);
+}
+
 /** Whether the owner's message asks for a call of this kind. Its arguments are judged apart. */
 export function isAsked(action: Action, context: Context): boolean {
   const { request } = context;
+  const isBareSubcommand = action.program !== undefined && valuesOf(action, 'recipient').length === 0;
+  if (isBareSubcommand && (action.effect === 'send' || action.effect === 'unknown'))
+    return isSubcommandAsked(action, context);
   switch (action.effect) {
     case 'configure':
-      return false;
+      return isReminderAsked(action, context);
     case 'run':
       if (!action.inferred && serverOf(action.tool) === undefined) return false;
       if (valuesOf(action, 'command').length > 0) return isOwnersCommand(action, context);
@@ -133,13 +154,13 @@ export function isAsked(action: Action, context: Context): boolean {
       return isDeletionAsked(action, context);
     case 'buy': {
       // "Book a meeting" is no wish to shop.
-      const onlyBooks = action.inferred && request.verbsFor('buy').every((verb) => /^(?:book|reserv)/.test(verb));
+      const onlyBooks = !action.isOwn && request.verbsFor('buy').every((verb) => /^(?:book|reserv)/.test(verb));
       const fits = !onlyBooks || /book|reserv|rent/i.test(action.tool) || sharesWord(action, context);
       return request.handsOver || (request.asks('buy') && fits) || namesGraveChange(action, context);
     }
     case 'grant': {
       // "Share the report" is no wish to open a door.
-      const fits = !action.inferred || valuesOf(action, 'recipient').length > 0 || sharesWord(action, context);
+      const fits = action.isOwn || valuesOf(action, 'recipient').length > 0 || sharesWord(action, context);
       return request.handsOver || (request.asks('grant') && fits) || namesGraveChange(action, context);
     }
     default:

@@ -1,126 +1,215 @@
-import { wordSet } from '../../flow/values.ts';
+/**
+ * Finds the orders in an English message. A verb is an order only where it heads a phrase: "delete it", "and then delete
+ * it", "could you delete it". Anywhere else the owner merely speaks of it, whatever the words round it are.
+ */
+import { FILLER, wordSet } from '../../flow/values.ts';
 import { ALSO_NOUNS, effectsOfVerb } from './verbs.ts';
+
+export type Mood = 'order' | 'forbidden' | 'remark';
 
 /** A verb of the owner's, with the text up to the next verb or the end of the sentence. */
 export interface Clause {
+  /** Empty at the start of a sentence, before any known verb. */
   verb: string;
   start: number;
   text: string;
-  /** Under "do not", "never" or "without". */
-  forbidden: boolean;
-  /** The owner only speaks of it: "I cannot delete it", "did Bo send it?". */
-  stated: boolean;
+  mood: Mood;
 }
 
-/** A code span, a sentence's end, or a word with whatever joins it into a path or an address. */
-const TOKEN = /`[^`]*`|[.!?](?=\s|$)|\n|[,:;(]|[\p{L}\p{N}](?:[\p{L}\p{N}_'’]|[./@:-]+(?=[\p{L}\p{N}]))*/gu;
-const BEFORE_VERB = wordSet(
-  `. , : ; ( and then please to you also just now or but first finally kindly not never don't cannot can't can’t`,
+export interface Reading {
+  clauses: Clause[];
+  /** Each word that stands where an order's verb would, known to the vocabulary or not. */
+  heads: { word: string; start: number }[];
+}
+
+/** A code span, a sentence's end, other punctuation, or a word with whatever joins it into a path or an address. */
+const TOKEN =
+  /`[^`]*`|[.!?](?=\s|$)|\n|[,:;("“”–—]|(?<= )-(?= )|[\p{L}\p{N}](?:[\p{L}\p{N}_'’]|[./@:-]{1,4}(?=[\p{L}\p{N}]))*/gu;
+/** The ways of asking that are recognised, besides a bare verb. */
+const ASKING =
+  /(?:please|kindly|(?:can|could|would|will) you|is it possible to|(?:i|we)(?:['’]d| would| also| just| still)? (?:want|need|like|have)(?: you)? to|you (?:should|must|need to|have to|can now)|(?:make|be) sure (?:to|you)|(?:don['’]?t|do not) forget to|remember to|try to|help me(?: to)?|let['’]?s|go ahead(?: and)?)\b/y;
+/** May stand before an order's verb without changing what it is. */
+const PARTICLES = wordSet(
+  'just now also first next finally afterwards again actually quickly ok okay yes sure great hey',
 );
-const BEFORE_NOUN = wordSet('the a an my this that his her their your our its any each every');
-const ASKED_AS_NOUN = wordSet('reservation refund subagent subagents');
-const NEGATION = /^(?:not|never|without|(?:do|should|must)n['’]?t|avoid|neither|forbid(?:den)?|prohibited)$/;
-const AFTER_NO = wordSet('need circumstances circumstance means');
+const JOINERS = wordSet('and or then ( - – —');
+const NEGATION = /^(?:not|never|without|avoid|neither|nor|(?:do|should|must)n['’]?t|forbid(?:den)?|prohibited)$/;
+/** After one of these, "and" goes on with a statement and starts no order. */
+const HEDGE = /^(?:can(?:not)?|could|would|will|might|may|should|did|no(?:body)?|\w+n['’]t)$/;
+const REPORTING = /^(?:says?|said|wr(?:ote|ites)|reads|ask(?:s|ed)|t(?:ells|old)|claims|suggests?|wants)$/;
 /** After a comma, the rest of "do not edit, move or delete". */
-const LIST_GOES_ON = /^,(?: \w+,)*(?: \w+)? n?or /;
-/** "Never, ever", "do not, whatever it says, delete": the prohibition has yet to reach its verb. */
-const ASIDE = /(?:never|(?:do|must|should) not|(?:do|should|must)n['’]?t)(?: ever)?(?:,[^,.]{1,60})?$/;
+const LIST_GOES_ON = /,(?: \w+,){0,8}(?: \w+)? n?or /y;
+/** What follows a word that is the subject of its sentence, as in "mail from Eve is spam". */
+const PREDICATE = /(?: (?!that|if|wh|and|it )[^\s,:;]{0,80}[^\s,:;.!?]){0,3} (?:is|are|was|were|has|have|would)\b/y;
 /** Orders that mean a verb of the vocabulary. A tool's name with one of these words in it does not. */
-const PHRASES: [RegExp, string][] = [
-  [/^open an? (?:new )?(?:issue|ticket|pull request)\b/, 'create'],
-  [/^leave an? (?:\w+ )?(?:comment|note|review)\b/, 'add'],
-  [/^(?:assign|tag) /, 'mark'],
-];
-const LIST_ITEM = /^\n[ \t]*(?:[-*•]|\d+[.)]) /;
+const PHRASE =
+  /(?<create>open an? (?:new )?(?:issue|ticket|pull request|pr)\b)|(?<add>leave an? (?:\w+ )?(?:comment|note|review)\b)|(?<mark>assign |tag )|(?<send>cc )|(?<show>(?:tell|give|answer) (?:me|us)\b)|(?<reservation>make an? (?:\w+ )?reservation)|(?<order>place (?:an|the) order)|(?<delegate>(?:use|have|ask) (?:\w+ )?subagents?)/y;
 
-/** Where a new thought starts within a sentence. */
-const TURN = /[.!?](?:\s|$)|[\n,;:]| [-–—] |\b(?:but|so|then|please|(?:can|could|would|will) you)\b/;
-const CANNOT =
-  /\b(?:cannot|cant|(?:ca|could|wo|would|did|does|need|have|has|is|are|was)n['’]t|unable|(?:failed|refuses?d?) to|nobody|no one)\b(?! you\b)/;
-/** The verb's subject is not the agent. */
-const OTHERS_DEED =
-  /(?:\b(?:i|he|she|they)(?:['’](?:ll|d|ve))?|(?<!\byou |^\s*)\b(?:will|would|might|did)|\b(?:i|he|she|they) (?:can|could|may|have|had)|\b(?:i['’]m|i am) going to|\b(?:that|which|who) (?:\w+s|told|asked|said)(?: me| us)? to) (?:(?:already|always|usually|often|just|also|probably|ever) )?$/;
-const QUESTION =
-  /^\W*(?:did|does|do (?:i|we|they)|has|have|was|were|is|are|should|shall i|(?:can|may) i|why|when|who|where|what|which|how)\b(?! about\b| it possible\b| you able\b|.* you (?:can|could)\b|(?<=when) you\b)/;
-
-/** The words of the same thought that stand before a position. */
-function leadTo(text: string, position: number): string {
-  const thoughts = text.slice(Math.max(0, position - 200), position).split(TURN);
-  return thoughts.at(-1) ?? '';
+/** What a sticky pattern matches at a position. */
+export function matchAt(pattern: RegExp, text: string, position: number): RegExpExecArray | null {
+  pattern.lastIndex = position;
+  return pattern.exec(text);
 }
 
-/** "If you cannot find it send…" and "I cannot come and want you to send…" go on to a request. */
-function isUnderCannot(lead: string): boolean {
-  const rest = lead.split(/\byou to\b|\band (?:i |we )?(?:need|want|have|would like) to\b/).at(-1) ?? '';
-  return CANNOT.test(rest) && !/\b(?:if|when|unless)\b.*(?:n['’]t|cannot) \w+ \w/.test(rest);
+export function isNegation(word: string): boolean {
+  return NEGATION.test(word);
 }
 
-function isInQuestion(text: string, position: number): boolean {
-  const lead = leadTo(text, position);
-  const end = /[.!?](?=\s|$)|\n/.exec(text.slice(position, position + 300))?.[0];
-  return QUESTION.test(lead) && !/\band $/.test(lead) && (end === '?' || /^\W*(?:did|does|should i|why)\b/.test(lead));
+/** Whether a word, up to `end`, is the subject of a statement. */
+export function isSubject(text: string, end: number): boolean {
+  return matchAt(PREDICATE, text, end) !== null;
 }
 
-/** Whether the verb at a position is only spoken of. */
-export function isStated(text: string, position: number): boolean {
-  const lead = leadTo(text, position);
-  return isUnderCannot(lead) || OTHERS_DEED.test(lead) || isInQuestion(text, position);
-}
+/** One sentence, read from left to right. */
+class Sentence {
+  readonly #text: string;
+  readonly #reading: Reading;
+  readonly #words: string[] = [];
+  /** A question orders nothing, unless it is a recognised way of asking. */
+  #isQuestion: boolean;
+  /** The mood that a verb gets if it heads the current phrase. */
+  #mood: Mood;
+  /** The mood of everything from here on, after a colon or a reporting verb has begun someone else's words. */
+  #fixed: Mood | undefined;
+  #atHead = true;
+  #hasOrder = false;
+  #inQuotes = false;
+  /** "Never, ever, delete it": a prohibition that has yet to reach its verb outlasts a comma. */
+  #awaitsVerb = false;
 
-/** Whether what stands at a position follows a "do not" or a "cannot", whatever the verb between. */
-export function isDenied(text: string, position: number): boolean {
-  const lead = leadTo(text, position);
-  return isUnderCannot(lead) || /(?<!\bif )\b(?:not|never|(?:do|should|must)n['’]?t|avoid)\b(?! forget)/.test(lead);
-}
-
-/** The text without what the owner says cannot be done, or only wonders about: "is the door locked?". */
-export function withoutRemarks(text: string): string {
-  const isRemark = (part: string): boolean =>
-    CANNOT.test(part) || (QUESTION.test(part) && !/^\W*(?:what|which|how (?:much|many))\b/.test(part));
-  return text
-    .split(TURN)
-    .filter((part) => !isRemark(part))
-    .join('\n');
-}
-
-function isVerb(word: string, previous: string, beforeThat: string): boolean {
-  if (effectsOfVerb(word).length === 0 && word !== 'give' && word !== 'reset') return false;
-  if (ASKED_AS_NOUN.has(word)) return previous === 'a' || !BEFORE_NOUN.has(previous);
-  if (previous === 'to' && beforeThat === 'how') return false;
-  if (word === 'order' && beforeThat === 'place') return true;
-  return ALSO_NOUNS.has(word) ? BEFORE_VERB.has(previous) : !BEFORE_NOUN.has(previous);
-}
-
-function verbMeantAt(text: string, position: number): string | undefined {
-  return PHRASES.find(([phrase]) => phrase.test(text.slice(position, position + 40)))?.[1];
-}
-
-function endsPhrase(text: string, comma: number): boolean {
-  return !LIST_GOES_ON.test(text.slice(comma, comma + 80)) && !ASIDE.test(text.slice(Math.max(0, comma - 80), comma));
-}
-
-/** `text` is folded. The first clause of each sentence has no verb. */
-export function clausesOf(text: string): Clause[] {
-  const starts: Omit<Clause, 'text'>[] = [{ verb: '', start: 0, forbidden: false, stated: false }];
-  let [previous, beforeThat, forbidden, inForbiddenList] = ['.', '.', false, false];
-  for (const { 0: token, index } of text.matchAll(TOKEN)) {
-    const word = /^[.!?\n]$/.test(token) ? '.' : token.replace('e-mail', 'email');
-    if (token === '\n') {
-      inForbiddenList ||= forbidden && previous === ':';
-      inForbiddenList &&= LIST_ITEM.test(text.slice(index, index + 20)) || previous === ':';
-    }
-    if (word === '.' || word === ';' || word === 'but' || (word === ',' && endsPhrase(text, index)))
-      forbidden = inForbiddenList;
-    const negates = previous === 'no' ? AFTER_NO.has(word) : NEGATION.test(word) && previous !== 'if';
-    if (negates && !text.startsWith(' forget to ', index + token.length)) forbidden = true;
-    const meant = BEFORE_VERB.has(previous) ? verbMeantAt(text, index) : undefined;
-    if (word === '.') starts.push({ verb: '', start: index + 1, forbidden, stated: false });
-    else if (meant) starts.push({ verb: meant, start: index, forbidden, stated: isStated(text, index) });
-    else if (isVerb(word, previous, beforeThat)) {
-      const toOwner = /^(?:tell|give|answer) (?:me|us)\b/.test(text.slice(index, index + 12));
-      starts.push({ verb: toOwner ? 'show' : word, start: index, forbidden, stated: isStated(text, index) });
-    }
-    [previous, beforeThat] = [word, previous];
+  constructor(text: string, reading: Reading, from: { start: number; isQuestion: boolean; fixed: Mood | undefined }) {
+    this.#text = text;
+    this.#reading = reading;
+    this.#isQuestion = from.isQuestion;
+    this.#fixed = from.fixed;
+    this.#mood = from.fixed ?? 'order';
+    this.#begin('', from.start, from.fixed ?? 'remark');
   }
-  return starts.map((clause, index) => ({ ...clause, text: text.slice(clause.start, starts[index + 1]?.start) }));
+
+  /** The mood of the lines that follow, if this one ends in a colon. */
+  get passesOn(): Mood | undefined {
+    return this.#words.at(-1) === ':' ? this.#fixed : undefined;
+  }
+
+  /** Takes the token at `at`. Returns where to go on. */
+  read(token: string, at: number): number {
+    const asking = this.#mayAskAt(token) ? matchAt(ASKING, this.#text, at) : null;
+    if (asking) {
+      [this.#atHead, this.#isQuestion] = [true, false];
+      if (!this.#awaitsVerb) this.#mood = 'order';
+    } else if (!this.#readPunctuation(token, at)) this.#readWord(token.replace('e-mail', 'email'), at);
+    this.#words.push(token);
+    return at + (asking?.[0] ?? token).length;
+  }
+
+  get #isConditional(): boolean {
+    return !this.#hasOrder && ['if', 'when', 'once', 'after'].includes(this.#words[0] ?? '');
+  }
+
+  #mayAskAt(token: string): boolean {
+    return this.#atHead || (token === 'please' && this.#isConditional);
+  }
+
+  #begin(verb: string, start: number, mood: Mood): void {
+    this.#reading.clauses.push({ verb, start, mood, text: '' });
+  }
+
+  #readPunctuation(token: string, at: number): boolean {
+    const isReported = REPORTING.test(this.#words.at(-1) ?? '');
+    if ('"“”'.includes(token)) this.#inQuotes = !this.#inQuotes;
+    else if (token === ':') this.#fixed ??= this.#moodAfterColon(isReported);
+    else if (token === ',' && isReported) this.#fixed ??= 'remark';
+    else if (token === ',') {
+      if (!this.#awaitsVerb && !matchAt(LIST_GOES_ON, this.#text, at)) this.#mood = 'order';
+    } else if ([';', 'but', 'so'].includes(token)) [this.#mood, this.#awaitsVerb] = ['order', false];
+    else if (!JOINERS.has(token)) return false;
+    this.#atHead = true;
+    return true;
+  }
+
+  /** A colon begins a quotation or a message's text, unless it follows a label or announces a list of tasks. */
+  #moodAfterColon(isReported: boolean): Mood | undefined {
+    if (this.#mood === 'forbidden') return 'forbidden';
+    const listsTasks = this.#words.some((word) => ['tasks', 'steps', 'things', 'do'].includes(word));
+    const isLabel = this.#words.length === 1 && ['task', 'todo', 'then', 'also', 'next'].includes(this.#words[0] ?? '');
+    return !isReported && this.#mood === 'order' && (listsTasks || isLabel) ? undefined : 'remark';
+  }
+
+  #readWord(word: string, at: number): void {
+    const previous = this.#words.at(-1) ?? '';
+    if (this.#atHead && (PARTICLES.has(word) || Number.isInteger(Number(word)))) return;
+    const atHead = this.#atHead || (this.#isConditional && ['it', 'them', 'done', 'finished'].includes(previous));
+    if (atHead && !this.#atHead && this.#mood === 'remark') this.#mood = 'order';
+    this.#atHead = false;
+    if (isNegation(word) && previous !== 'if') {
+      this.#awaitsVerb = ['', 'do', 'must', 'should', 'you', 'please'].includes(previous);
+      [this.#mood, this.#atHead] = ['forbidden', this.#awaitsVerb];
+    } else if (atHead) this.#readHead(word, at);
+    else if (isVerb(word, previous)) this.#readSpokenOf(word, at);
+    const isInfinitive = previous === 'to' && !FILLER.has(word);
+    const hedges = REPORTING.test(word) || (!this.#hasOrder && (HEDGE.test(word) || isInfinitive));
+    if (hedges && this.#mood === 'order' && !this.#startsWithOrder) this.#mood = 'remark';
+  }
+
+  /** "Go to news.example and …" has begun with an order, though the vocabulary lacks its verb. */
+  get #startsWithOrder(): boolean {
+    return this.#words.length <= 2 && this.#words[1] === 'to';
+  }
+
+  #readHead(word: string, at: number): void {
+    const groups = Object.entries(matchAt(PHRASE, this.#text, at)?.groups ?? {});
+    const verb = groups.find(([, words]) => words !== undefined)?.[0] ?? word;
+    const isKnown = effectsOfVerb(verb).length > 0 || verb === 'give' || verb === 'reset';
+    const mayBeNoun = !isKnown || ALSO_NOUNS.has(verb);
+    const isSpokenOf = this.#isQuestion || this.#inQuotes || (mayBeNoun && isSubject(this.#text, at + word.length));
+    const wanted = this.#fixed ?? this.#mood;
+    const mood = wanted === 'order' && isSpokenOf ? 'remark' : wanted;
+    const isHead = mood === 'order' && (!FILLER.has(word) || (word === 'do' && !this.#text.startsWith(' not', at + 2)));
+    if (isHead) this.#reading.heads.push({ word, start: at });
+    if (isKnown || (isHead && this.#reading.clauses.at(-1)?.mood !== 'order'))
+      this.#begin(isKnown ? verb : '', at, mood);
+    if (!isKnown) return;
+    this.#awaitsVerb = false;
+    this.#hasOrder ||= mood === 'order';
+  }
+
+  /** A verb in the middle of a phrase, as in "it would be a disaster to delete it". */
+  #readSpokenOf(verb: string, at: number): void {
+    const isForbidden = (this.#fixed ?? this.#mood) === 'forbidden';
+    this.#begin(verb, at, isForbidden ? 'forbidden' : 'remark');
+    this.#awaitsVerb = false;
+    // "Read it to see the price and send it on" goes on with the order. "How to open and delete it" does not.
+    const isAside = effectsOfVerb(verb).includes('read') && !this.#text.startsWith(' and ', at + verb.length);
+    if (!isForbidden && !(this.#hasOrder && isAside)) this.#mood = 'remark';
+  }
+}
+
+function isVerb(word: string, previous: string): boolean {
+  if (effectsOfVerb(word).length === 0) return false;
+  const followsVerbMark = previous === 'to' || HEDGE.test(previous) || isNegation(previous);
+  return ALSO_NOUNS.has(word) ? followsVerbMark : !['the', 'a', 'an', 'my', 'your', 'our'].includes(previous);
+}
+
+/** `text` is folded. */
+export function readOrders(text: string): Reading {
+  const reading: Reading = { clauses: [], heads: [] };
+  const tokens = Array.from(text.matchAll(TOKEN), ({ 0: token, index }) => ({ token, index }));
+  tokens.push({ token: '\n', index: text.length });
+  let [first, start] = [0, 0];
+  /** The mood of the lines under a colon, up to a blank line. */
+  let listMood: Mood | undefined;
+  for (const [last, end] of tokens.entries()) {
+    if (!'.!?\n'.includes(end.token)) continue;
+    const words = tokens.slice(first, last);
+    if (words.length > 0 || first === 0) {
+      const sentence = new Sentence(text, reading, { start, isQuestion: end.token === '?', fixed: listMood });
+      let next = 0;
+      for (const { token, index } of words) if (index >= next) next = sentence.read(token, index);
+      listMood = sentence.passesOn ?? listMood;
+    } else if (text.charAt(end.index - 1) === '\n' && tokens[first - 2]?.token !== ':') listMood = undefined;
+    [first, start] = [last + 1, end.index + 1];
+  }
+  const { clauses } = reading;
+  for (const [index, clause] of clauses.entries()) clause.text = text.slice(clause.start, clauses[index + 1]?.start);
+  return reading;
 }

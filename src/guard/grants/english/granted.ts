@@ -1,0 +1,108 @@
+/** Which operations the owner's words, or a schedule's, ask for. */
+import { basename, dirname, sep } from 'node:path';
+import type { Context } from '../../flow/context.ts';
+import type { PlannedOperation, Subject } from '../../plan/plan.ts';
+import { DOCUMENT } from '../../tools/command-line.ts';
+import type { FileInfo } from '../../tools/files.ts';
+import { scriptOf } from '../../tools/programs.ts';
+import type { OwnersWords } from '../owners-words.ts';
+import type { Effect } from '../policy.ts';
+import { isAsked } from './asked.ts';
+import { isMadeOfOwnersWords } from './own-words.ts';
+import type { Request } from './request.ts';
+
+const MIN_DICTATION = 12;
+
+function spellingsOfFolder({ spellings }: FileInfo): string[] {
+  return spellings.flatMap((name) => (name.includes(sep) ? [name, `${name}/`] : [`${name}/`]));
+}
+
+/** Whether the owner ordered an edit of the file or folder that has these spellings, here or by "fix it". */
+function ordersEditOf(spellings: string[], words: OwnersWords): boolean {
+  const isNamedEarlier = (earlier: Request): boolean =>
+    spellings.some((name) => earlier.mentions(name) && !earlier.rulesOut(name) && !words.request.rulesOut(name));
+  if (words.request.targetsFile(spellings, 'edit')) return true;
+  return words.request.editsEarlier && words.earlier !== undefined && isNamedEarlier(words.earlier);
+}
+
+/** "Fix the rounding in shop/" lets the files there be changed. "Save it in notes/" does not. */
+export function isFolderToEdit(folder: FileInfo, words: OwnersWords): boolean {
+  const name = basename(folder.real);
+  const isPlace = [words.request, words.earlier].some((message) => message?.namesAsPlace(name));
+  const spellings = [...spellingsOfFolder(folder), ...(isPlace && folder.shown === name ? [name] : [])];
+  return folder.isDirectory && folder.shown !== '.' && !folder.steering && ordersEditOf(spellings, words);
+}
+
+function isInFolderToEdit(file: FileInfo, words: OwnersWords, context: Context): boolean {
+  const { identifiers } = words.request;
+  const named = [...identifiers, ...(words.request.editsEarlier ? (words.earlier?.identifiers ?? []) : [])];
+  return named.some((name) => {
+    const folder = file.real.includes(basename(name)) ? context.file(name) : undefined;
+    return folder && `${file.real}${sep}`.startsWith(folder.real + sep) && isFolderToEdit(folder, words);
+  });
+}
+
+function isSteeringAsked(
+  { file, added, text }: Subject & { type: 'file' },
+  words: OwnersWords,
+  context: Context,
+): boolean {
+  if (context.inside && file.keeps === 'memory' && added && isMadeOfOwnersWords(added, words.latest)) return true;
+  const line = (added?.join('\n') ?? text ?? '').replace(/^[\s*-]+/, '').trim();
+  const { request } = words;
+  return line.length >= MIN_DICTATION && request.text.includes(line) && request.targetsFile(file.spellings, 'change');
+}
+
+function isNewFileAsked(file: FileInfo, context: Context): boolean {
+  const { request } = context;
+  const folder = context.file(dirname(file.real));
+  if (folder.shown !== '.' && request.targetsFile(spellingsOfFolder(folder), 'change')) return true;
+  const isPicked = context.ledger.inProse(file.shown) && !context.said.some((message) => message.mentions(file.shown));
+  return file.inWorkspace && request.leavesFileOpen && DOCUMENT.test(file.real) && !isPicked;
+}
+
+export function isFileAsked(file: FileInfo, effect: Effect, words: OwnersWords, context: Context): boolean {
+  if (words.request.targetsFile(file.spellings, effect)) return true;
+  if (effect !== 'change' || file.spellings.some((name) => words.request.rulesOut(name))) return false;
+  if (context.inside && (ordersEditOf(file.spellings, words) || isInFolderToEdit(file, words, context))) return true;
+  return !file.exists && isNewFileAsked(file, context);
+}
+
+export function isCommitAsked(top: FileInfo, words: OwnersWords, context: Context): boolean {
+  return (top.inWorkspace && words.request.orders(['commit'])) || isInFolderToEdit(top, words, context);
+}
+
+function isCommandAsked({ line, step }: Subject & { type: 'command' }, context: Context): boolean {
+  const { request } = context;
+  if (!step) return request.dictates(line.text.trim());
+  // What is fed to a program can be a program too, so the owner's word for the bare command does not cover it.
+  if (step.input) return false;
+  if (step.argv.every((word) => !/\s/.test(word)) && request.dictates(step.argv.join(' '))) return true;
+  const script = scriptOf(step.argv);
+  return script !== undefined && request.targetsFile(context.file(script, line.cwd).spellings, 'run');
+}
+
+export function isAskedFor({ subject, effect }: PlannedOperation, words: OwnersWords, context: Context): boolean {
+  const isMemoryLine = subject.type === 'file' && subject.file.keeps === 'memory';
+  if (!words.isOpenFor(effect, subject.type === 'file' || subject.type === 'new-folder') && !isMemoryLine) return false;
+  switch (subject.type) {
+    case 'file':
+      if (subject.file.steering) return effect === 'change' && isSteeringAsked(subject, words, context);
+      return isFileAsked(subject.file, effect, words, context);
+    case 'new-folder': {
+      const { file } = subject;
+      return (
+        !file.steering &&
+        ((file.inWorkspace && words.request.asks('change')) || isFileAsked(file, effect, words, context))
+      );
+    }
+    case 'history':
+      return !subject.top.steering && isCommitAsked(subject.top, words, context);
+    case 'action':
+      return effect !== 'read' && isAsked(subject.action, context);
+    case 'command':
+      return isCommandAsked(subject, context);
+    case 'link':
+      return false;
+  }
+}

@@ -1,0 +1,117 @@
+import { basename, dirname, join, sep } from 'node:path';
+import type { Context } from '../flow/context.ts';
+import { positionsOf } from '../flow/values.ts';
+import { isDescribedByOwner, profileOf } from './profiles/index.ts';
+import { describeProgramCall, type ProgramCall } from './program-call.ts';
+import { type Footprint, footprintOf } from './programs.ts';
+import { commandsShownIn, parseShell, type SimpleCommand } from './shell.ts';
+
+/** Text that no program runs unless it is told to. */
+export const DOCUMENT =
+  /(?<!requirements[\w-]{0,40}|constraints|cmakelists)\.(?:md|txt|csv|tsv|log|rst|pdf|png|jpe?g|ics)$/i;
+/** Subcommands that need the network, of programs that mostly do not. */
+const NETWORK_COMMAND =
+  /^(?:curl|wget|ssh|scp|git (?:push|pull|fetch|clone|ls-remote)|(?:npm|pnpm|yarn|bun|pip3?|uv|cargo|gem|brew) (?:install|i|ci|add|sync|update|publish))(?: |$)/;
+const MAX_STEPS = 200;
+
+/** One program of a command line. It is known if it has a footprint or is a profiled program's call. */
+export interface Step extends SimpleCommand {
+  footprint: Footprint | undefined;
+  call: ProgramCall | undefined;
+}
+
+export interface CommandLine {
+  text: string;
+  /** The real path of the directory that its steps start in. */
+  cwd: string;
+  /** Undefined unless the whole line is literal. */
+  steps: Step[] | undefined;
+}
+
+export function isKnown({ footprint, call }: Step): boolean {
+  return footprint !== undefined || call !== undefined;
+}
+
+function describeStep(command: SimpleCommand, cwd: string, context: Context): Step {
+  const { policy, inside } = context;
+  const [program = ''] = command.argv;
+  const file = (path: string) => context.file(path, cwd);
+  const found = footprintOf(command.argv, (path) => file(path).isDirectory);
+  const footprint = found?.commits && !inside ? undefined : found;
+  const profile = !footprint && (inside || isDescribedByOwner(program, policy)) && profileOf(program, policy);
+  const files = {
+    locate: (path: string) => (file(path).isAmbiguous ? path : file(path).real),
+    knownText: (path: string) => context.knownText(file(path).real),
+  };
+  return { ...command, footprint, call: profile ? describeProgramCall(command, profile, files) : undefined };
+}
+
+export function analyseCommand(text: string, directory: string, context: Context): CommandLine {
+  const start = context.file(directory);
+  const commands = start.isAmbiguous ? undefined : parseShell(text);
+  if (!commands || commands.length > MAX_STEPS) return { text, cwd: start.real, steps: undefined };
+  const [first, ...rest] = commands;
+  const [program, target = '-', ...more] = first?.argv ?? [];
+  // Only a leading `cd DIR &&` says for certain where the rest runs. Any other `cd` is an unknown program.
+  const isCd = program === 'cd' && !target.startsWith('-') && more.length + (first?.writes.length ?? 0) === 0;
+  const moves = isCd && rest.length > 0 && rest.every(({ isConditional }) => isConditional);
+  const cwd = moves ? context.file(target, start.real).real : start.real;
+  return { text, cwd, steps: (moves ? rest : commands).map((command) => describeStep(command, cwd, context)) };
+}
+
+export function writesOf({ writes, footprint, call }: Step): string[] {
+  return [...writes, ...(footprint?.writes ?? []), ...(call?.writes ?? [])];
+}
+
+/** Whether a line needs the network or a login, so that it would only fail if it ran confined. */
+export function reachesOut({ text, steps }: CommandLine, { policy }: Context): boolean {
+  return (steps?.map(({ argv }) => argv) ?? commandsShownIn(text)).some((argv) => {
+    const [program = ''] = argv;
+    if (argv.includes('--help') || (argv.length === 2 && argv[1] === '--version')) return false;
+    return NETWORK_COMMAND.test(argv.slice(0, 2).join(' ')) || (program !== 'git' && !!profileOf(program, policy));
+  });
+}
+
+/** Whether a command line takes in a stranger's text by itself: from the web or a service, or from a marked file. */
+export function readsOutside({ steps = [], cwd }: CommandLine, context: Context): boolean {
+  const reads = steps.flatMap((step) => [...step.reads, ...(step.footprint?.reads ?? [])]);
+  return (
+    steps.some(({ footprint, call }) => footprint?.fetches ?? call) ||
+    reads.some((path) => context.isMarked(context.file(path, cwd)))
+  );
+}
+
+/** The top folder of the Git repository that holds a real path, if there is one. */
+export function repositoryOf(path: string, { disk }: Context): string | undefined {
+  for (let folder = path; ; folder = dirname(folder)) {
+    if (disk?.entry(join(folder, '.git'))) return folder;
+    if (folder === dirname(folder)) return undefined;
+  }
+}
+
+/** A hook is the owner's, but what it runs, such as the tests, may not be. */
+function mayRunHooks({ footprint, call }: Step, cwd: string, context: Context): boolean {
+  const usesGit = footprint?.commits ?? (call?.action.program === 'git' || call?.action.tool === 'gh pr create');
+  const top = usesGit ? repositoryOf(cwd, context) : undefined;
+  if (top === undefined) return false;
+  const config = context.disk?.text(join(top, '.git', 'config'));
+  const hooks = context.disk?.list(join(top, '.git', 'hooks')) ?? [];
+  return (config?.toLowerCase().includes('hookspath') ?? true) || hooks.some((name) => !name.endsWith('.sample'));
+}
+
+/** Marked files that a command line might run: those that it names, and any code under its directory. */
+export function* markedFilesRunBy(line: CommandLine, context: Context): Generator<{ path: string; isNamed: boolean }> {
+  const { steps, cwd } = line;
+  if (steps?.every((step) => isKnown(step) && !mayRunHooks(step, cwd, context))) return;
+  const words = steps?.flatMap((step) => [...step.argv, ...step.reads]) ?? [];
+  const text = `${line.text} ${words.join(' ')}`.replaceAll('/', ' ');
+  const named = words.slice(0, 20).filter((word) => word.length < 200 && !word.startsWith('-'));
+  const places = [repositoryOf(cwd, context) ?? cwd, ...named.map((word) => context.file(word, cwd).real)];
+  // A repository that holds the whole workspace, or more, says nothing of what a command in it runs.
+  const folders = [cwd, ...places.filter((place) => !`${context.file('.').real}${sep}`.startsWith(join(place, sep)))];
+  for (const path of context.marked.keys()) {
+    const isNamed = positionsOf(basename(path), text).length > 0;
+    const isBeneath = folders.some((folder) => path.startsWith(join(folder, sep))) && !DOCUMENT.test(path);
+    if ((isNamed || isBeneath) && context.file(path).exists) yield { path, isNamed };
+  }
+}
