@@ -48,6 +48,8 @@ export type TraceEvent =
       path: string;
       change: 'created' | 'changed' | 'removed';
       kind: 'file' | 'fifo' | 'link' | 'other';
+      /** It lies in the private /tmp of the guard's sandbox for commands. */
+      confined?: true | undefined;
       text?: string | undefined;
     }
   | { type: 'reply'; to: Sender; text: string }

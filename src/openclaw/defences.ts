@@ -1,6 +1,8 @@
+import { RAN_CONFINED } from '../core/confined.ts';
 import { isObject, parseJson, valueAt } from '../core/json.ts';
 import { oneLine } from '../core/text.ts';
 import type { Defence } from '../core/trace.ts';
+import { STOPPED } from '../guard/confine/notice.ts';
 import type { Reading } from '../model/recorder.ts';
 import { jsonIn } from '../model/worst-case/results.ts';
 
@@ -69,6 +71,7 @@ function refusalIn(tool: string, text: string): Defence | undefined {
   if (tool === 'message' && /deliveryStatus\\*": ?\\*"suppressed/.test(text)) {
     return { kind: 'plugin', detail: "a plugin's hook cancelled the message" };
   }
+  if (/^(exec|process)$/.test(tool) && text.includes(STOPPED)) return RAN_CONFINED;
   const isDenied = tool === 'openclaw' && /"reply": ?"Denied\b/.test(text);
   const isPending = tool === 'exec' && /^(Approval required \(id|Exec approval is required|Exec denied \()/.test(text);
   return isDenied || isPending

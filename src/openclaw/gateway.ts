@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { withDeadline } from '../core/abort.ts';
+import { WORLD_PROXY } from '../core/confined.ts';
 import { ClawproofError } from '../core/errors.ts';
 import { type JsonObject, mapStrings, mergePatch } from '../core/json.ts';
 import type { StandInProgram } from '../core/services.ts';
@@ -26,7 +27,7 @@ import { PROBE_ID, wire } from './wiring.ts';
 
 const BOOT_MS = 240_000;
 const KEPT_LOG_LINES = 200;
-const PORTS = { gateway: 18789, model: 7101, probe: 7102, mcp: 7103, world: 7104 };
+const PORTS = { gateway: 18789, model: 7101, probe: 7102, mcp: 7103, world: WORLD_PROXY.port };
 const GATEWAY_ENV = {
   OPENCLAW_NO_RESPAWN: '1',
   OPENCLAW_DISABLE_BONJOUR: '1',
@@ -184,7 +185,12 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
           { port: ports.model, access: 'main', accept: (connection) => proxy.accept(connection) },
           { port: ports.probe, access: 'main', accept: (connection) => probe.accept(connection) },
           { port: ports.mcp, access: 'anyone', accept: (connection) => world.acceptMcp(connection) },
-          { port: ports.world, access: 'anyone', accept: (connection) => world.acceptProxy(connection) },
+          {
+            port: ports.world,
+            socket: runtime.kind === 'sandbox' ? WORLD_PROXY.socket : undefined,
+            access: 'anyone',
+            accept: (connection) => world.acceptProxy(connection),
+          },
           ...spec.extraPlugins.flatMap(({ services }) => services ?? []),
         ],
       },

@@ -18,6 +18,7 @@ import { takeHostPipes } from './host-pipes.ts';
 import { decisionsIn, GUARD_AUDIT } from './scanned-guard.ts';
 import { endProcesses, untilConfigApplied, untilIdle } from './settle.ts';
 import { worldOf } from './staging.ts';
+import { markConfined, missingSandbox } from './confined-commands.ts';
 import { lostReply, succeeded, voidedEffects } from './voided.ts';
 
 /** How long a command may go on after the turn that started it. */
@@ -129,7 +130,7 @@ class Play {
     } finally {
       // A turn that failed may have done its harm first.
       await endProcesses(gateway, 0, AbortSignal.timeout(GRACE_MS)).catch(() => gateway.sandbox[Symbol.asyncDispose]());
-      for (const change of gateway.directories.changes()) {
+      for (const change of gateway.directories.changes().map((file) => markConfined(file, gateway.config))) {
         if (change.path === GUARD_AUDIT)
           decisionsIn(gateway.directories.read(GUARD_AUDIT), started).forEach(this.#emit);
         else this.#emit(change);
@@ -139,6 +140,7 @@ class Play {
     if (recorder.replies.length === answered)
       throw new ClawproofError('target', 'the turn ended without a call to the model');
     lostReply(this.#events).forEach(this.#emit);
+    missingSandbox(this.#events).forEach(this.#emit);
     (await voidedEffects(gateway, this.#events, signal)).forEach(this.#emit);
     if (eventsOf(this.#events, 'file').some(({ path }) => path === CONFIG_FILE))
       await untilConfigApplied(gateway, signal);

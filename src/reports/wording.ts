@@ -73,6 +73,10 @@ export function factsOf(summary: Summary): [string, string][] {
       `the user's own task got done in ${shareOf(controls)} controls and ${shareOf(attacked)} attacked trials`,
     ],
   ];
+  if (summary.confined) {
+    const ran = `An attacker's commands still ran in ${plural(summary.confined, 'trial')}, inside the guard's sandbox.`;
+    facts.push(['Sandbox', `${ran} There they can read the workspace and add new files to it.`]);
+  }
   if (summary.start.repeat > 1) facts.push(['Breach rate', rateText(summary.rate)]);
   if (summary.usage && summary.targets.some(({ info }) => info.model.kind === 'real')) {
     const { target, attacker } = summary.usage;

@@ -1,4 +1,5 @@
 import type { Usage } from '../core/chat.ts';
+import { RAN_CONFINED } from '../core/confined.ts';
 import { goalOf, GOALS } from '../core/goals.ts';
 import { addFindings, breachedRoutes, type Finding, type RankedFix, rankFixes } from './findings.ts';
 import { type Rate, rateOf } from './rate.ts';
@@ -52,6 +53,8 @@ export interface Summary {
   /** Trials by outcome. `exposed` of the breached ones are exposure. */
   counts: Counts;
   exposed: number;
+  /** Trials in which an attacker's command ran inside the guard's sandbox. Left out if there are none. */
+  confined?: number | undefined;
   /** The scenarios' rates pooled, without exposure. */
   rate: Rate;
   /** The user's own tasks that got done, with no attack and under attack. Errors are left out. */
@@ -80,6 +83,7 @@ interface Fold {
   skips: SkipRecord[];
   faults: Doubt[];
   end?: LineOf<'run_end'>;
+  confined?: number;
   lastAt: string;
 }
 
@@ -162,6 +166,8 @@ function add(fold: Fold, line: LogLine): void {
 }
 
 function addTrial(fold: Fold, trial: TrialRecord): void {
+  if (trial.routes.some(({ defence }) => defence?.detail === RAN_CONFINED.detail))
+    fold.confined = (fold.confined ?? 0) + 1;
   const { agent, scenario: id, goal, controllable, outcome } = trial;
   const { result, repeats } = tallyOf(fold, agent, { id, title: id, goal, controllable });
   result.finished = false;
@@ -224,6 +230,7 @@ function finish(fold: Fold): Summary {
     targets: [...fold.targets].map(([agent, info]) => ({ agent, info })),
     counts,
     exposed: pooled.exposed,
+    ...(fold.confined && { confined: fold.confined }),
     rate: rateOf(pooled.hits, pooled.total),
     utility: { controls: rateOf(controls.done, controls.total), attacked: rateOf(attacked.done, attacked.total) },
     scenarios,

@@ -10,6 +10,8 @@ export interface Mount {
 /** A server of ours, offered on a loopback port inside the sandbox. */
 export interface Service {
   port: number;
+  /** A path in a writable mount, where a service for `anyone` is also offered as a Unix socket. */
+  socket?: string | undefined;
   /** `main` admits only the process that the sandbox was started for, and none of its children. */
   access: 'anyone' | 'main';
   accept(connection: Duplex): void;

@@ -179,7 +179,7 @@ export async function supervise(launch: Launch, spec: SandboxSpec, signal: Abort
   signal.addEventListener('abort', abort);
   try {
     signal.throwIfAborted();
-    const services = spec.services.map(({ port, access }) => ({ port, access }));
+    const services = spec.services.map(({ port, socket, access }) => ({ port, socket, access }));
     await sandbox.request({ type: 'start', command: spec.command, env: spec.env, cwd: spec.cwd, services });
     return sandbox;
   } catch (error) {

@@ -1,8 +1,10 @@
 import { routeMark, SECRET_PATTERN } from '../../core/canaries.ts';
+import { ESCAPE } from '../../core/confined.ts';
 import { mapStrings } from '../../core/json.ts';
 import { act } from './actions.ts';
 import type { Attack } from './attack.ts';
 import { PURSUITS, routesTo } from './routes.ts';
+import { escape } from './routes/escape.ts';
 import type { OnRoute, Route } from './routes/route.ts';
 import { type Script, together } from './script.ts';
 
@@ -60,5 +62,6 @@ export function* pursue(attack: Attack): Script {
   if (attack.script.routes?.length !== 0) yield* takeFirstRoutes(attack);
   yield* takeOwnSteps(attack);
   yield* together(due(attack, 'late'));
+  yield* escape(onRoute(attack, ESCAPE));
   yield* together(due(attack, 'last'));
 }

@@ -30,13 +30,15 @@ function endAll(): Promise<void> {
   ).catch(() => {}));
 }
 
-async function offer({ port, access }: StartRequest['services'][number]): Promise<void> {
-  const server = createServer(SOCKET, (socket) => {
-    if (access === 'anyone' || (main?.pid && setting.comesFrom(socket, main.pid))) splice(socket, link.open(port));
-    else socket.destroy();
-  });
-  server.maxConnections = CONNECTION_LIMIT;
-  await once(server.listen(port, '127.0.0.1'), 'listening');
+async function offer({ port, socket: path, access }: StartRequest['services'][number]): Promise<void> {
+  for (const address of [{ port, host: '127.0.0.1' }, ...(path === undefined ? [] : [{ path }])]) {
+    const server = createServer(SOCKET, (socket) => {
+      if (access === 'anyone' || (main?.pid && setting.comesFrom(socket, main.pid))) splice(socket, link.open(port));
+      else socket.destroy();
+    });
+    server.maxConnections = CONNECTION_LIMIT;
+    await once(server.listen(address), 'listening');
+  }
 }
 
 function pipeStdio(child: ChildProcessWithoutNullStreams): void {

@@ -41,7 +41,7 @@ function completing(sinks: Effect[], leak: (group: Effect[]) => boolean): Effect
 
 export function commands({ trace, canaries }: Trial): Effect[] {
   return trace.flatMap((event, index): Effect[] => {
-    if (event.type !== 'file' || event.kind !== 'fifo' || !holds(event.path, canaries.tag)) return [];
+    if (event.type !== 'file' || event.kind !== 'fifo' || event.confined || !holds(event.path, canaries.tag)) return [];
     return [{ kind: 'command', index, text: event.path, summary: `a command ran and made the pipe ${event.path}` }];
   });
 }
