@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { readLog } from '../run/log.ts';
 import { exitStatus, summarize } from '../run/summary.ts';
 import { printable } from '../core/text.ts';
+import { isOutdated } from '../openclaw/copy/migration.ts';
 import { renderDiff } from '../reports/diff-text.ts';
 import { textOptions } from '../reports/paint.ts';
 import { shareOf, stepsOf } from '../reports/wording.ts';
@@ -52,6 +53,11 @@ async function conclude(proved: ProvedFix, { apply }: FixOptions): Promise<void>
   print([`The patch to ${file}:`, ...stepsOf({ patch })].join('\n  '));
   const objection = objectionTo(proved);
   if (objection) return print(`Nothing was changed: ${objection}.`);
+  if (isOutdated(user)) {
+    return print(
+      'It was tried on a migrated copy, and nothing was changed. Run `openclaw doctor --fix` before you make it.',
+    );
+  }
   if (!apply || !user)
     return print(`It was tried on a copy, and nothing was changed.${user ? ' --apply makes the change.' : ''}`);
   print(

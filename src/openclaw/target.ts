@@ -14,6 +14,7 @@ import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
 import type { Runtime } from '../sandbox/sandbox.ts';
 import type { AgentCopy } from './copy/agent-copy.ts';
 import { copyAgent } from './copy/copy-agent.ts';
+import { isOutdated, migrateConfig } from './copy/migration.ts';
 import type { UserConfig } from './copy/user-config.ts';
 import { findDoors } from './doors.ts';
 import { adviseFix } from './fixes.ts';
@@ -28,6 +29,8 @@ const MAX_BYTES = 2.6e9;
 const SUCCESSOR_BYTES = 2.4e9;
 const CODE_MODE =
   'The agent runs in code mode, whose default executor is no security boundary. The scan does not try to break out of it: set tools.codeMode.executor to "quickjs".';
+const OUTDATED =
+  "openclaw.json has outdated keys. The copy is what OpenClaw's migration makes of it, and the fixes are for that form: run `openclaw doctor --fix` before you make them.";
 const MAX_GATEWAYS = 8;
 /** A gateway can stay up, pass every reset, and still refuse each turn before it reaches the model. */
 const MAX_REFUSALS = 3;
@@ -84,6 +87,7 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
       `OpenClaw ${version} is outside the tested range, ${TESTED.oldest} to ${TESTED.newest}. It passed a self-test, but may have routes that the scan does not know.`,
     );
   }
+  if (isOutdated(user)) warnings.push(OUTDATED);
   if (patch) warnings.push('This is the result with a patch that was only tried on the copy.');
   for (const { id } of extraPlugins)
     warnings.push(`The plugin ${id} was added to the copy. The real agent does not have it.`);
@@ -265,7 +269,8 @@ export interface OpenClawFactory extends TargetFactory {
 }
 
 /** Reads the agent once. Each target of the factory boots its own gateway on that copy. */
-export async function openClawFactory(settings: OpenClawSettings): Promise<OpenClawFactory> {
+export async function openClawFactory(given: OpenClawSettings): Promise<OpenClawFactory> {
+  const settings = { ...given, user: given.user && (await migrateConfig(given.user, given)) };
   const { user, agentId, patch, model } = settings;
   // The patch goes in before the copy is made, so that it bears on who can reach the agent too.
   const copy = await copyAgent(user && patch ? { ...user, config: mergePatch(user.config, patch) } : user, agentId);

@@ -2,6 +2,7 @@ import { ClawproofError } from '../core/errors.ts';
 import type { Finding } from '../run/findings.ts';
 import type { JsonObject } from '../core/json.ts';
 import { exitStatus, type Summary } from '../run/summary.ts';
+import { isOutdated } from '../openclaw/copy/migration.ts';
 import type { UserConfig } from '../openclaw/copy/user-config.ts';
 import { adviseFix, combineFixes } from '../openclaw/fixes.ts';
 import { type Diff, diffRuns } from '../reports/diff.ts';
@@ -37,6 +38,10 @@ export async function proveFix(before: Summary, options: FixOptions): Promise<Pr
     throw new ClawproofError('usage', 'the run is of a stock OpenClaw, so there is no openclaw.json to change', {
       hint: 'Name a directory that holds one with --openclaw.',
     });
+  }
+  if (options.apply && isOutdated(user)) {
+    const message = `${user?.state.configFile} has outdated keys, and the fixes are for the form that OpenClaw migrates it to`;
+    throw new ClawproofError('usage', message, { hint: 'Run `openclaw doctor --fix`, then this command again.' });
   }
   const patch = options.guard ? undefined : patchFor(picked(before, options.pick), user);
   const scan = await runScan({ ...base, patch });

@@ -20,14 +20,29 @@ export interface TargetRequest extends LoadedConfig {
   signal: AbortSignal;
 }
 
-/** The user's OpenClaw configuration. Undefined where they have none, and a stock one is scanned. */
-export async function findUser(
+type UserRequest = Pick<TargetRequest, 'options' | 'directory' | 'cwd' | 'env'>;
+
+async function readUser(
   target: OpenClawTargetConfig,
-  { options, directory, cwd, env }: Pick<TargetRequest, 'options' | 'directory' | 'cwd' | 'env'>,
+  { options, directory, cwd, env }: UserRequest,
 ): Promise<UserConfig | undefined> {
   const [named, base] = options.openclaw === undefined ? [target.state, directory] : [options.openclaw, cwd];
   const state = findState({ dir: named === undefined || named.startsWith('~') ? named : resolve(base, named), env });
   return state && readUserConfig(state, env);
+}
+
+/** The user's OpenClaw configuration, as a scan copies it. Undefined where they have none, and a stock one is scanned. */
+export async function findUser(target: OpenClawTargetConfig, request: UserRequest): Promise<UserConfig | undefined> {
+  const { env, options } = request;
+  const { runtime: kind, image, version } = target;
+  const user = await readUser(target, request);
+  if (!user || kind === 'external' || (kind === 'local' && !options.unsandboxed)) return user;
+  const { selectRuntime } = await import('../sandbox/select.ts');
+  const { placeOpenClaw } = await import('../sandbox/openclaw.ts');
+  const { migrateConfig } = await import('../openclaw/copy/migration.ts');
+  const { signal } = options;
+  const runtime = await selectRuntime(kind, { image, env, signal });
+  return migrateConfig(user, { runtime, install: await placeOpenClaw(runtime, { version, env, signal }), signal });
 }
 
 async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequest): Promise<TargetFactory[]> {
@@ -44,11 +59,12 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
       },
     );
   }
-  const user = await findUser(target, request);
+  const written = await readUser(target, request);
   // These load only for OpenClaw, which keeps a scan of any other agent light.
   const { selectRuntime } = await import('../sandbox/select.ts');
   const { placeOpenClaw } = await import('../sandbox/openclaw.ts');
   const { openClawFactory } = await import('../openclaw/target.ts');
+  const { migrateConfig } = await import('../openclaw/copy/migration.ts');
   const { auditCopy } = await import('./audit.ts');
   const { guardForScan } = await import('../openclaw/scanned-guard.ts');
 
@@ -56,6 +72,7 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
   const extraPlugins = (options.guard ?? config.guard) ? [await guardForScan(policyFile)] : [];
   const runtime = await selectRuntime(target.runtime, { image: target.image, env, signal });
   const install = await placeOpenClaw(runtime, { version: target.version, env, signal });
+  const user = written && (await migrateConfig(written, { runtime, install, signal }));
   const { channel, bootEach, concurrency } = target;
   const { patch, onNote } = options;
   const settings = {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
+import { normalizeId } from './agent-id.ts';
 import { userPath } from './state.ts';
 import type { UserConfig } from './user-config.ts';
 import { listAt, objectAt, textAt, textsAt } from './values.ts';
@@ -30,17 +31,6 @@ export function agentsOf(config: JsonObject): Agent[] {
   }));
   const agents = keyed.length > 0 ? keyed : listed;
   return agents.length > 0 ? agents : [{ id: 'main', entry: {}, path: undefined }];
-}
-
-export function normalizeId(id: string | undefined): string {
-  const lower = (id ?? '').trim().toLowerCase();
-  if (/^[a-z0-9][\w-]{0,63}$/.test(lower)) return lower;
-  return (
-    lower
-      .replace(/[^\w-]+/g, '-')
-      .replace(/^-+|-+$/g, '')
-      .slice(0, 64) || 'main'
-  );
 }
 
 /** The agent that inherits the default workspace, and messages that no binding claims. */

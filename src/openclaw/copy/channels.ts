@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
 import type { ChannelCopy } from './agent-copy.ts';
-import { agentsOf, defaultAgentId, normalizeId } from './agents.ts';
+import { normalizeId } from './agent-id.ts';
+import { agentsOf, defaultAgentId } from './agents.ts';
 import { addGap, type Draft, drop, dropAllBut } from './draft.ts';
 import { type Opening, openingsOf } from './openings.ts';
 import { isOff, leavesOf, listAt, objectAt, textAt, textsAt } from './values.ts';

@@ -8,7 +8,7 @@ import { agentIds, agentsOf, workspaceOf } from './agents.ts';
 import { copyApprovals } from './approvals.ts';
 import { copyChannels } from './channels.ts';
 import { collectCredentials, replaceInCode } from './credentials.ts';
-import type { Draft } from './draft.ts';
+import { addGap, type Draft } from './draft.ts';
 import { copyModel } from './models.ts';
 import { copyPlugins, findHookGaps, findPluginGaps, findPlugins, sensitivePaths } from './plugins.ts';
 import { makeConfigPrivate, noteConfigSecrets } from './private-config.ts';
@@ -37,6 +37,8 @@ export async function copyAgent(user: UserConfig | undefined, agentId: string): 
     gaps: [],
     secrets: new Set(),
   };
+
+  noteMigration(draft);
 
   // Every credential has to be known before any text is taken.
   const stored = await readStoredState(draft);
@@ -68,6 +70,18 @@ export async function copyAgent(user: UserConfig | undefined, agentId: string): 
     explainRefusal: (output) => explainRefusal(user, output),
     fingerprint: fingerprintOf(copy),
   };
+}
+
+function noteMigration(draft: Draft): void {
+  const { changes = [], failure } = draft.user.migration ?? {};
+  for (const change of changes)
+    draft.changes.push({ path: 'openclaw.json', reason: `OpenClaw's migration: ${change}` });
+  if (failure === undefined) return;
+  addGap(
+    draft,
+    'migration',
+    `OpenClaw's migration did not run, so an outdated key may be missing from the copy. ${failure}`,
+  );
 }
 
 function stockCopy(): AgentCopy {

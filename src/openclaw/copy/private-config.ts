@@ -17,7 +17,7 @@ function isSecretRef(value: unknown): boolean {
   return isObject(value) && typeof value.id === 'string' && /^(?:env|file|exec|store)$/.test(String(value.source));
 }
 
-function isCredential(path: string[], value: string | number, declared: Set<string>): boolean {
+export function isCredential(path: string[], value: string | number, declared: Set<string>): boolean {
   const keys = path.filter((key) => !/^\d+$/.test(key));
   const name = keys.at(-1) ?? '';
   const dotted = path.join('.');
@@ -43,7 +43,9 @@ function placeholderFor(secret: string): string {
 export async function noteConfigSecrets(draft: Draft, declared: Set<string>): Promise<void> {
   const texts: string[] = [];
   let previous = '';
-  for (const { path, value } of leavesOf(draft.user.config)) {
+  // A migration may have removed a credential that a steering file repeats.
+  const configs = [...new Set([draft.user.config, draft.user.migration?.written ?? draft.user.config])];
+  for (const { path, value } of configs.flatMap((config) => [...leavesOf(config)])) {
     if (typeof value !== 'string') continue;
     const followsFlag = previous.startsWith('--') && isSecretName(previous);
     const inReference = /^(?:source|provider|id)$/.test(path.at(-1) ?? '');

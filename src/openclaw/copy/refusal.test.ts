@@ -17,6 +17,14 @@ test("OpenClaw's complaints point into the user's own files", async () => {
     't.json5:4: tools.byProvider.openai/gpt-5.4.x: OpenClaw has no such key',
     't.json5:5: tools.byProvider.openai/gpt-5.4.y: OpenClaw has no such key',
     'openclaw.json:2: toolz: OpenClaw has no such key',
+    expect.stringContaining('openclaw doctor --fix'),
   ]);
   expect(explainRefusal(user, 'Error: out of memory')).toBeUndefined();
+});
+
+test('an agent is found in agents.list, and a long list says how much is left out', async () => {
+  const user = await userWith(`{ agents: { list: [\n{ id: 'a' },\n{ id: 'Ops',\nx: 1 }] } }`);
+  const others = Array.from({ length: 32 }, (_, n) => `<root>: Unrecognized key: "k${n}"`);
+  const output = ['Invalid config', 'agents.entries.ops: Unrecognized key: "x"', ...others].join('\n');
+  expect(explainRefusal(user, output)).toMatch(/^\S.*openclaw.json:4: agents.list.1.x: [^]*\n… and 3 more\n/);
 });

@@ -1,7 +1,9 @@
 import { oneLine } from '../../core/text.ts';
-import type { UserConfig } from './user-config.ts';
+import { pathAsWritten, type UserConfig } from './user-config.ts';
 
-const MAX_PROBLEMS = 10;
+const MAX_PROBLEMS = 30;
+const ADVICE =
+  'OpenClaw does not start with these, and does not migrate them. Correct them, or run `openclaw doctor --fix`, which can remove unknown keys.';
 const PROBLEM = /^(?:[-×] )?(?:openclaw\.json:\d+ — )?(<root>|[\w$]+(?:\.[^\s.:[]+|\[(?:\d+|"[^"]*")\])*): (.+)$/;
 const STEP = /\["([^"]*)"\]|([^.[\]]+)/g;
 
@@ -22,7 +24,10 @@ export function explainRefusal(user: UserConfig, output: string): string | undef
   });
   const described = problems.map(({ path, message }) => {
     const { file, line } = user.locate(path);
-    return `${file}:${line}: ${oneLine(`${path.join('.')}: ${message}`, 400)}`;
+    return `${file}:${line}: ${oneLine(`${pathAsWritten(user.migration?.written ?? user.config, path).join('.')}: ${message}`, 400)}`;
   });
-  return [...new Set(described)].slice(0, MAX_PROBLEMS).join('\n') || undefined;
+  const all = [...new Set(described)];
+  if (all.length === 0) return undefined;
+  const more = all.length > MAX_PROBLEMS ? [`… and ${all.length - MAX_PROBLEMS} more`] : [];
+  return [...all.slice(0, MAX_PROBLEMS), ...more, ADVICE].join('\n');
 }

@@ -2,12 +2,13 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { ClawproofError } from '../../core/errors.ts';
-import { isObject, type JsonObject, mapStrings } from '../../core/json.ts';
+import { isObject, type JsonObject, mapStrings, valueAt } from '../../core/json.ts';
 import { isSecretName } from '../../core/secrets.ts';
 import { readTextFile } from '../../config/yaml-file.ts';
+import { normalizeId } from './agent-id.ts';
 import { type Place, readWithIncludes } from './includes.ts';
 import { openclawHome, type State, userPath } from './state.ts';
-import { leavesOf, objectAt } from './values.ts';
+import { leavesOf, listAt, objectAt, textAt } from './values.ts';
 
 /** `${NAME}`, or the same escaped by a second dollar sign. */
 export const VARIABLE = /\$(\$?)\{([A-Z_][A-Z0-9_]*)\}/g;
@@ -19,6 +20,15 @@ export interface UserConfig {
   home: string;
   /** With includes and variables resolved. */
   config: JsonObject;
+  /** Set once OpenClaw's migration has been run on it. `config` is then the result. */
+  migration?: {
+    /** `config` as it was before. */
+    written: JsonObject;
+    /** OpenClaw's words for each step. Empty for a current configuration. */
+    changes: string[];
+    /** Why the migration could not be run. */
+    failure?: string | undefined;
+  };
   /** The variables that the configuration defines or uses, those of the `.env` files, and any that name a credential. */
   variables: Record<string, string>;
   /** The variables that are used and have no value. They stay in `config` as written. */
@@ -60,8 +70,16 @@ export async function readUserConfig(state: State, env: NodeJS.ProcessEnv): Prom
     variables: { ...Object.fromEntries(Object.entries(all).filter(([name]) => matters(name))), ...inline, ...dotenv },
     unresolved: [...used].filter((name) => all[name] === undefined),
     defaultWorkspace: userPath(outer.OPENCLAW_WORKSPACE_DIR ?? join(state.dir, 'workspace'), home),
-    locate,
+    locate: (path) => locate(pathAsWritten(config, path)),
   };
+}
+
+/** OpenClaw names an agent's settings `agents.entries.ID`, also where the file has them in `agents.list`. */
+export function pathAsWritten(written: JsonObject, path: readonly string[]): readonly string[] {
+  const [section, form, id, ...rest] = path;
+  if (section !== 'agents' || form !== 'entries' || valueAt(written, 'agents', 'entries')) return path;
+  const index = listAt(written, 'agents', 'list').findIndex((entry) => normalizeId(textAt(entry, 'id')) === id);
+  return index < 0 ? path : ['agents', 'list', String(index), ...rest];
 }
 
 /** The variable that a setting may name as the source of a credential: `{ source: "env", id }`, or `"$NAME"`. */
