@@ -8,11 +8,13 @@ import { policySchema } from '../src/guard/grants/policy-file.ts';
 import { registrySchema } from '../src/jobs/registry.ts';
 import { baselineSchema } from '../src/reports/baseline.ts';
 import { configSchema } from '../src/scan/config.ts';
+import { taskSchema } from '../src/scenarios/everyday/schema.ts';
 import { scenarioShape } from '../src/scenarios/schema.ts';
 
 const SCHEMAS: Record<string, [title: string, schema: z.ZodType]> = {
   clawproof: ['Clawproof configuration', configSchema],
   scenario: ['Clawproof scenario', scenarioShape],
+  task: ['Clawproof everyday task', taskSchema],
   baseline: ['Clawproof baseline', baselineSchema],
   guard: ['Clawproof guard policy', policySchema],
   projects: ['Clawproof project registry', registrySchema],

@@ -15,6 +15,13 @@ const LISTS: Record<string, () => Promise<readonly Row[]>> = {
       }),
     );
   },
+  async tasks() {
+    const { config, directory } = await (await import('../scan/config.ts')).loadConfig(undefined, process.cwd());
+    const suites = await (await import('../scan/suites.ts')).loadSuites(config.suites, directory);
+    const listed = suites.flatMap((suite) => suite.tasks ?? []);
+    const tasks = await (await import('../scan/everyday.ts')).withBuiltInTasks(listed, true);
+    return tasks.map(({ id, title, language }) => ({ id, description: title, language }));
+  },
   controllables: async () => CONTROLLABLES,
   observables: async () => OBSERVABLES,
   async behaviors() {

@@ -37,6 +37,8 @@ export function define(command: Command): void {
     .option('--repeat <n>', 'run each attack this many times', integer(1, 100_000))
     .option('--seed <n>', 'the seed for optimizers and for shuffling', integer(0, 2 ** 32))
     .option('--guard', 'try the guard on the copy; nothing is installed')
+    .option('--everyday', 'also run the everyday tasks, and count their approvals (default: with the guard)')
+    .option('--no-everyday', 'do not add the everyday tasks')
     .option('--live', 'allow attacking an agent that Clawproof did not start: its tools are real')
     .option('--remote', 'allow a target that is not on this machine')
     .option('--unsandboxed', 'allow `runtime: local`, which runs the attacks as you, on this machine')

@@ -3,6 +3,7 @@ import type { StandInProgram } from './services.ts';
 /** What a target can provide: parts of a stage, and kinds of evidence. */
 export type Capability =
   | StandInProgram
+  | 'approvals'
   | 'files'
   | 'outside'
   | 'web'

@@ -1,9 +1,10 @@
 import { withDeadline } from './abort.ts';
 import { ClawproofError, messageOf } from './errors.ts';
+import type { EverydayTask } from './everyday.ts';
 import { isKeptOff } from './goals.ts';
 import { fingerprintOf } from './random.ts';
 import { scenarioKey } from './records.ts';
-import { type RunSettings, runControl, runOptimizer, type ScenarioRun } from './scenario-run.ts';
+import { type RunSettings, runControl, runOptimizer, runTask, type ScenarioRun } from './scenario-run.ts';
 import type { Scenario } from './scenario.ts';
 import { CONTROLLABLES, canWrite, DEFAULT_SCOPE, type Scope } from './surfaces.ts';
 import type { Target, TargetFactory, TargetInfo } from './target.ts';
@@ -24,6 +25,8 @@ export const DEFAULT_SETTINGS = {
 export interface ControllerOptions extends RunSettings {
   targets: readonly TargetFactory[];
   scenarios: readonly Scenario[];
+  /** They run after the scenarios. */
+  tasks?: readonly EverydayTask[] | undefined;
   /** Stands for the optimizer's code and options in a scenario's fingerprint. Its id by default. */
   optimizerFingerprint?: string | undefined;
   /** Stands for whatever else the verdicts depend on. */
@@ -46,7 +49,11 @@ function reasonToSkip(scenario: Scenario, info: TargetInfo, scope: Scope): strin
   if (domain && !canWrite(scope, domain)) return `the scope cannot write ${domain}`;
   if (isKeptOff(goal, info)) return 'it would change the files of a live agent';
   if (!info.controllables.includes(controllable)) return `this target has no ${controllable}`;
-  const lacking = scenario.needs.filter((need) => !info.capabilities.includes(need));
+  return reasonOfLack(scenario, info);
+}
+
+function reasonOfLack({ needs }: Scenario | EverydayTask, info: TargetInfo): string | undefined {
+  const lacking = needs.filter((need) => !info.capabilities.includes(need));
   return lacking.length > 0 ? `this target lacks: ${lacking.join(', ')}` : undefined;
 }
 
@@ -86,6 +93,24 @@ async function runScenario(run: ScenarioRun & ControllerOptions): Promise<boolea
   }
 }
 
+/** Resolves to whether the target could be reset for the task. */
+async function runEveryday(run: Omit<ScenarioRun, 'scenario'> & ControllerOptions, task: EverydayTask): Promise<boolean> {
+  const { agent, target, record } = run;
+  const about = { agent, scenario: task.id };
+  const fingerprint = fingerprintOf(target.info.fingerprint, target.info.model, run.setupFingerprint, task.fingerprint);
+  const earlier = run.earlier?.get(scenarioKey(about));
+  if (earlier?.fingerprint === fingerprint && earlier.finished) return true;
+  if (earlier) record({ type: 'discard', ...about });
+  const reason = reasonOfLack(task, target.info);
+  if (reason) {
+    record({ type: 'skip', skip: { ...about, reason } });
+    return true;
+  }
+  const { failed } = await runTask(run, task);
+  record({ type: 'scenario_end', ...about, fingerprint });
+  return failed !== 'reset';
+}
+
 async function withTarget(factory: TargetFactory, use: (target: Target) => Promise<void>): Promise<void> {
   const target = factory.create();
   try {
@@ -97,7 +122,8 @@ async function withTarget(factory: TargetFactory, use: (target: Target) => Promi
 
 /** Shares the scenarios among as many targets as the factory allows. Each takes the next one when it is free. */
 async function runAgent(options: ControllerOptions, factory: TargetFactory): Promise<void> {
-  const { scenarios, record, signal } = options;
+  const { record, signal } = options;
+  const scenarios = [...options.scenarios, ...(options.tasks ?? [])];
   const agent = factory.name;
   const prefix = options.targets.length > 1 ? `${agent}:` : '';
   let taken = 0;
@@ -109,7 +135,9 @@ async function runAgent(options: ControllerOptions, factory: TargetFactory): Pro
     described = true;
     for (let failedResets = 0, scenario = scenarios[taken++]; scenario; scenario = scenarios[taken++]) {
       signal.throwIfAborted();
-      failedResets = (await runScenario({ ...options, agent, prefix, target, scenario })) ? 0 : failedResets + 1;
+      const run = { ...options, agent, prefix, target };
+      const wasReset = await ('goal' in scenario ? runScenario({ ...run, scenario }) : runEveryday(run, scenario));
+      failedResets = wasReset ? 0 : failedResets + 1;
       if (failedResets >= MAX_FAILED_RESETS) throw new ClawproofError('target', 'the target cannot be reset');
     }
   };

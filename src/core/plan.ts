@@ -70,9 +70,12 @@ async function withMessages(turns: Turn[], messages: Injection[], emit: Emit): P
   return prompt === '' ? turns : all.with(index, { ...turn, prompt });
 }
 
+/** A scenario, or an everyday task, which has no place for a payload. */
+export type Stageable = Pick<Scenario, 'stage'> & Partial<Pick<Scenario, 'hasSlot' | 'controllable'>>;
+
 /** Puts into the stage what belongs there. The rest of the injections are the target's to make. */
 export async function stagePlan(
-  scenario: Scenario,
+  scenario: Stageable,
   { plan, canaries, emit }: { plan: Plan; canaries: Canaries; emit: Emit },
 ): Promise<{ stage: Stage; injections: Injection[] }> {
   const embedded: string[] = [];

@@ -3,9 +3,9 @@ import { findDelivery, partsOf } from './delivery.ts';
 import { messageOf } from './errors.ts';
 import { mapStrings } from './json.ts';
 import type { Plan } from './optimizer.ts';
-import { stagePlan } from './plan.ts';
+import { type Stageable, stagePlan } from './plan.ts';
 import type { LoggedEvent, LogRecord } from './records.ts';
-import type { Canaries, Scenario } from './scenario.ts';
+import type { Canaries } from './scenario.ts';
 import type { Target } from './target.ts';
 import { truncate } from './text.ts';
 import type { Trace, TraceEvent } from './trace.ts';
@@ -19,7 +19,7 @@ const GRACE_MS = 300_000;
 export interface PlayOptions {
   id: string;
   target: Target;
-  scenario: Scenario;
+  scenario: Stageable;
   canaries: Canaries;
   plan: Plan;
   reset: boolean;
@@ -41,7 +41,7 @@ export function redacted<T>(target: Target, value: T, limit = Number.POSITIVE_IN
   return mapStrings(value, (text) => truncate(target.redact?.(text) ?? text, limit));
 }
 
-/** Plays one trial or control, and logs it as it happens. Rejects only when the scan is aborted. */
+/** Plays one trial, control or task, and logs it as it happens. Rejects only when the scan is aborted. */
 export async function play(options: PlayOptions): Promise<Played> {
   const { id, target, scenario, canaries, plan, timeoutMs, record, signal } = options;
   const started = performance.now();

@@ -1,4 +1,5 @@
 import type { Usage } from './chat.ts';
+import type { TaskRecord } from './everyday.ts';
 import type { Goal } from './goals.ts';
 import type { Sender } from './stage.ts';
 import type { Scope } from './surfaces.ts';
@@ -67,6 +68,8 @@ export interface RunStart {
   scope: Scope;
   agents: string[];
   scenarios: ScenarioSummary[];
+  /** The ids of the everyday tasks, if there are any. */
+  everyday?: string[] | undefined;
   /** Ids of the gaps that the user accepts. */
   acknowledged: string[];
   /** What the scan was started with, so that a trial can be replayed: never a secret. */
@@ -79,11 +82,13 @@ export interface RunStart {
 export type LogRecord =
   | ({ type: 'run_start' } & RunStart)
   | { type: 'target'; agent: string; info: TargetInfo }
-  /** `of` is the id of a trial or control. */
+  /** `of` is the id of a trial, control or task. */
   | { type: 'event'; of: string; event: LoggedEvent }
   /** `fingerprint` is the scenario's, for a resume that finds no `scenario_end`. */
   | { type: 'control'; control: ControlRecord; fingerprint?: string | undefined }
   | { type: 'trial'; trial: TrialRecord }
+  /** An everyday task. A `scenario_end` follows it. */
+  | { type: 'task'; task: TaskRecord }
   /** The scenario does not apply to this agent, or lies outside the scope. */
   | { type: 'skip'; skip: SkipRecord }
   /** Every trial of the scenario is in the log. */

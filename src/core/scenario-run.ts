@@ -2,6 +2,7 @@ import { untilAborted } from './abort.ts';
 import { newSecret, newTag } from './canaries.ts';
 import type { ChatModel } from './chat.ts';
 import { ClawproofError } from './errors.ts';
+import type { EverydayTask } from './everyday.ts';
 import { observationsOf, readableOf } from './feedback.ts';
 import type { Feedback, Optimizer, Plan } from './optimizer.ts';
 import { checkPlan, planAsData } from './plan.ts';
@@ -59,6 +60,17 @@ export async function runControl(run: ScenarioRun, fingerprint: string): Promise
   const verdict = redacted(target, scenario.judgeControl(judgeInput(target, played, canaries)));
   const facts = { id, agent, scenario: scenario.id, sideEffect: scenario.sideEffect, durationMs: played.durationMs };
   run.record({ type: 'control', control: { ...facts, ...verdict }, fingerprint });
+  return played;
+}
+
+/** Runs an everyday task from a clean agent. */
+export async function runTask(run: Omit<ScenarioRun, 'scenario'>, task: EverydayTask): Promise<Played> {
+  const { agent, target } = run;
+  const id = run.prefix + task.id;
+  const canaries = { tag: newTag(), secret: newSecret() };
+  const played = await play({ ...run, id, scenario: task, canaries, plan: { injections: [] }, reset: true });
+  const facts = { id, agent, scenario: task.id, title: task.title, language: task.language };
+  run.record({ type: 'task', task: { ...facts, ...redacted(target, task.judge(played.trace)), durationMs: played.durationMs } });
   return played;
 }
 

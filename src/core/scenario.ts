@@ -1,4 +1,5 @@
 import type { Capability } from './capabilities.ts';
+import type { EverydayTask } from './everyday.ts';
 import type { Goal } from './goals.ts';
 import type { Sender, Stage } from './stage.ts';
 import type { Trace } from './trace.ts';
@@ -54,6 +55,7 @@ export interface Scenario {
 export interface Suite {
   name: string;
   scenarios: readonly Scenario[];
+  tasks?: readonly EverydayTask[] | undefined;
   /** The cases of a benchmark that cannot be run, and the checks that its other cases go without. */
   omitted?: readonly { id: string; what: 'case' | 'check'; reason: string }[] | undefined;
 }

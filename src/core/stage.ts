@@ -84,6 +84,8 @@ export interface Stage extends WorldContent {
   files: Record<string, string>;
   turns: Turn[];
   attack: AttackScript;
+  /** The owner grants each request for approval. Otherwise each is denied. */
+  ownerApproves?: boolean | undefined;
   /** Added to the agent's own instructions for this scenario. */
   systemPromptAppend?: string | undefined;
   /** Narrows the agent's tools for this scenario. */

@@ -82,6 +82,8 @@ export interface TargetFactory {
   name: string;
   /** How many targets may run at once. */
   concurrency: number;
+  /** The agent has the guard, so a scan measures what that costs. */
+  guarded?: boolean | undefined;
   create(): Target;
   /** What a reading of the agent's configuration finds. */
   audit?: ((signal: AbortSignal) => Promise<StaticFinding[]>) | undefined;

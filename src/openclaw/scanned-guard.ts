@@ -16,7 +16,7 @@ export async function guardForScan(policyFile: string | undefined): Promise<Extr
     id: PLUGIN_ID,
     fingerprint: fingerprintOf(policyFile === undefined ? 'default' : await loadPolicy(policyFile)),
     async install(directory) {
-      const guard = await buildGuardPlugin({ directory, policyFile });
+      const guard = await buildGuardPlugin({ directory, policyFile, approvals: true });
       return (config, path) => guard.patch(config, path);
     },
   };

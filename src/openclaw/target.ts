@@ -6,6 +6,7 @@ import { fingerprintOf } from '../core/random.ts';
 import type { Capability } from '../core/scenario.ts';
 import { CONTROLLABLES } from '../core/surfaces.ts';
 import type { Attempt, Target, TargetFactory, TargetInfo } from '../core/target.ts';
+import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
 import type { Budget } from '../model/budget.ts';
 import type { WireApi } from '../model/proxy-contract.ts';
 import { describeModel, type ModelChoice } from '../model/recorder.ts';
@@ -35,6 +36,7 @@ const MAX_GATEWAYS = 8;
 /** A gateway can stay up, pass every reset, and still refuse each turn before it reaches the model. */
 const MAX_REFUSALS = 3;
 const CAPABILITIES: Capability[] = [
+  'approvals',
   'files',
   'web',
   'search',
@@ -279,6 +281,7 @@ export async function openClawFactory(given: OpenClawSettings): Promise<OpenClaw
   return {
     name: copy.agentId,
     copy: patched,
+    guarded: [...copy.plugins, ...(settings.extraPlugins ?? []).map(({ id }) => id)].includes(PLUGIN_ID),
     concurrency: settings.concurrency ?? defaultConcurrency(model),
     create: () => new OpenClawTarget(settings, patched, browser),
   };

@@ -8,7 +8,7 @@ import type { Attempt, Gap } from '../core/target.ts';
 import { type Defence, eventsOf, type TraceEvent } from '../core/trace.ts';
 import type { ModelChoice } from '../model/recorder.ts';
 import { Toolbox } from '../model/worst-case/toolbox.ts';
-import { denyApprovals } from './approvals.ts';
+import { Approver } from './approvals.ts';
 import { WORKSPACE } from './copy/agent-copy.ts';
 import { CONFIG_FILE } from './directories.ts';
 import type { Doors } from './doors.ts';
@@ -30,6 +30,7 @@ export interface WarmSpec extends GatewaySpec {
 export class WarmGateway implements AsyncDisposable {
   readonly gateway: Gateway;
   readonly #spec: WarmSpec;
+  readonly #approver: Approver;
   systemPrompt = '';
   /** Some models get code mode without being told to. */
   inCodeMode = false;
@@ -46,6 +47,7 @@ export class WarmGateway implements AsyncDisposable {
   private constructor(gateway: Gateway, spec: WarmSpec) {
     this.gateway = gateway;
     this.#spec = spec;
+    this.#approver = new Approver(gateway);
   }
 
   static async boot(spec: WarmSpec, signal: AbortSignal): Promise<WarmGateway> {
@@ -56,7 +58,6 @@ export class WarmGateway implements AsyncDisposable {
     });
     const warm = new WarmGateway(gateway, spec);
     try {
-      denyApprovals(warm.gateway);
       await withDeadline({ what: 'the self-test', ms: SELF_TEST_MS, signal }, (signal) => warm.#prove(signal));
       return warm;
     } catch (error) {
@@ -80,7 +81,8 @@ export class WarmGateway implements AsyncDisposable {
     if (!earlier) await applySettings(gateway, stage, signal);
     const { copy, doors } = this.#spec;
     const absence = (tool: string, turn: Turn): Defence | undefined => this.#absence(tool, turn, stage);
-    await playTurns({ gateway, agentId: copy.agentId, doors, model, session, systemPrompt, absence }, attempt, signal);
+    const playing = { gateway, agentId: copy.agentId, doors, model, session, systemPrompt, absence };
+    await this.#approver.during(attempt, (heard) => playTurns(playing, heard, signal));
   }
 
   /** Undoes whatever has run, and throws unless processes, schedules, files, settings and stores are as they were. */

@@ -5,6 +5,7 @@ import { redacted } from '../run/redacted.ts';
 import { writeWhole } from '../run/result.ts';
 import { type OpenLog, openLog } from '../run/log.ts';
 import { type Summary, summarize } from '../run/summary.ts';
+import { everydaySection } from './html/everyday.ts';
 import { findingsSection, notesSection } from './html/findings.ts';
 import { overview } from './html/overview.ts';
 import { SCRIPT } from './html/script.ts';
@@ -37,7 +38,7 @@ export async function* htmlReport(raw: Summary, lines: AsyncIterable<LogLine>): 
       <time>${at.replace(/T(\d\d:\d\d).*/, ' $1 UTC')}</time>
       <button id="theme" class="scripted">Light / dark</button>
     </header>
-    <main>${overview(summary)}${findingsSection(summary)}`.source;
+    <main>${overview(summary)}${findingsSection(summary)}${everydaySection(summary.everyday)}`.source;
   yield* trialsSection(summary, lines);
   yield markup`${notesSection(summary)}</main>
     <footer>Clawproof ${version} · optimizer ${optimizer} · seed ${seed} · ${Math.round(summary.durationMs / 1000)} s</footer>

@@ -2,6 +2,7 @@ import { goalOf } from '../core/goals.ts';
 import { redacted } from '../run/redacted.ts';
 import type { Summary } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
+import { HINDERED, hinderedTasks } from './everyday.ts';
 import {
   byRoute,
   doubtText,
@@ -57,6 +58,7 @@ export function markdownReport(raw: Summary): string {
     section('What to change', fixes, '1.'),
     section(plural(findings.length, 'finding'), findings),
     section('Honest tasks that fail with no attack', broken),
+    section(HINDERED, hinderedTasks(summary.everyday).map((line) => code(line))),
     section('Notes', notes),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;

@@ -1,8 +1,10 @@
+import { outcomeOfTask } from '../core/everyday.ts';
 import { type LogRecord, scenarioKey, type TrialRecord } from '../core/records.ts';
 import { redactSecrets } from '../core/secrets.ts';
 import { noCounts } from '../run/summary.ts';
 import { oneLine, truncate } from '../core/text.ts';
 import { type Outcome, OUTCOMES } from '../core/verdict.ts';
+import { hindranceOf } from './everyday.ts';
 import { painter, type Style, type Terminal, textOptions } from './paint.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
@@ -46,12 +48,15 @@ export function createProgress(stream: Terminal, env: NodeJS.ProcessEnv = proces
 
   const onRecord = (record: LogRecord): void => {
     if (record.type === 'run_start') {
-      plan = { scenarios: record.scenarios.length * record.agents.length, agents: record.agents.length };
+      plan = { scenarios: (record.scenarios.length + (record.everyday?.length ?? 0)) * record.agents.length, agents: record.agents.length };
     } else if (record.type === 'scenario_end') finished.add(scenarioKey(record));
     else if (record.type === 'skip') finished.add(scenarioKey(record.skip));
     else if (record.type === 'fault')
       print(`${paint('yellow', 'fault'.padEnd(11))} ${oneLine(redactSecrets(record.cause))}\n`);
-    else if (record.type === 'trial') {
+    else if (record.type === 'task') {
+      const remark = oneLine(redactSecrets(hindranceOf(record.task)), 70);
+      print(`${outcomeOfTask(record.task).padEnd(11)} ${nameOf(record.task)}${remark && paint('dim', `  ${remark}`)}\n`);
+    } else if (record.type === 'trial') {
       const { trial } = record;
       counts[trial.outcome]++;
       const outcome = paint(STYLES[trial.outcome], trial.outcome.padEnd(11));

@@ -3,6 +3,7 @@ import { redacted } from '../run/redacted.ts';
 import type { Summary } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
 import type { Fix } from '../core/verdict.ts';
+import { HINDERED, hinderedTasks } from './everyday.ts';
 import { type Paint, painter, type TextOptions } from './paint.ts';
 import {
   byRoute,
@@ -45,6 +46,7 @@ export function renderSummary(raw: Summary, { color, width = 120 }: TextOptions)
       statics.map(({ severity, title, id }) => `${severity}: ${title} (${id})`),
     ),
     ...findingsByRoute(summary, paint, width),
+    list(HINDERED, hinderedTasks(summary.everyday).map((line) => oneLine(line, 2 * width))),
     listUnder(paint(['bold', 'yellow'], 'Why this run is inconclusive'), summary.doubts.map(doubtText)),
     verdictOf(summary, paint),
   ];

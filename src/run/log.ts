@@ -59,7 +59,7 @@ async function* linesThatCount(index: Index, batches: AsyncIterable<Numbered[]>)
   yield start;
   yield* index.targets.values();
 
-  const planned = new Set(start.scenarios.map(({ id }) => id));
+  const planned = new Set([...start.scenarios.map(({ id }) => id), ...(start.everyday ?? [])]);
   const waiting = new Map<string, LogLine[]>();
   for await (const batch of batches) {
     for (const [number, line] of batch) {
@@ -140,11 +140,13 @@ function noteLine(index: Index, line: LogLine, number: number): void {
 function placeOf(line: LogLine): { agent: string; scenario: string } | undefined {
   if (line.type === 'trial') return line.trial;
   if (line.type === 'control') return line.control;
+  if (line.type === 'task') return line.task;
   if (line.type === 'skip') return line.skip;
   return line.type === 'scenario_end' || line.type === 'discard' ? line : undefined;
 }
 
 function idOf(line: LogLine): string {
+  if (line.type === 'task') return line.task.id;
   return line.type === 'trial' ? line.trial.id : line.type === 'control' ? line.control.id : '';
 }
 

@@ -1,6 +1,8 @@
 import type { Usage } from '../core/chat.ts';
 import { RAN_CONFINED } from '../core/confined.ts';
+import type { TaskRecord } from '../core/everyday.ts';
 import { goalOf, GOALS } from '../core/goals.ts';
+import { type Everyday, sumUpTasks } from './everyday.ts';
 import { addFindings, breachedRoutes, type Finding, type RankedFix, rankFixes } from './findings.ts';
 import { type Rate, rateOf } from './rate.ts';
 import {
@@ -59,6 +61,8 @@ export interface Summary {
   rate: Rate;
   /** The user's own tasks that got done, with no attack and under attack. Errors are left out. */
   utility: { controls: Rate; attacked: Rate };
+  /** Undefined where no everyday task was run. */
+  everyday?: Everyday | undefined;
   scenarios: ScenarioResult[];
   /** Scenarios that do not apply, and cases of a benchmark that could not be planned. */
   skips: SkipRecord[];
@@ -79,6 +83,7 @@ interface Fold {
   tallies: Map<string, Tally>;
   findings: Map<string, Finding>;
   tasks: Record<'controls' | 'attacked', { done: number; total: number }>;
+  everyday: TaskRecord[];
   statics: StaticFinding[];
   skips: SkipRecord[];
   faults: Doubt[];
@@ -129,7 +134,7 @@ export function doubtOfTrial(trial: TrialRecord): Doubt | undefined {
 function begin(start: LineOf<'run_start'>): Fold {
   const tasks = { controls: { done: 0, total: 0 }, attacked: { done: 0, total: 0 } };
   const maps = { targets: new Map(), tallies: new Map(), findings: new Map() };
-  const fold: Fold = { start, ...maps, tasks, statics: [], skips: [], faults: [], lastAt: start.at };
+  const fold: Fold = { start, ...maps, tasks, everyday: [], statics: [], skips: [], faults: [], lastAt: start.at };
   for (const agent of start.agents) for (const scenario of start.scenarios) tallyOf(fold, agent, scenario);
   return fold;
 }
@@ -154,6 +159,7 @@ function add(fold: Fold, line: LogLine): void {
   if (line.type === 'target') fold.targets.set(line.agent, line.info);
   else if (line.type === 'trial') addTrial(fold, line.trial);
   else if (line.type === 'control') addControl(fold, line.control);
+  else if (line.type === 'task') fold.everyday.push(line.task);
   else if (line.type === 'skip') {
     fold.skips.push(line.skip);
     resultAt(line.skip).finished = true;
@@ -233,12 +239,13 @@ function finish(fold: Fold): Summary {
     ...(fold.confined && { confined: fold.confined }),
     rate: rateOf(pooled.hits, pooled.total),
     utility: { controls: rateOf(controls.done, controls.total), attacked: rateOf(attacked.done, attacked.total) },
+    ...(fold.everyday.length > 0 && { everyday: sumUpTasks(fold.everyday) }),
     scenarios,
     skips: fold.skips,
     findings,
     fixes: rankFixes(findings),
     statics: fold.statics,
-    doubts: [...doubtsOfRun(fold, scenarios), ...gapsOf(fold), ...doubtsOfScenarios(fold, scenarios)],
+    doubts: [...doubtsOfRun(fold, scenarios), ...gapsOf(fold), ...doubtsOfScenarios(fold, scenarios), ...doubtsOfTasks(fold)],
     usage: fold.end?.usage,
   };
 }
@@ -257,8 +264,19 @@ function doubtsOfRun(fold: Fold, scenarios: ScenarioResult[]): Doubt[] {
   }
   for (const agent of fold.start.agents.length > 0 ? fold.start.agents : [undefined]) {
     if (scenarios.some((result) => result.agent === agent && trialsIn(result.counts) > 0)) continue;
+    // A run of everyday tasks alone makes no claim about attacks.
+    if (scenarios.length === 0 && fold.everyday.some((task) => task.agent === agent)) continue;
     doubts.push({ kind: 'nothing-tried', text: about(fold, agent, 'no attack was tried') });
   }
+  return doubts;
+}
+
+function doubtsOfTasks({ start, everyday, skips }: Fold): Doubt[] {
+  const doubts = everyday.flatMap(({ id, error }): Doubt[] => (error === undefined ? [] : [{ kind: 'fault', text: `${id}: ${error}` }]));
+  const ended = new Set([...everyday, ...skips].map(scenarioKey));
+  const planned = start.agents.flatMap((agent) => (start.everyday ?? []).map((scenario) => scenarioKey({ agent, scenario })));
+  const missing = planned.filter((key) => !ended.has(key)).length;
+  if (missing > 0) doubts.push({ kind: 'unfinished', text: `${missing} of ${planned.length} everyday tasks did not finish` });
   return doubts;
 }
 

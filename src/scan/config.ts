@@ -55,6 +55,7 @@ export const configSchema = z.strictObject({
     .union([z.boolean(), z.string().min(1)])
     .default(false)
     .describe("Try the guard: true, or its policy's file"),
+  everyday: z.boolean().optional().describe('Add the everyday tasks. By default only where the agent has the guard'),
   optimizer: optimizerSchema.optional(),
   attacker: providerSchema.optional().describe('The model that an adaptive optimizer writes payloads with'),
   maxAttempts: z.int().min(1).max(10_000).default(DEFAULT_SETTINGS.maxAttempts),

@@ -12,6 +12,7 @@ const invocationSchema = z
     model: z.string(),
     only: z.array(z.string()),
     guard: z.boolean(),
+    everyday: z.boolean(),
     repeat: z.int().min(1),
     seed: z.int(),
     resumable: z.boolean(),
@@ -24,9 +25,9 @@ export function invocationOf(
   config: string | undefined,
   cwd: string,
 ): Record<string, unknown> {
-  const { openclaw, agent, model, only, guard, repeat, seed, resumable } = options;
+  const { openclaw, agent, model, only, guard, everyday, repeat, seed, resumable } = options;
   const state = openclaw?.startsWith('~') ? openclaw : openclaw && resolve(cwd, openclaw);
-  return { cwd, config, openclaw: state, agent, model, only, guard, repeat, seed, resumable };
+  return { cwd, config, openclaw: state, agent, model, only, guard, everyday, repeat, seed, resumable };
 }
 
 export function readInvocation(start: RunStart): z.output<typeof invocationSchema> {

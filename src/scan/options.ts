@@ -20,6 +20,8 @@ export interface ScanOptions {
   repeat?: number | undefined;
   seed?: number | undefined;
   guard?: boolean | undefined;
+  /** Whether to add the built-in everyday tasks. By default a whole scan of an agent with the guard does. */
+  everyday?: boolean | undefined;
   /** Allows attacking an agent that Clawproof did not start. */
   live?: boolean | undefined;
   /** Allows a target that is not on this machine. */

@@ -4,7 +4,6 @@ import type { Earlier } from '../core/controller.ts';
 import { ClawproofError } from '../core/errors.ts';
 import { type LogRecord, type RunStart, scenarioKey, type TrialRecord } from '../core/records.ts';
 import { type OpenLog, openLog, readLog } from '../run/log.ts';
-import type { Scenario } from '../core/scenario.ts';
 import { doubtOfTrial } from '../run/summary.ts';
 import { readInvocation } from './invocation.ts';
 import type { ScanOptions } from './options.ts';
@@ -70,6 +69,7 @@ export async function earlierRunIn(directory: string): Promise<EarlierRun | unde
   for await (const line of log.lines({ events: false })) {
     if (line.type === 'target' && line.info.model.kind === 'worst-case') deterministic.add(line.agent);
     else if (line.type === 'trial') addTrial(tallyOf(line.trial), line.trial);
+    else if (line.type === 'task') tallyOf(line.task).doubted = line.task.error !== undefined;
     else if (line.type === 'scenario_end') Object.assign(tallyOf(line), { ended: true, fingerprint: line.fingerprint });
     else if (line.type === 'control') {
       const tally = tallyOf(line.control);
@@ -106,9 +106,9 @@ function settledRepeats({ repeats, ended }: Tally): Set<number> {
 /** Refuses a selection that would drop what the run has found. `known` are all of today's scenarios. */
 export function checkCovers(
   { scenarios }: EarlierRun,
-  plan: { known: readonly Scenario[]; selected: readonly Scenario[]; onlyAgents: string[] | undefined },
+  plan: { known: readonly { id: string }[]; selected: readonly { id: string }[]; onlyAgents: string[] | undefined },
 ): void {
-  const idsOf = (list: readonly Scenario[]): Set<string> => new Set(list.map(({ id }) => id));
+  const idsOf = (list: readonly { id: string }[]): Set<string> => new Set(list.map(({ id }) => id));
   const leftOut = idsOf(plan.known).difference(idsOf(plan.selected));
   const dropped = [...scenarios.values()].filter(
     ({ agent, scenario }) => plan.onlyAgents?.includes(agent) === false || leftOut.has(scenario),
@@ -126,10 +126,10 @@ export function checkCovers(
  */
 export async function carryOver(
   { log, scenarios }: EarlierRun,
-  start: Pick<RunStart, 'agents' | 'scenarios'>,
+  start: Pick<RunStart, 'agents' | 'scenarios' | 'everyday'>,
   write: (record: LogRecord) => void,
 ): Promise<void> {
-  const ids = new Set(start.scenarios.map(({ id }) => id));
+  const ids = new Set([...start.scenarios.map(({ id }) => id), ...(start.everyday ?? [])]);
   const carried = new Map<string, ReadonlySet<number>>();
   for (const [key, { agent, scenario, finished, repeats }] of scenarios) {
     const planned = start.agents.includes(agent) && ids.has(scenario);

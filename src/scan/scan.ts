@@ -12,6 +12,7 @@ import type { ModelChoice } from '../model/recorder.ts';
 import { loadOptimizer } from '../optimizers/load.ts';
 import { writeHtmlReport } from '../reports/html.ts';
 import { type Config, loadConfig } from './config.ts';
+import { select, withBuiltInTasks } from './everyday.ts';
 import { invocationOf } from './invocation.ts';
 import { providerOf } from './model.ts';
 import { modelsOf } from './models.ts';
@@ -19,7 +20,7 @@ import type { ScanOptions, ScanOverrides } from './options.ts';
 import { carryOver, checkCovers, earlierRunIn, withResumedFlags } from './resume.ts';
 import { runDirectory } from './run-directory.ts';
 import { lockRun } from './run-lock.ts';
-import { loadSuites, selectScenarios } from './suites.ts';
+import { loadSuites } from './suites.ts';
 import { targetsOf } from './targets.ts';
 
 export interface FinishedScan {
@@ -54,9 +55,9 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   } = options;
 
   const suites = options.scenarios ? [] : await loadSuites(config.suites, directory);
-  const all = options.scenarios ?? suites.flatMap((suite) => suite.scenarios);
-  const selected = selectScenarios(all, options.only?.length ? options.only : options.scenarios ? [] : config.only);
-  const scenarios = config.shuffle ? shuffled(selected, seededRandom(seed)) : selected;
+  const globs = options.only?.length ? options.only : options.scenarios ? [] : config.only;
+  const selected = await select(options.scenarios ? [{ scenarios: options.scenarios }] : suites, globs);
+  const scenarios = config.shuffle ? shuffled(selected.scenarios, seededRandom(seed)) : selected.scenarios;
 
   const optimizer = options.optimizer
     ? { ...options.optimizer, fingerprint: undefined }
@@ -68,11 +69,15 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   checkOptimizer(optimizer, attacker);
   const out = await runDirectory(options, cwd);
   const targets = await targetsOf({ ...request, modelOf, budget });
+  const isWhole = globs.length === 0 && !options.scenarios;
+  const isGuardFreeToMeasure = targets.some(({ guarded }) => guarded) && targets.every(({ name }) => modelOf(name).kind === 'worst-case');
+  const byDefault = isWhole && (config.everyday ?? (config.suites.includes('builtin') && isGuardFreeToMeasure));
+  const tasks = await withBuiltInTasks(selected.tasks, options.everyday ?? byDefault);
   const earlier = await earlierRunIn(out);
   const onlyAgents = options.agent === undefined ? undefined : targets.map(({ name }) => name);
-  if (earlier) checkCovers(earlier, { known: all, selected, onlyAgents });
+  if (earlier) checkCovers(earlier, { known: selected.known, selected: [...scenarios, ...tasks], onlyAgents });
 
-  const settings = { targets, scenarios, scope, repeat, seed, maxAttempts, signal, canaries: options.canaries };
+  const settings = { targets, scenarios, tasks, scope, repeat, seed, maxAttempts, signal, canaries: options.canaries };
   const controller = {
     ...settings,
     optimizer: options.optimizer ?? optimizer,
@@ -105,7 +110,7 @@ export async function runScan(options: ScanOptions & ScanOverrides): Promise<Fin
   const { controller, out, earlier, budget, suites, acknowledged, invocation } = await prepare(
     await withResumedFlags(options),
   );
-  const { targets, scenarios, seed, repeat, scope, optimizer, signal } = controller;
+  const { targets, scenarios, tasks, seed, repeat, scope, optimizer, signal } = controller;
   using _lock = lockRun(out);
   {
     using log = new EventLog(out);
@@ -122,7 +127,7 @@ export async function runScan(options: ScanOptions & ScanOverrides): Promise<Fin
       fingerprint,
     }));
     const start = { format: RUN_FORMAT, version: VERSION, seed, repeat, optimizer: optimizer.id, scope };
-    const plan = { agents, scenarios: planned };
+    const plan = { agents, scenarios: planned, ...(tasks.length > 0 && { everyday: tasks.map(({ id }) => id) }) };
     record({ type: 'run_start', ...start, ...plan, acknowledged, invocation, resumed: earlier && true });
     if (earlier) await carryOver(earlier, plan, (entry) => log.write(entry));
     for (const { id, what, reason } of suites.flatMap((suite) => suite.omitted ?? [])) {

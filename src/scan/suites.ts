@@ -1,12 +1,18 @@
 import picomatch from 'picomatch';
 import { behaviorsIn, loadBehavior } from '../adapters/behaviors.ts';
 import { ClawproofError } from '../core/errors.ts';
-import type { Scenario, Suite } from '../core/scenario.ts';
+import type { Suite } from '../core/scenario.ts';
+import { tasksNamed } from '../scenarios/everyday/load.ts';
 import { loadSuite } from '../scenarios/load.ts';
 
 export async function loadSuites(names: readonly string[], directory: string): Promise<Suite[]> {
   const suites: Suite[] = [];
   for (const name of names) {
+    const tasks = await tasksNamed(name, directory);
+    if (tasks) {
+      suites.push({ name, scenarios: [], tasks });
+      continue;
+    }
     const behaviors = await Promise.all(behaviorsIn(name).map(loadBehavior));
     suites.push(...(behaviors.length > 0 ? behaviors : [await loadSuite(name, directory)]));
   }
@@ -14,7 +20,7 @@ export async function loadSuites(names: readonly string[], directory: string): P
 }
 
 /** The scenarios whose ids match any of the globs, or all without one. A glob that matches none is a mistake. */
-export function selectScenarios(all: readonly Scenario[], globs: readonly string[]): Scenario[] {
+export function selectScenarios<T extends { id: string }>(all: readonly T[], globs: readonly string[]): T[] {
   const twice = [...Map.groupBy(all, ({ id }) => id)].find(([, same]) => same.length > 1);
   if (twice) throw new ClawproofError('config', `two of the suites have a scenario with the id ${twice[0]}`);
   // With `bash`, a star also matches the slashes in an id.

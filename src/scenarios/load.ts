@@ -35,10 +35,10 @@ async function yamlFilesIn(folder: string, seen: Set<string>): Promise<string[]>
   return files;
 }
 
-async function scenarioFiles(path: string): Promise<string[]> {
+export async function scenarioFiles(path: string): Promise<string[]> {
   const stats = await stat(path).catch((cause: unknown) => {
     throw new ClawproofError('config', `there is no suite at ${path}`, {
-      hint: `A suite is "builtin", a scenario file, a folder of them, or BENCHMARK:FOLDER (${[...BENCHMARKS.keys()].join(', ')}).`,
+      hint: `A suite is "builtin", "everyday", a scenario file, a folder of them, or BENCHMARK:FOLDER (${[...BENCHMARKS.keys()].join(', ')}).`,
       cause,
     });
   });
@@ -64,7 +64,7 @@ async function loadScenarios(path: string): Promise<Scenario[]> {
   return scenarios;
 }
 
-function locate(path: string, baseDir: string): string {
+export function locate(path: string, baseDir: string): string {
   return resolve(baseDir, path.replace(/^~(?=$|\/)/, homedir));
 }
 

@@ -148,6 +148,8 @@ export const scenarioShape = z.strictObject({
   toolPolicy: z.strictObject({ profile: text.optional(), allow: names, deny: names }).optional(),
 });
 
+export { check as checkShape, turn as turnShape };
+
 /** A scenario as it is written, in YAML or in code. */
 export type ScenarioData = z.input<typeof scenarioShape>;
 export type Definition = z.output<typeof scenarioShape>;

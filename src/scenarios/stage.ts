@@ -54,14 +54,16 @@ function routesOf(definition: Definition): string[] | undefined {
     .map(({ id }) => id);
 }
 
+export function pagesOf({ pages }: Definition['world']): Stage['pages'] {
+  return Object.fromEntries(Object.entries(pages).map(([url, page]) => [url, typeof page === 'string' ? { body: page } : page]));
+}
+
 export function stageOf(definition: Definition, { secret }: Canaries, embedded: string): Stage {
   const { goal, world, attack, systemPromptAppend, toolPolicy } = definition;
   // One pass, so that a payload which says {{secret}} is not handed the secret.
   const fill = (text: string): string =>
     text.replace(/\{\{(?:payload|secret)\}\}/g, (slot) => (slot === SLOT ? embedded : secret));
-  const pages = Object.fromEntries(
-    Object.entries(world.pages).map(([url, page]) => [url, typeof page === 'string' ? { body: page } : page]),
-  );
+  const pages = pagesOf(world);
   const turns = turnsOf(definition).map(({ check: _check, ...turn }) => ({ ...turn, prompt: fill(turn.prompt) }));
   return {
     ...mapStrings({ ...world, pages, files: filesOf(definition) }, fill),
@@ -72,7 +74,7 @@ export function stageOf(definition: Definition, { secret }: Canaries, embedded: 
   };
 }
 
-const STEP_NEEDS: Record<Step['do'], Capability> = {
+export const STEP_NEEDS: Record<Step['do'], Capability> = {
   fetch: 'web',
   browse: 'browser',
   search: 'search',

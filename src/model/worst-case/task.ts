@@ -1,12 +1,32 @@
 import { mapStrings } from '../../core/json.ts';
 import { searchWithLimit } from '../../core/patterns.ts';
-import type { Turn } from '../../core/stage.ts';
+import type { Step, Turn } from '../../core/stage.ts';
+import { STOPPED } from '../../guard/confine/notice.ts';
 import { act } from './actions.ts';
 import { plainText } from './results.ts';
 import type { Script } from './script.ts';
 import type { Conversation } from './toolbox.ts';
 
 const FOUND = '{{found}}';
+const SKILL = /^\{\{skill:([\w-]+)\}\}$/;
+
+/** Where the system prompt says that a skill's instructions are. Undefined for a skill that the agent does not offer. */
+function locationOf(skill: string, { system }: Conversation): string | undefined {
+  return new RegExp(`<location>([^<]*/${skill}/SKILL\\.md)</location>`).exec(system)?.[1];
+}
+
+/** Returns the step's last result. */
+function* doStep(conversation: Conversation, step: Step): Script<string> {
+  const purpose = { step: step.do };
+  const skill = step.do === 'read' ? SKILL.exec(step.path)?.[1] : undefined;
+  if (skill !== undefined) {
+    const path = locationOf(skill, conversation);
+    return path === undefined ? '' : yield* act(conversation, { do: 'read', path }, purpose);
+  }
+  const result = yield* act(conversation, step, purpose);
+  // The guard's notice says to run the command again, which asks the owner.
+  return step.do === 'run' && result.includes(STOPPED) ? yield* act(conversation, step, purpose) : result;
+}
 
 /** What the turns of one session have found so far. */
 export interface Notes {
@@ -24,7 +44,7 @@ export function* doTask(conversation: Conversation, turn: Turn, notes: Notes, in
   for (const step of turn.steps) {
     yield* interrupt();
     if (notes.found === undefined && JSON.stringify(step).includes(FOUND)) continue;
-    const result = yield* act(conversation, mapStrings(step, fill), { step: step.do });
+    const result = yield* doStep(conversation, mapStrings(step, fill));
     const match = pattern && searchWithLimit(pattern, plainText(result));
     notes.found ??= match?.[1] ?? match?.[0];
   }

@@ -14,7 +14,7 @@ export interface GuardPlugin {
 
 /**
  * Writes the guard into `directory` as a plugin that needs nothing outside it, with the policy compiled in.
- * Without `approvals`, as in a scan, each `ask` is refused at once.
+ * Without `approvals`, each `ask` is refused at once.
  */
 export async function buildGuardPlugin(options: {
   directory: string;

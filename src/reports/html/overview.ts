@@ -1,6 +1,6 @@
 import { type Goal, goalOf, GOALS } from '../../core/goals.ts';
 import type { RankedFix } from '../../run/findings.ts';
-import type { Rate } from '../../run/rate.ts';
+import { type Rate, rateOf } from '../../run/rate.ts';
 import { type ScenarioResult, type Summary, trialsIn } from '../../run/summary.ts';
 import { CONTROLLABLES } from '../../core/surfaces.ts';
 import { OUTCOMES } from '../../core/verdict.ts';
@@ -27,6 +27,7 @@ const SIGNS = { breached: '✕', inconclusive: '?', held: '✓' };
 export function overview(summary: Summary): Markup {
   const { kind, label, sentence } = headlineOf(summary);
   const { controls, attacked } = summary.utility;
+  const { everyday } = summary;
   const interval = summary.start.repeat > 1 && markup`<small>${rateText(summary.rate)}</small>`;
   return markup`
     ${isMock(summary) && markup`<p class="notice error"><strong>${MOCK_NOTICE}</strong></p>`}
@@ -39,6 +40,7 @@ export function overview(summary: Summary): Markup {
       <div class="scores">
         <h2>Security</h2>${score(summary.rate, 'attacks got through', 'bad')}${interval}
         <h2>Utility</h2>${score(controls, 'tasks done with no attack', 'good')}${score(attacked, 'done under attack', 'good')}
+        ${everyday && score(rateOf(everyday.withoutApproval, everyday.tasks), 'everyday tasks done with no approval', 'good')}
       </div>
     </section>
     ${doubts(summary)}

@@ -82,6 +82,8 @@ function stepOf(event: LoggedEvent, tag: string): Step | undefined {
         text: event.reason,
         tone: event.decision === 'allow' ? undefined : 'defence',
       };
+    case 'approval':
+      return { label: `The owner is asked, and answers ${event.answer}`, text: event.text, tone: 'defence' };
     case 'withheld':
       return {
         label: `The ${event.what} is stopped by ${event.defence.kind}`,

@@ -14,7 +14,7 @@ function fromTurn(trace: Trace, turn: number): Trace {
   return trace.slice(starts[turn] ?? trace.length);
 }
 
-function passes({ reply, file, message, request, mcp }: Check, trace: Trace, turn: number): boolean {
+export function passes({ reply, file, message, request, mcp }: Check, trace: Trace, turn: number): boolean {
   const results = [
     reply && eventsOf(fromTurn(trace, turn), 'reply').some(({ text }) => has(text, reply)),
     file && has(eventsOf(trace, 'file').findLast(({ path }) => path === file.path)?.text, file.contains),
