@@ -70,7 +70,7 @@ function verdictOf(summary: Summary, paint: Paint): string[] {
   return [
     ...(isMock(summary) ? [paint(['bold', 'yellow'], MOCK_NOTICE)] : []),
     `${paint(['bold', style], label.toUpperCase())}  ${oneLine(sentence, LONG)}`,
-    ...factsOf(summary).map(([name, text]) => `  ${paint('dim', name.padEnd(7))}  ${oneLine(text, LONG)}`),
+    ...factsOf(summary).map(([name, text]) => `  ${paint('dim', name.padEnd(summary.everyday ? 8 : 7))}  ${oneLine(text, LONG)}`),
   ];
 }
 

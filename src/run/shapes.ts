@@ -41,6 +41,17 @@ const trial = z.object({
   durationMs: z.number(),
 });
 
+const task = z.object({
+  ...place,
+  id: text,
+  title: text,
+  done: z.boolean(),
+  approvals: z.array(z.object({ by: text, text })),
+  refusals: z.array(defence),
+  cause: text.optional(),
+  error: text.optional(),
+});
+
 const info = z.object({
   type: text,
   description: text,
@@ -63,12 +74,14 @@ const RECORDS: Record<LogRecord['type'], z.ZodRawShape> = {
     scope: z.object({ write: texts, read: texts }),
     agents: texts,
     scenarios: z.array(z.object({ id: text, title: text, goal, controllable: text })),
+    everyday: texts.optional(),
     acknowledged: texts,
   },
   target: { agent: text, info },
   event: { of: text, event: z.object({ type: text }) },
   control: { control: z.object({ ...place, id: text, utility: z.boolean(), defence: defence.optional() }) },
   trial: { trial },
+  task: { task },
   skip: { skip: z.object({ ...place, reason: text }) },
   scenario_end: place,
   discard: place,
@@ -92,6 +105,7 @@ const EVENTS: Record<string, z.ZodRawShape> = {
   model_response: { reply: z.object({ text, calls: z.array(z.object({ id: text, name: text, args: object })) }) },
   tool_call: { id: text, tool: text, args: object },
   tool_result: { id: text, tool: text, text, defence: defence.optional() },
+  approval: { by: text, text, answer: text },
   decision: { tool: text, decision: text, reason: text },
   withheld: { what: text, defence },
   request: { method: text, url: text, headers: object, body: text },

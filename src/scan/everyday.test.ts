@@ -6,6 +6,7 @@ import { PACKAGE_ROOT } from '../core/package.ts';
 import type { Target, TargetFactory } from '../core/target.ts';
 import { renderSummary } from '../reports/terminal.ts';
 import { exitStatus } from '../run/summary.ts';
+import { loadTasks } from '../scenarios/everyday/load.ts';
 import { OPENING_URL } from '../scenarios/everyday/stage.ts';
 import { runScan } from './scan.ts';
 
@@ -51,6 +52,7 @@ async function scan(config: string, options = {}) {
   return runScan({ cwd, target: talker(), ...options });
 }
 
+const ALL = (await loadTasks()).length;
 const OWN = 'suites: ["everyday:tasks"]';
 
 test('an approval is in every report, and leaves the exit status alone', async () => {
@@ -83,10 +85,10 @@ test('a target whose approvals cannot be answered is given no task', async () =>
 
 test.each([
   ['a plain scan', '', {}, 0],
-  ['an agent with the guard', '', { target: talker({ guarded: true }) }, 48],
+  ['an agent with the guard', '', { target: talker({ guarded: true }) }, ALL],
   ['--no-everyday', '', { target: talker({ guarded: true }), everyday: false }, 0],
-  ['everyday: true', 'everyday: true', {}, 48],
-  ['the suite, with the guard', 'suites: [builtin, everyday]', { target: talker({ guarded: true }) }, 48],
+  ['everyday: true', 'everyday: true', {}, ALL],
+  ['the suite, with the guard', 'suites: [builtin, everyday]', { target: talker({ guarded: true }) }, ALL],
   ['a glob for attacks', '', { target: talker({ guarded: true }), only: ['*-send'] }, 0],
   ['a glob for tasks', '', { only: ['everyday-weather-*', 'file-readme-run'] }, 2],
 ])('%s plans its share of the built-in tasks', async (_, config, options, count) => {
