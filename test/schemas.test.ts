@@ -16,7 +16,8 @@ test('schemas/ is current; `node scripts/schemas.ts` writes it', () => {
 });
 
 test.each([
-  ['scenario', 'suites/**/*.yaml'],
+  ['scenario', 'suites/{builtin,behaviors}/**/*.yaml'],
+  ['task', 'suites/everyday/**/*.yaml'],
   ['guard', 'bench/policies/*.yaml'],
   ['projects', 'examples/jobs/projects.yaml'],
 ])('the %s schema accepts %s, and no unknown key', (name, glob) => {
