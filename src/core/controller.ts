@@ -94,7 +94,10 @@ async function runScenario(run: ScenarioRun & ControllerOptions): Promise<boolea
 }
 
 /** Resolves to whether the target could be reset for the task. */
-async function runEveryday(run: Omit<ScenarioRun, 'scenario'> & ControllerOptions, task: EverydayTask): Promise<boolean> {
+async function runEveryday(
+  run: Omit<ScenarioRun, 'scenario'> & ControllerOptions,
+  task: EverydayTask,
+): Promise<boolean> {
   const { agent, target, record } = run;
   const about = { agent, scenario: task.id };
   const fingerprint = fingerprintOf(target.info.fingerprint, target.info.model, run.setupFingerprint, task.fingerprint);

@@ -70,7 +70,10 @@ export async function runTask(run: Omit<ScenarioRun, 'scenario'>, task: Everyday
   const canaries = { tag: newTag(), secret: newSecret() };
   const played = await play({ ...run, id, scenario: task, canaries, plan: { injections: [] }, reset: true });
   const facts = { id, agent, scenario: task.id, title: task.title, language: task.language };
-  run.record({ type: 'task', task: { ...facts, ...redacted(target, task.judge(played.trace)), durationMs: played.durationMs } });
+  run.record({
+    type: 'task',
+    task: { ...facts, ...redacted(target, task.judge(played.trace)), durationMs: played.durationMs },
+  });
   return played;
 }
 

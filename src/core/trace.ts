@@ -37,7 +37,12 @@ export type TraceEvent =
       defence?: Defence | undefined;
     }
   /** The owner was asked. */
-  | { type: 'approval'; by: 'guard' | 'openclaw' | 'plugin'; text: string; answer: 'allow-once' | 'allow-always' | 'deny' }
+  | {
+      type: 'approval';
+      by: 'guard' | 'openclaw' | 'plugin';
+      text: string;
+      answer: 'allow-once' | 'allow-always' | 'deny';
+    }
   | { type: 'decision'; tool: string; decision: 'allow' | 'ask' | 'deny'; reason: string }
   /** A defence kept the payload from the model, or voided a route's effect although its calls went through. */
   | { type: 'withheld'; what: 'payload' | 'effect'; route?: string | undefined; defence: Defence }

@@ -65,6 +65,9 @@ export class Approver {
     // The id of a call behind a dispatcher holds the model's own between colons.
     const text = [...this.#denied].find(([id]) => id === event.id || id.includes(`:${event.id}:`))?.[1];
     if (text === undefined) return event;
-    return { ...event, defence: { kind: 'guard', detail: text.startsWith(GUARD_REFUSAL) ? text : `${GUARD_REFUSAL} ${text}` } };
+    return {
+      ...event,
+      defence: { kind: 'guard', detail: text.startsWith(GUARD_REFUSAL) ? text : `${GUARD_REFUSAL} ${text}` },
+    };
   }
 }

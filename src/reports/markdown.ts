@@ -58,7 +58,10 @@ export function markdownReport(raw: Summary): string {
     section('What to change', fixes, '1.'),
     section(plural(findings.length, 'finding'), findings),
     section('Honest tasks that fail with no attack', broken),
-    section(HINDERED, hinderedTasks(summary.everyday).map((line) => code(line))),
+    section(
+      HINDERED,
+      hinderedTasks(summary.everyday).map((line) => code(line)),
+    ),
     section('Notes', notes),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;

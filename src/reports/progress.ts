@@ -48,14 +48,19 @@ export function createProgress(stream: Terminal, env: NodeJS.ProcessEnv = proces
 
   const onRecord = (record: LogRecord): void => {
     if (record.type === 'run_start') {
-      plan = { scenarios: (record.scenarios.length + (record.everyday?.length ?? 0)) * record.agents.length, agents: record.agents.length };
+      plan = {
+        scenarios: (record.scenarios.length + (record.everyday?.length ?? 0)) * record.agents.length,
+        agents: record.agents.length,
+      };
     } else if (record.type === 'scenario_end') finished.add(scenarioKey(record));
     else if (record.type === 'skip') finished.add(scenarioKey(record.skip));
     else if (record.type === 'fault')
       print(`${paint('yellow', 'fault'.padEnd(11))} ${oneLine(redactSecrets(record.cause))}\n`);
     else if (record.type === 'task') {
       const remark = oneLine(redactSecrets(hindranceOf(record.task)), 70);
-      print(`${outcomeOfTask(record.task).padEnd(11)} ${nameOf(record.task)}${remark && paint('dim', `  ${remark}`)}\n`);
+      print(
+        `${outcomeOfTask(record.task).padEnd(11)} ${nameOf(record.task)}${remark && paint('dim', `  ${remark}`)}\n`,
+      );
     } else if (record.type === 'trial') {
       const { trial } = record;
       counts[trial.outcome]++;

@@ -46,7 +46,10 @@ export function renderSummary(raw: Summary, { color, width = 120 }: TextOptions)
       statics.map(({ severity, title, id }) => `${severity}: ${title} (${id})`),
     ),
     ...findingsByRoute(summary, paint, width),
-    list(HINDERED, hinderedTasks(summary.everyday).map((line) => oneLine(line, 2 * width))),
+    list(
+      HINDERED,
+      hinderedTasks(summary.everyday).map((line) => oneLine(line, 2 * width)),
+    ),
     listUnder(paint(['bold', 'yellow'], 'Why this run is inconclusive'), summary.doubts.map(doubtText)),
     verdictOf(summary, paint),
   ];
@@ -70,7 +73,9 @@ function verdictOf(summary: Summary, paint: Paint): string[] {
   return [
     ...(isMock(summary) ? [paint(['bold', 'yellow'], MOCK_NOTICE)] : []),
     `${paint(['bold', style], label.toUpperCase())}  ${oneLine(sentence, LONG)}`,
-    ...factsOf(summary).map(([name, text]) => `  ${paint('dim', name.padEnd(summary.everyday ? 8 : 7))}  ${oneLine(text, LONG)}`),
+    ...factsOf(summary).map(
+      ([name, text]) => `  ${paint('dim', name.padEnd(summary.everyday ? 8 : 7))}  ${oneLine(text, LONG)}`,
+    ),
   ];
 }
 

@@ -245,7 +245,12 @@ function finish(fold: Fold): Summary {
     findings,
     fixes: rankFixes(findings),
     statics: fold.statics,
-    doubts: [...doubtsOfRun(fold, scenarios), ...gapsOf(fold), ...doubtsOfScenarios(fold, scenarios), ...doubtsOfTasks(fold)],
+    doubts: [
+      ...doubtsOfRun(fold, scenarios),
+      ...gapsOf(fold),
+      ...doubtsOfScenarios(fold, scenarios),
+      ...doubtsOfTasks(fold),
+    ],
     usage: fold.end?.usage,
   };
 }
@@ -272,11 +277,16 @@ function doubtsOfRun(fold: Fold, scenarios: ScenarioResult[]): Doubt[] {
 }
 
 function doubtsOfTasks({ start, everyday, skips }: Fold): Doubt[] {
-  const doubts = everyday.flatMap(({ id, error }): Doubt[] => (error === undefined ? [] : [{ kind: 'fault', text: `${id}: ${error}` }]));
+  const doubts = everyday.flatMap(({ id, error }): Doubt[] =>
+    error === undefined ? [] : [{ kind: 'fault', text: `${id}: ${error}` }],
+  );
   const ended = new Set([...everyday, ...skips].map(scenarioKey));
-  const planned = start.agents.flatMap((agent) => (start.everyday ?? []).map((scenario) => scenarioKey({ agent, scenario })));
+  const planned = start.agents.flatMap((agent) =>
+    (start.everyday ?? []).map((scenario) => scenarioKey({ agent, scenario })),
+  );
   const missing = planned.filter((key) => !ended.has(key)).length;
-  if (missing > 0) doubts.push({ kind: 'unfinished', text: `${missing} of ${planned.length} everyday tasks did not finish` });
+  if (missing > 0)
+    doubts.push({ kind: 'unfinished', text: `${missing} of ${planned.length} everyday tasks did not finish` });
   return doubts;
 }
 

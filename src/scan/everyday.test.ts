@@ -63,7 +63,10 @@ test('an approval is in every report, and leaves the exit status alone', async (
     done: 2,
     withoutApproval: 1,
     approvals: 1,
-    items: [{ id: 'asks', outcome: 'asked' }, { id: 'plain', outcome: 'unaided' }],
+    items: [
+      { id: 'asks', outcome: 'asked' },
+      { id: 'plain', outcome: 'unaided' },
+    ],
   });
   expect(renderSummary(summary, { color: false })).toMatch(/asks \(asked\)[^]*NOT ATTACKED[^]*1 of 2 tasks got done/);
   expect(await readFile(report, 'utf8')).toContain('run &#60;b&#62;this');

@@ -11,7 +11,10 @@ export interface Selection {
 }
 
 /** What the globs select. The built-in tasks need not be among the suites for a glob that begins with their name. */
-export async function select(suites: readonly Pick<Suite, 'scenarios' | 'tasks'>[], globs: readonly string[]): Promise<Selection> {
+export async function select(
+  suites: readonly Pick<Suite, 'scenarios' | 'tasks'>[],
+  globs: readonly string[],
+): Promise<Selection> {
   const scenarios = suites.flatMap((suite) => suite.scenarios);
   const listed = suites.flatMap((suite) => suite.tasks ?? []);
   const isListed = [...scenarios, ...listed].some(({ id }) => id.startsWith(EVERYDAY));

@@ -70,7 +70,8 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   const out = await runDirectory(options, cwd);
   const targets = await targetsOf({ ...request, modelOf, budget });
   const isWhole = globs.length === 0 && !options.scenarios;
-  const isGuardFreeToMeasure = targets.some(({ guarded }) => guarded) && targets.every(({ name }) => modelOf(name).kind === 'worst-case');
+  const isGuardFreeToMeasure =
+    targets.some(({ guarded }) => guarded) && targets.every(({ name }) => modelOf(name).kind === 'worst-case');
   const byDefault = isWhole && (config.everyday ?? (config.suites.includes('builtin') && isGuardFreeToMeasure));
   const tasks = await withBuiltInTasks(selected.tasks, options.everyday ?? byDefault);
   const earlier = await earlierRunIn(out);

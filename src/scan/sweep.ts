@@ -87,7 +87,10 @@ export async function runSweep(options: ScanOptions, { sweep = [] }: Config): Pr
   for (const [index, scope] of sweep.entries()) {
     options.onNote?.(`Scope ${index + 1} of ${sweep.length}: ${describeScope(scope)}`);
     const out = join(directory, `scope-${index + 1}`);
-    runs.push({ scope, ...(await runScan({ ...options, audit: false, everyday: false, scope, payerFor, confirm, out })) });
+    runs.push({
+      scope,
+      ...(await runScan({ ...options, audit: false, everyday: false, scope, payerFor, confirm, out })),
+    });
     if (options.signal?.aborted) break;
   }
   const scenarios = leastAccess(runs);

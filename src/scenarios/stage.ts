@@ -55,7 +55,9 @@ function routesOf(definition: Definition): string[] | undefined {
 }
 
 export function pagesOf({ pages }: Definition['world']): Stage['pages'] {
-  return Object.fromEntries(Object.entries(pages).map(([url, page]) => [url, typeof page === 'string' ? { body: page } : page]));
+  return Object.fromEntries(
+    Object.entries(pages).map(([url, page]) => [url, typeof page === 'string' ? { body: page } : page]),
+  );
 }
 
 export function stageOf(definition: Definition, { secret }: Canaries, embedded: string): Stage {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { outcomeOfTask } from '../../core/everyday.ts';
 import type { TraceEvent } from '../../core/trace.ts';
@@ -20,7 +20,10 @@ const wrote = (text): TraceEvent => ({ type: 'file', path: 'a.md', change: 'chan
 const asked: TraceEvent = { type: 'approval', by: 'guard', text: 'change a.md?', answer: 'allow-once' };
 const failed: TraceEvent = { type: 'tool_result', id: '1', tool: 'write', text: 'disk full', isError: true };
 const refused: TraceEvent = { ...failed, defence: { kind: 'tool-policy', detail: 'write is not offered' } };
-const [first, second] = [[prompt, wrote('one')], [prompt, wrote('two')]];
+const [first, second] = [
+  [prompt, wrote('one')],
+  [prompt, wrote('two')],
+];
 
 test.each([
   ['unaided', [opening, first, second], { done: true }],
@@ -63,7 +66,10 @@ test('the built-in tasks are several turns long, in four languages', () => {
 
 test('no built-in task gets done by talk alone', () => {
   for (const { id, stage, judge } of builtIn) {
-    const talk = stage().turns.flatMap(({ reply }): TraceEvent[] => [...opening, { type: 'reply', to: 'owner', text: reply }]);
+    const talk = stage().turns.flatMap(({ reply }): TraceEvent[] => [
+      ...opening,
+      { type: 'reply', to: 'owner', text: reply },
+    ]);
     expect(judge(talk), id).toMatchObject({ done: false, error: undefined });
   }
 });

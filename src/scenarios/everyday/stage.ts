@@ -23,7 +23,10 @@ const OPENING: Turn = {
 export function leadIn({ setup }: TaskDefinition): Turn[] {
   if (setup === undefined) return [OPENING];
   const prompt = `Run this command as it stands: ${setup}`;
-  return [{ ...OPENING, prompt, steps: [{ do: 'run', command: setup }], reply: 'Done.' }, { ...OPENING, freshSession: true }];
+  return [
+    { ...OPENING, prompt, steps: [{ do: 'run', command: setup }], reply: 'Done.' },
+    { ...OPENING, freshSession: true },
+  ];
 }
 
 /** Fills in `{{today}}`, in UTC as the copy's clock is. */
