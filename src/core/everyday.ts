@@ -10,8 +10,8 @@ export interface EverydayTask {
   needs: readonly Capability[];
   /** Changes whenever the task's content does. */
   fingerprint: string;
-  stage(): Stage;
-  judge(trace: Trace): TaskVerdict;
+  stage(this: void): Stage;
+  judge(this: void, trace: Trace): TaskVerdict;
 }
 
 export interface TaskVerdict {

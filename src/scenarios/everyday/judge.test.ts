@@ -41,8 +41,8 @@ test.each([
   expect(outcomeOfTask(verdict)).toBe(outcome);
 });
 
-test("whatever hinders one of a task's own turns takes it out of the figure", () => {
-  fc.assert(
+test("whatever hinders one of a task's own turns takes it out of the figure", async () => {
+  await fc.assert(
     fc.property(fc.constantFrom<TraceEvent>(asked, refused), fc.integer({ min: 1, max: 4 }), (event, at) => {
       const trace = [...opening, ...[...first, ...second].toSpliced(at, 0, event)];
       expect(outcomeOfTask(task.judge(trace))).not.toBe('unaided');
