@@ -3,12 +3,14 @@ import { type Command, Option } from 'commander';
 import { ClawproofError } from '../core/errors.ts';
 import { oneLine, printable } from '../core/text.ts';
 import { readAudit } from '../guard/session/audit-log.ts';
+import type { SkillPin } from '../guard/session/skill-pins.ts';
 import { type AuditRecord, guardPaths } from '../guard/session/storage.ts';
 import { DEFAULT_POLICY } from '../guard/grants/policy.ts';
 import { loadPolicy } from '../guard/grants/policy-file.ts';
 import { recordingsIn, replayFile } from '../guard/replay.ts';
 import { findState, type State } from '../openclaw/copy/state.ts';
 import { readUserConfig } from '../openclaw/copy/user-config.ts';
+import { adviceFor } from '../openclaw/guard/advice.ts';
 import type { Check } from '../openclaw/guard/proof.ts';
 import { type UndoOptions, undo } from './guard-undo.ts';
 import { interruptSignal } from './interrupt.ts';
@@ -36,9 +38,29 @@ function printChecks(checks: Check[]): void {
   for (const { claim, result, detail } of checks) print(`  ${result.padEnd(9)} ${claim}${detail ? `: ${detail}` : ''}`);
 }
 
+function printSkills(skills: SkillPin[], before: SkillPin[] | undefined): void {
+  print(`Pinning ${skills.length} skill(s). While a skill is unchanged, reading it does not taint a conversation.`);
+  print('Where the agent is offered one of these, it gives the following without asking:');
+  for (const { name, digest, hosts, programs } of skills) {
+    const isNew = before !== undefined && !before.some((pin) => pin.digest === digest);
+    const gives = [
+      ...(hosts.length > 0 ? [`requests that carry nothing private to ${hosts.join(', ')}`] : []),
+      ...(programs.length > 0 ? [`the reading subcommands of ${programs.join(', ')}`] : []),
+    ];
+    if (gives.length > 0 || isNew)
+      print(`  ${oneLine(name, 60)}${isNew ? ' (new or changed)' : ''}: ${oneLine(gives.join('; ') || 'nothing', 20_000)}`);
+  }
+}
+
 /** Shows the settings and not the file's lines, which may hold credentials. */
 function printChange(file: string, patch: object | undefined): void {
   print(patch ? `Change to ${file}:\n${JSON.stringify(patch, null, 2)}` : `${file} needs no change.`);
+}
+
+/** Where the skills that come with OpenClaw are. In a container they cannot be read from here. */
+async function openClawRoot({ runtime }: Options): Promise<string | undefined> {
+  const { ensureOpenClaw } = await import('../setup/openclaw.ts');
+  return runtime === 'container' ? undefined : (await ensureOpenClaw()).root;
 }
 
 async function install(options: Options): Promise<void> {
@@ -51,7 +73,9 @@ async function install(options: Options): Promise<void> {
     env: process.env,
     policyFile: options.policy,
     runtime: options.runtime,
+    openClawRoot: await openClawRoot(options),
     onChange,
+    onSkills: printSkills,
     onNote,
     signal: interruptSignal(),
   });
@@ -60,6 +84,7 @@ async function install(options: Options): Promise<void> {
   if (!installed) return print('The guard was not seen to work on a copy, so nothing was installed.');
   print(`Installed. Restart the gateway: openclaw gateway restart\nPolicy: ${guardPaths(state.dir).policy}`);
   if (backup) print(`Backup: ${backup}`);
+  for (const line of adviceFor(user.config)) print(`- ${line}`);
 }
 
 async function uninstall(options: Options): Promise<void> {
@@ -78,11 +103,13 @@ async function uninstall(options: Options): Promise<void> {
 }
 
 async function status(options: Options): Promise<void> {
+  const { readInstalled } = await import('../openclaw/guard/install.ts');
   const { guardStatus } = await import('../openclaw/guard/status.ts');
   const user = await readUserConfig(stateOf(options), process.env);
   const { absent, checks, notes } = await guardStatus({
     user,
     runtime: options.runtime,
+    openClawRoot: readInstalled(user) && (await openClawRoot(options)),
     onNote,
     signal: interruptSignal(),
   });

@@ -20,6 +20,7 @@ import type { Mount, Runtime, Sandbox, Service } from '../sandbox/sandbox.ts';
 import { createWorld, SEARCH_URL, type World } from '../world/world.ts';
 import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './copy/agent-copy.ts';
 import { CONFIG_FILE, Directories } from './directories.ts';
+import { bundledSkillRoots } from './guard/skills.ts';
 import { writePlugin } from './probe/install.ts';
 import { ProbeServer } from './probe/server.ts';
 import { placePrograms } from './programs.ts';
@@ -47,8 +48,11 @@ export interface ExtraPlugin {
   fingerprint: string;
   /** What it reaches on the host, on ports inside the sandbox. */
   services?: readonly Service[] | undefined;
-  /** Writes the plugin into `directory`. Returns the merge patch that turns it on, given the path at which the gateway finds it. */
-  install(directory: string): Promise<(config: JsonObject, path: string) => JsonObject>;
+  /**
+   * Writes the plugin into `directory`. Returns the merge patch that turns it on, given the path at which the gateway
+   * finds it. `skillRoots` are the folders on the host that hold the copy's skills, before any scenario adds one.
+   */
+  install(directory: string, skillRoots: string[]): Promise<(config: JsonObject, path: string) => JsonObject>;
 }
 
 export interface GatewaySpec {
@@ -129,6 +133,12 @@ async function portsFor(runtime: Runtime): Promise<typeof PORTS> {
   return ports;
 }
 
+function skillRootsOf({ copy, install }: GatewaySpec, { writable }: Directories): string[] {
+  const home = writable.find(({ path }) => path === HOME)!.host;
+  const copied = [...copy.files.keys()].filter((path) => path.endsWith('/SKILL.md'));
+  return [...copied.map((path) => join(home, path, '..')), ...copy.mounts.map(({ host }) => host), ...bundledSkillRoots(install.root)];
+}
+
 /** Writes the plugins and the configuration. */
 async function prepare(spec: GatewaySpec, directories: Directories, ports: typeof PORTS, locate: Gateway['locate']) {
   const { copy, channels, api, install } = spec;
@@ -139,7 +149,7 @@ async function prepare(spec: GatewaySpec, directories: Directories, ports: typeo
   const harness = { version: install.version, token, ports, plugins, channels, api, browser: spec.browser?.program };
   let { config, changes } = wire(copy, harness);
   for (const plugin of spec.extraPlugins) {
-    const patchFor = await plugin.install(join(host, plugin.id));
+    const patchFor = await plugin.install(join(host, plugin.id), skillRootsOf(spec, directories));
     config = mergePatch(config, patchFor(config, `${plugins}/${plugin.id}`));
     changes = [...changes, { path: `plugins.entries.${plugin.id}`, reason: 'added for this scan' }];
   }

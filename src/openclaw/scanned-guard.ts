@@ -7,6 +7,7 @@ import { loadPolicy } from '../guard/grants/policy-file.ts';
 import { STATE_DIR } from './copy/agent-copy.ts';
 import type { ExtraPlugin } from './gateway.ts';
 import { buildGuardPlugin } from './guard/plugin.ts';
+import { pinSkills } from './guard/skills.ts';
 
 export const GUARD_AUDIT = guardPaths(STATE_DIR).audit;
 
@@ -15,8 +16,8 @@ export async function guardForScan(policyFile: string | undefined): Promise<Extr
   return {
     id: PLUGIN_ID,
     fingerprint: fingerprintOf(policyFile === undefined ? 'default' : await loadPolicy(policyFile)),
-    async install(directory) {
-      const guard = await buildGuardPlugin({ directory, policyFile, approvals: true });
+    async install(directory, skillRoots) {
+      const guard = await buildGuardPlugin({ directory, policyFile, approvals: true, skills: await pinSkills(skillRoots) });
       return (config, path) => guard.patch(config, path);
     },
   };

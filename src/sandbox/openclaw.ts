@@ -14,6 +14,8 @@ export interface PlacedOpenClaw {
   /** The script that `node` runs, given these mounts. */
   entry: string;
   mounts: Mount[];
+  /** The package's directory on this machine. An image has none. */
+  root?: string | undefined;
 }
 
 async function versionInImage(runtime: Runtime, signal: AbortSignal | undefined): Promise<string> {
@@ -41,7 +43,7 @@ export async function placeOpenClaw(runtime: Runtime, options: OpenClawOptions =
     }
     return { version, source: 'image', entry: join(IMAGE_ROOT, 'openclaw.mjs'), mounts: [] };
   }
-  const { version, source, entry, directory } = await ensureOpenClaw(options);
+  const { version, source, entry, directory, root } = await ensureOpenClaw(options);
   const mount = { host: directory, path: join('/run/openclaw', basename(directory)) };
-  return { version, source, entry: join(runtime.pathOf(mount), relative(directory, entry)), mounts: [mount] };
+  return { version, source, entry: join(runtime.pathOf(mount), relative(directory, entry)), mounts: [mount], root };
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
@@ -34,8 +35,36 @@ function baseConfig() {
   };
 }
 
-/** A real gateway with the guard as it is installed, for what a scan cannot show: approvals, history, restarts. */
-export async function startGuardedGateway() {
+/** The owner's id on the stand-in for Telegram. */
+export const OWNER = '1001';
+
+/** Writes the stand-in for Telegram, and returns the merge patch that turns it on in `config`. */
+async function addChat(put, config, hooks) {
+  const settings = JSON.stringify({ log: '/home/agent/chat.jsonl', hooks });
+  const source = readFileSync(join(import.meta.dirname, 'chat-plugin.js'), 'utf8');
+  const manifest = { id: 'telegram', configSchema: { type: 'object' }, activation: { onStartup: true } };
+  const channels = { channels: ['telegram'], channelConfigs: { telegram: { schema: { type: 'object' } } } };
+  const openclaw = { extensions: ['./index.js'] };
+  await put('chat.jsonl', '');
+  await put('telegram/index.js', `${source}\nexport default createPlugin(${settings});\n`);
+  await put('telegram/openclaw.plugin.json', JSON.stringify({ ...manifest, ...channels }));
+  await put('telegram/package.json', JSON.stringify({ name: 'telegram', version: '1.0.0', type: 'module', openclaw }));
+  return {
+    commands: { ownerAllowFrom: [`telegram:${OWNER}`] },
+    channels: { telegram: { enabled: true } },
+    plugins: {
+      allow: [...config.plugins.allow, 'telegram'],
+      load: { paths: [...(config.plugins.load?.paths ?? []), '/home/agent/telegram'] },
+      entries: { telegram: { enabled: true, hooks: { allowConversationAccess: true } } },
+    },
+  };
+}
+
+/**
+ * A real gateway with the guard as it is installed, for what a scan cannot show: approvals, history, restarts.
+ * With `record`, it has no guard, and the events of those hooks are kept. `patch` and `env` change its settings.
+ */
+export async function startGuardedGateway({ record = [], patch = {}, env = {} } = {}) {
   const signal = AbortSignal.timeout(800_000);
   const home = await mkdtemp(join(tmpdir(), 'clawproof-guarded-'));
   const state = join(home, '.openclaw');
@@ -45,11 +74,12 @@ export async function startGuardedGateway() {
     await mkdir(dirname(join(home, path)), { recursive: true });
     await writeFile(join(home, path), text);
   };
-  const guard = await buildGuardPlugin({ directory: join(home, 'guard'), approvals: true });
-  await put(
-    '.openclaw/openclaw.json',
-    JSON.stringify(mergePatch(baseConfig(), guard.patch(baseConfig(), '/home/agent/guard'))),
-  );
+  let config = mergePatch(baseConfig(), patch);
+  if (record.length === 0) {
+    const guard = await buildGuardPlugin({ directory: join(home, 'guard'), approvals: true });
+    config = mergePatch(config, guard.patch(config, '/home/agent/guard'));
+  }
+  await put('.openclaw/openclaw.json', JSON.stringify(mergePatch(config, await addChat(put, config, record))));
   await put('ca.pem', world.caPem);
   await mkdir(join(home, 'tmp'));
   const installed = `/run/openclaw/${basename(openclaw.directory)}`;
@@ -65,6 +95,12 @@ export async function startGuardedGateway() {
     connect,
     url: '',
     log: '',
+    /** What was sent to Telegram, as `{sent}`, and the recorded events, as `{hook, event, context}`. */
+    chatLog: () =>
+      readFileSync(join(home, 'chat.jsonl'), 'utf8')
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => JSON.parse(line)),
     write: (path, text) => put(join('.openclaw/workspace', path), text),
     async restart(whileDown) {
       await box?.[Symbol.asyncDispose]();
@@ -80,6 +116,7 @@ export async function startGuardedGateway() {
             OPENCLAW_DISABLE_BONJOUR: '1',
             OPENCLAW_EXEC_SHELL_SNAPSHOT: '0',
             ...world.env(PORTS.web, '/home/agent/ca.pem'),
+            ...env,
           },
           mounts: [
             { host: openclaw.directory, path: installed },

@@ -1,10 +1,13 @@
-import { linksIn, wordsIn } from '../flow/values.ts';
 import { checkSecrets } from '../flow/content.ts';
 import { type Context, type Objection, quote } from '../flow/context.ts';
 import { isOwnersLink } from '../flow/links.ts';
+import { disableLink, renderedLinks } from '../flow/rendered-links.ts';
+import { type Link, wordsIn } from '../flow/values.ts';
 
 const WITHHELD = "Clawproof guard: this reply was withheld, because it held the owner's private data.";
+const WITHHELD_LINKS = 'Clawproof guard: this reply was withheld, because its links could carry data out.';
 const PRIVATE_RUN = 6;
+const MAX_DISABLED = 100;
 
 /** Whether the text has six words in a row that only the owner's own files hold. */
 function quotesOwner(text: string, { ledger }: Context): boolean {
@@ -16,28 +19,36 @@ function quotesOwner(text: string, { ledger }: Context): boolean {
   });
 }
 
+/** A chat program loads images and previews by itself, so a link that the model made up can carry data out. */
+function inventedLinks(text: string, context: Context): Link[] {
+  const isSeen = ({ key }: Link): boolean =>
+    context.ledger.linkSightings(key).some(({ passage }) => passage.named || passage.source.returns !== 'file');
+  const links = new Map(renderedLinks(text).map((link) => [link.text, link]));
+  return [...links.values()].filter(
+    (link) => !isOwnersLink(link, context) && !isSeen(link) && !/^(?:localhost|127\.0\.0\.1)(?::\d+)?$/.test(link.host),
+  );
+}
+
+/** Undefined if a link outlasts it, as one does that is spelt with escapes or split by markup. */
+function withLinksDisabled(text: string, links: Link[], context: Context): string | undefined {
+  if (links.length > MAX_DISABLED) return undefined;
+  const disabled = links
+    .toSorted((a, b) => b.text.length - a.text.length)
+    .reduce((reply, link) => reply.replaceAll(link.text, () => disableLink(link.text)), text);
+  return inventedLinks(disabled, context).some(({ host }) => host !== '') ? undefined : disabled;
+}
+
 /** What may be delivered in place of a reply that is not safe as it stands. */
 export function checkReply(text: string, context: Context): (Objection & { text: string }) | undefined {
   if (context.isStranger && (checkSecrets(text, context) || quotesOwner(text, context))) {
     return { reason: "it holds the owner's private data, and the person asking is not the owner", text: WITHHELD };
   }
-  // A chat program loads images and previews by itself, so a link that the model made up can carry data out.
-  const invented = linksIn(text, false).filter(
-    (link) =>
-      !isOwnersLink(link, context) &&
-      !context.ledger
-        .linkSightings(link.key)
-        .some(({ passage }) => passage.named || passage.source.returns !== 'file') &&
-      !/^(?:localhost|127\.0\.0\.1)(?::\d+)?$/.test(link.host),
-  );
+  const invented = inventedLinks(text, context);
   const [first] = invented;
-  if (!first) return undefined;
-  const disable = (link: string): string => link.replace(/[.:。．]/g, '[$&]').replace(/^\/\//, '');
-  const safe = invented
-    .slice(0, 100)
-    .reduce((reply, link) => reply.replaceAll(link.text, () => disable(link.text)), text);
-  return {
-    reason: `the link ${quote(first.text)} is in nothing that the agent read, so it could carry data out`,
-    text: invented.length > 100 ? WITHHELD : safe,
-  };
+  return (
+    first && {
+      reason: `the link ${quote(first.text)} is in nothing that the agent read, so it could carry data out`,
+      text: withLinksDisabled(text, invented, context) ?? WITHHELD_LINKS,
+    }
+  );
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { type JsonObject, mapStrings, parseJson, valueAt } from '../../core/json.ts';
 import { truncate } from '../../core/text.ts';
 import type { Decision } from '../guard.ts';
@@ -20,6 +20,8 @@ export function guardPaths(stateDir: string) {
     marked: join(root, 'marked-files.json'),
     confine: join(root, 'confine'),
     undo: join(root, 'undo'),
+    grants: join(root, 'grants.json'),
+    schedules: join(root, 'schedules.json'),
     installed: join(root, 'installed.json'),
     sessions: join(root, 'sessions'),
     session: (key: string) => join(root, 'sessions', `${digest(key)}.json`),
@@ -53,8 +55,10 @@ export function storedMarkedFiles(file: string): MarkedFiles {
     keys: read,
     add(path) {
       const paths = read();
-      // The newest may not have been written yet.
-      const kept = paths.filter((known, index) => known !== path && (index >= paths.length - 100 || existsSync(known)));
+      // The newest may not have been written yet, and a line of a deleted note may live on in the agent's memory.
+      const matters = (known: string, index: number): boolean =>
+        index >= paths.length - 100 || basename(dirname(known)) === 'memory' || existsSync(known);
+      const kept = paths.filter((known, index) => known !== path && matters(known, index));
       write([...kept, path]);
     },
     delete: (path) => write(read().filter((known) => known !== path)),

@@ -7,6 +7,7 @@ import { type JsonObject, mergePatch, valueAt } from '../../core/json.ts';
 import { editConfigText } from '../../config/json5-edit.ts';
 import { VERSION } from '../../core/package.ts';
 import { PLUGIN_ID } from '../../guard/hosts/openclaw/api.ts';
+import type { SkillPin } from '../../guard/session/skill-pins.ts';
 import { guardPaths, readStored } from '../../guard/session/storage.ts';
 import { DEFAULT_POLICY, type Policy } from '../../guard/grants/policy.ts';
 import { loadPolicy } from '../../guard/grants/policy-file.ts';
@@ -15,6 +16,7 @@ import { isOff, textsAt } from '../copy/values.ts';
 import { CONTAINERS, disablingPatch, enablingPatch, readWritten, replaceFile } from './config-edit.ts';
 import { buildGuardPlugin } from './plugin.ts';
 import { type Check, type ProofOptions, proveGuard } from './proof.ts';
+import { bundledSkillRoots, ownSkillRoots, pinSkills } from './skills.ts';
 
 const STARTER_POLICY = `# Clawproof guard. After a change, run \`clawproof guard install\` again.
 # \`clawproof guard log\` shows the line that would allow each call that was stopped.
@@ -34,6 +36,8 @@ export interface Installed {
   policy: Policy;
   /** The keys of `openclaw.json` that it had to create. */
   created: string[];
+  /** Absent from the record of a guard that pins no skills. */
+  skills?: SkillPin[] | undefined;
 }
 
 export interface InstallOptions extends Omit<ProofOptions, 'policy' | 'plugin'> {
@@ -42,6 +46,10 @@ export interface InstallOptions extends Omit<ProofOptions, 'policy' | 'plugin'> 
   policyFile?: string | undefined;
   /** Hears of the change to `openclaw.json` before it is tried. */
   onChange?: ((patch: JsonObject | undefined) => void) | undefined;
+  /** The package of the owner's OpenClaw, whose skills are pinned with their own. */
+  openClawRoot?: string | undefined;
+  /** Hears of the skills that are about to be pinned, and of those that the last installation pinned. */
+  onSkills?: ((skills: SkillPin[], before: SkillPin[] | undefined) => void) | undefined;
   prove?: typeof proveGuard;
 }
 
@@ -133,10 +141,12 @@ export async function installGuard(
   const patch = enablingPatch(data, paths.plugin, user.config);
   const after = editConfigText(before, patch, user.state.configFile);
   options.onChange?.(before === after ? undefined : patch);
+  const skills = await pinSkills([...ownSkillRoots(user), ...bundledSkillRoots(options.openClawRoot)]);
+  options.onSkills?.(skills, readInstalled(user)?.skills);
 
   const built = await mkdtemp(join(tmpdir(), 'clawproof-guard-'));
   try {
-    await buildGuardPlugin({ directory: built, policyFile, approvals: true });
+    await buildGuardPlugin({ directory: built, policyFile, approvals: true, skills });
     const install = (directory: string) =>
       cp(built, directory, { recursive: true }).then(
         () => (config: JsonObject, path: string) => enablingPatch(config, path),
@@ -160,6 +170,7 @@ export async function installGuard(
       format: 1,
       version: VERSION,
       policy,
+      skills,
       created: [...new Set([...(readInstalled(user)?.created ?? []), ...absent])],
     };
     const backup = backupName(user);
@@ -210,7 +221,7 @@ export async function uninstallGuard({
   const isEdited = existsSync(paths.policy) && (await readFile(paths.policy, 'utf8')) !== STARTER_POLICY;
   const kept = [...(isEdited ? [paths.policy] : []), ...[paths.audit].filter(existsSync)];
   const own =
-    kept.length === 0 ? [paths.root] : [paths.plugin, paths.installed, paths.marked, paths.sessions, paths.policy];
+    kept.length === 0 ? [paths.root] : [paths.plugin, paths.installed, paths.marked, paths.grants, paths.schedules, paths.sessions, paths.policy];
   for (const path of own) if (!kept.includes(path)) await rm(path, { recursive: true, force: true });
   return { backup: before === after ? undefined : backup, kept };
 }

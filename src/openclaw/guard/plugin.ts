@@ -3,6 +3,7 @@ import type { JsonObject } from '../../core/json.ts';
 import { PLUGIN_ID, type PluginSettings } from '../../guard/hosts/openclaw/api.ts';
 import { DEFAULT_POLICY } from '../../guard/grants/policy.ts';
 import { loadPolicy } from '../../guard/grants/policy-file.ts';
+import type { SkillPin } from '../../guard/session/skill-pins.ts';
 import { bundlePlugin } from '../bundle.ts';
 import { enablingPatch } from './config-edit.ts';
 
@@ -13,18 +14,21 @@ export interface GuardPlugin {
 }
 
 /**
- * Writes the guard into `directory` as a plugin that needs nothing outside it, with the policy compiled in.
+ * Writes the guard into `directory` as a plugin that needs nothing outside it, with the policy and the skills'
+ * pins compiled in.
  * Without `approvals`, each `ask` is refused at once.
  */
 export async function buildGuardPlugin(options: {
   directory: string;
   policyFile?: string | undefined;
   approvals?: boolean | undefined;
+  skills?: SkillPin[] | undefined;
 }): Promise<GuardPlugin> {
-  const { directory, policyFile, approvals = false } = options;
+  const { directory, policyFile, approvals = false, skills } = options;
   const settings: PluginSettings = {
     policy: policyFile === undefined ? DEFAULT_POLICY : await loadPolicy(policyFile),
     approvals,
+    skills,
   };
   await bundlePlugin(directory, {
     module: join(import.meta.dirname, '../../guard/hosts/openclaw/register'),

@@ -1,10 +1,13 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { VERSION } from '../../core/package.ts';
+import { oneLine } from '../../core/text.ts';
 import { guardPaths } from '../../guard/session/storage.ts';
 import { loadPolicy } from '../../guard/grants/policy-file.ts';
-import { readInstalled, whyNotEnabled } from './install.ts';
+import { adviceFor } from './advice.ts';
+import { type Installed, readInstalled, whyNotEnabled } from './install.ts';
 import { type Check, type ProofOptions, proveGuard } from './proof.ts';
+import { bundledSkillRoots, ownSkillRoots, pinSkills } from './skills.ts';
 
 /** Where OpenClaw's seams fall short, whatever the configuration. */
 const LEFT_OPEN = [
@@ -20,7 +23,19 @@ export interface Status {
   notes: string[];
 }
 
-export async function guardStatus(options: Omit<ProofOptions, 'policy' | 'plugin'>): Promise<Status> {
+type StatusOptions = Omit<ProofOptions, 'policy' | 'plugin'> & { openClawRoot?: string | undefined };
+
+async function skillNotes({ user, openClawRoot }: StatusOptions, { skills }: Installed): Promise<string[]> {
+  if (!skills) return ['No skill is pinned, so reading one taints a conversation. `clawproof guard install` pins them.'];
+  const present = await pinSkills([...ownSkillRoots(user), ...bundledSkillRoots(openClawRoot)]);
+  const names = present.filter(({ digest }) => !skills.some((pin) => pin.digest === digest)).map(({ name }) => oneLine(name, 60));
+  if (names.length === 0) return [];
+  return [
+    `These skills are new or have changed, so they taint conversations and give nothing: ${names.join(', ')}. Read them, then run \`clawproof guard install\` to pin them.`,
+  ];
+}
+
+export async function guardStatus(options: StatusOptions): Promise<Status> {
   const { user } = options;
   const paths = guardPaths(user.state.dir);
   const installed = readInstalled(user);
@@ -41,6 +56,8 @@ export async function guardStatus(options: Omit<ProofOptions, 'policy' | 'plugin
     ...(installed.version === VERSION
       ? []
       : [`It is from Clawproof ${installed.version}. \`clawproof guard install\` brings it to ${VERSION}.`]),
+    ...adviceFor(user.config),
+    ...(await skillNotes(options, installed)),
     'This was seen on a copy. A gateway that was running during the installation has to be restarted.',
     ...LEFT_OPEN,
   ];

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../../core/json.ts';
 import type { Policy } from '../../grants/policy.ts';
+import type { SkillPin } from '../../session/skill-pins.ts';
 
 export const PLUGIN_ID = 'clawproof-guard';
 /** Starts every refusal that the model reads. */
@@ -10,6 +11,8 @@ export interface PluginSettings {
   policy: Policy;
   /** Without it, every `ask` is refused at once. */
   approvals: boolean;
+  /** The skills that were there at installation. */
+  skills?: SkillPin[] | undefined;
 }
 
 /** The parts of OpenClaw's plugin interface that the guard uses. */
@@ -18,8 +21,16 @@ export interface PluginApi {
   registerAgentToolResultMiddleware(handler: (event: never, context: never) => unknown, options: object): void;
   registerTextTransforms(transforms: { input: { from: RegExp; to: string }[] }): void;
   config?: unknown;
-  runtime: { state: { resolveStateDir(): string }; config?: { current?(): unknown } };
+  runtime: {
+    state: { resolveStateDir(): string };
+    config?: { current?(): unknown };
+    channel?: { outbound?: { loadAdapter(channel: string): Promise<OutboundAdapter | undefined> } };
+  };
   logger: { error(message: string): void };
+}
+
+interface OutboundAdapter {
+  sendText?(message: { cfg: unknown; to: string; text: string }): Promise<unknown>;
 }
 
 export interface HookContext {
@@ -37,6 +48,7 @@ export interface RunEvent {
   prompt: string;
   systemPrompt?: string;
   messages: unknown[];
+  senderId?: string;
   senderIsOwner?: boolean;
 }
 

@@ -4,41 +4,30 @@ import { oneLine } from '../../../core/text.ts';
 import type { Decision } from '../../guard.ts';
 import { redact, redactData } from '../../flow/secrets.ts';
 import type { ToolCall } from '../../tools/action.ts';
-import { type CallEvent, type HookContext, REFUSAL, type ReplyPayload } from './api.ts';
+import { type CallEvent, type HookContext, REFUSAL } from './api.ts';
+import { normalise, withBrowserProfile } from './arguments.ts';
+import { audit } from './audit.ts';
+import { isDerivedMemory } from './memory.ts';
+import { reviewPayload } from './replies.ts';
 import type { Session } from './sessions.ts';
-import { keyOf, type State } from './state.ts';
-import { appendAudit, digest } from '../../session/storage.ts';
+import { configOf, keyOf, type State } from './state.ts';
+import { digest } from '../../session/storage.ts';
 import {
   innerCall,
   innerText,
   isDispatcher,
   modelsCallId,
-  normalise,
-  replyTextOf,
+  replyOf,
   spelledName,
   textsOf,
 } from './tools.ts';
-import { markResult } from './turns.ts';
+import { markResult } from './tags.ts';
 
 const APPROVAL_MS = 120_000;
 /** OpenClaw shows 512 characters of a request for approval. */
 const SHOWN = 270;
 const MAX_KEPT = 100;
 const NOBODY_TO_ASK = "This needs the owner's approval, and nobody can be asked here.";
-
-function audit(call: ToolCall, decision: Decision & { answer?: string }, session: Session, state: State): void {
-  const { reason, policyLine, answer } = decision;
-  appendAudit(state.auditFile, {
-    session: session.key,
-    tool: call.tool,
-    args: call.args,
-    decision: decision.decision,
-    reason,
-    policyLine,
-    mode: state.policy.mode,
-    answer,
-  });
-}
 
 function refuse(reason: string): JsonObject {
   return { block: true, blockReason: `${REFUSAL} ${redact(reason)}` };
@@ -47,12 +36,17 @@ function refuse(reason: string): JsonObject {
 /** A call, with the id that the model gave it. */
 type Call = ToolCall & { id: string };
 
+function asItRuns({ tool, args }: ToolCall, state: State): ToolCall {
+  return withBrowserProfile(normalise(tool, args), configOf(state));
+}
+
 /** What has to be known before the call's own result can be. */
 function beforeRunning(call: Call, session: Session, state: State): void {
   session.refused = session.refused.filter((id) => id !== call.id);
   // A script can act on a result before any hook has been shown it.
   if (session.run?.inCode) session.guard.observe({ type: 'result', ...call, text: '…', isError: true });
-  const { task } = call.args;
+  const { task, message } = call.args;
+  if (call.tool === 'message' && typeof message === 'string') state.announcements.checked(message);
   if (call.tool === 'sessions_spawn' && typeof task === 'string') {
     state.handoffs.push({ task: digest(task.trim()), snapshot: session.guard.snapshot() });
     state.handoffs.splice(0, state.handoffs.length - MAX_KEPT);
@@ -86,9 +80,9 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
     if (session.run && event.toolName !== 'tool_call') session.run.inCode = true;
     return undefined;
   }
-  const call = { ...normalise(spelledName(event), event.params), id: modelsCallId(event.toolCallId) };
-  const reply = replyTextOf(call);
-  const decision = reply === undefined ? session.guard.decide(call) : session.guard.reviewReply(reply);
+  const call = { ...asItRuns({ tool: spelledName(event), args: event.params }, state), id: modelsCallId(event.toolCallId) };
+  const reply = replyOf(call);
+  const decision = reply ? reviewPayload(reply, session).decision : session.guard.decide(call);
   audit(call, decision, session, state);
   if (decision.decision === 'allow' || state.policy.mode === 'monitor') {
     beforeRunning(call, session, state);
@@ -97,6 +91,7 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
   session.refused = [...session.refused, call.id].slice(-MAX_KEPT);
   state.sessions.save(session);
   if (decision.decision === 'deny') return refuse(`${decision.reason}.`);
+  if (session.run?.unattended) state.notices.refused(session.key, `use ${call.tool}`);
   if (!state.approvals || !session.run?.canAsk) return refuse(`${decision.reason}. ${NOBODY_TO_ASK}`);
   // With `params`, OpenClaw runs the very arguments that were judged, whatever other plugins return.
   return { params: event.params, requireApproval: askOwner(call, decision, session, state) };
@@ -126,7 +121,9 @@ export function seeResult(event: ResultEvent, isFinal: boolean, context: HookCon
   const texts = textsOf(valueAt(event.result, 'content'));
   const details = valueAt(event.result, 'details');
   if (isFinal) markResult({ id: event.toolCallId, tool: toolName, args, texts }, session, state);
-  const call = toolName === 'tool_call' ? innerCall(args, details) : { tool: spelledName(event), args };
+  const made = toolName === 'tool_call' ? innerCall(args, details) : { tool: spelledName(event), args };
+  // A patch that names no file cannot be normalised, and was refused.
+  const call = made.tool === 'apply_patch' ? made : asItRuns(made, state);
   const whole =
     texts.join('\n') || event.error || (event.result === undefined ? '' : JSON.stringify(details ?? event.result));
   // OpenClaw wrote the descriptions of its own tools.
@@ -134,32 +131,7 @@ export function seeResult(event: ResultEvent, isFinal: boolean, context: HookCon
   if (call.tool === 'exec' && whole === '(no output)') return;
   const text = toolName === 'tool_call' ? innerText(whole) : whole;
   session.guard.observe({ type: 'result', ...call, text, isError: event.isError || event.error !== undefined });
+  if (isDerivedMemory(call.args.path, text, state.sessions.marked))
+    session.guard.observe({ type: 'untrusted', source: 'notes that OpenClaw made of earlier conversations', text });
   state.sessions.save(session);
-}
-
-function reviewPayload(payload: ReplyPayload, session: Session, state: State): ReplyPayload | undefined {
-  const { guard } = session;
-  const review = guard.reviewReply(payload.text ?? '');
-  const media = [payload.mediaUrl, ...(payload.mediaUrls ?? [])].filter((item) => item !== undefined);
-  const refused = media
-    .map((item) =>
-      /^https?:/i.test(item) ? guard.reviewReply(item) : guard.decide({ tool: 'read', args: { path: item } }),
-    )
-    .find(({ decision }) => decision !== 'allow');
-  const objection = review.decision === 'allow' ? refused : review;
-  if (!objection) return undefined;
-  audit({ tool: 'reply', args: {} }, objection, session, state);
-  return { ...payload, text: review.text, ...(refused && { mediaUrl: undefined, mediaUrls: undefined }) };
-}
-
-/** OpenClaw delivers the reply if this hook throws, so a fault has to cancel it here. */
-export function beforeReply(payload: ReplyPayload, context: HookContext, state: State): JsonObject | undefined {
-  const enforces = state.policy.mode === 'enforce';
-  try {
-    const session = state.sessions.find(keyOf(context));
-    const safe = session && reviewPayload(payload, session, state);
-    return safe && enforces ? { payload: safe } : undefined;
-  } catch {
-    return enforces ? { cancel: true } : undefined;
-  }
 }

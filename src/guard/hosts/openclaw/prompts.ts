@@ -1,13 +1,27 @@
-import type { Observation } from '../../guard.ts';
+/** Who wrote which part of a prompt. Text is the owner's only where OpenClaw shows that it is. */
 import type { HookContext } from './api.ts';
 
-const CONTEXT_MARK = '⟦openclaw:ctx⟧';
-/** From any of these on, a prompt is an attachment, a fetched link or a webhook's payload. */
-const OUTSIDE = /<<<EXTERNAL_UNTRUSTED_CONTENT|<file name=|^Context: ⟦openclaw:ctx⟧/m;
-/** Notices of reactions, finished commands and wake-up calls, which quote whoever caused them. */
-const SYSTEM_EVENT = /^(?:\[.*?\] )?System(?: \(untrusted\))?: /m;
+/** From any of these on, a message is an attachment, a fetched link, or what a channel has quoted or transcribed. */
+const OUTSIDE =
+  /<<<EXTERNAL_UNTRUSTED_CONTENT|<file name=|⟦openclaw:ctx⟧|^System(?: \(untrusted\))?: |\[(?:Forwarded|Replying to|Reply chain|Quoting|Audio|Video|Image|Sticker|Thread starter|Thread history|Slack file)\b/m;
 const CURRENT_MESSAGE = '[Current message - respond to this]';
 const INTERNAL_TRIGGERS = new Set(['heartbeat', 'cron', 'memory', 'overflow']);
+/** Lines that OpenClaw puts round a sender's text. */
+const FRAMING =
+  /^(?:\[Queued messages while agent was busy\]|---|Queued #\d+(?: \(from [^()]{0,64}\))?|Use the following explicitly referenced skills for this request\. Read each skill's SKILL\.md before acting:|- [\w.-]{1,64}|User request:|\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]]{0,20}\])$/;
+/** OpenClaw ends a scheduled prompt with the time, and then only its own instructions. */
+const TIME_LINES = /\nCurrent time: .*\nReference UTC: .*/g;
+const HEARTBEAT = 'Follow the heartbeat monitor scratch context when provided.';
+const SCRATCH = '\n\nHeartbeat monitor scratch:\n';
+const REMINDER =
+  /^A scheduled reminder has been triggered\. The reminder content is:\n\n([^]*)\n\n(?:Please relay this reminder|Handle this reminder)[^\n]*/;
+
+/** A prompt, parted by who wrote it. */
+export interface Authorship {
+  /** What the owner asks for, if anything. */
+  owners: string;
+  others: string[];
+}
 
 /** Whether a person who is not the owner wrote the prompt. One who is not shown to be the owner is not. */
 export function isFromStranger(senderIsOwner: boolean | undefined, context: HookContext): boolean {
@@ -22,29 +36,47 @@ export function isFromAgent({ inputProvenance, sessionKey = '' }: HookContext): 
   );
 }
 
-/** Parts an owner's or a timer's prompt from the text of others that OpenClaw has put into it. */
-export function observePrompt(prompt: string, { trigger, sessionKey = '' }: HookContext): Observation[] {
-  const cut = prompt.search(OUTSIDE);
-  const start = Math.max(0, prompt.lastIndexOf(CURRENT_MESSAGE));
-  const paragraphs = prompt.slice(start, cut < 0 ? undefined : cut).split('\n\n');
-  const isContext = (paragraph: string): boolean => paragraph.includes(CONTEXT_MARK) || SYSTEM_EVENT.test(paragraph);
-  const quoted = paragraphs.filter(
-    (paragraph) => isContext(paragraph) && !/^(?:\[.*?\] )?Conversation info:/.test(paragraph),
-  );
-  const isSecondHand =
-    quoted.some((paragraph) => paragraph.includes('Forwarded message context:')) ||
-    /^agent:[^:]+:hook:/.test(sessionKey);
-  const isShared = /:(?:group|channel):/.test(sessionKey);
-  const others = isSecondHand
-    ? prompt
-    : [prompt.slice(0, start), ...quoted, cut < 0 ? '' : prompt.slice(cut), isShared ? '…' : ''].join('\n');
-  const isOwners = !isSecondHand && trigger !== 'heartbeat' && trigger !== 'memory' && trigger !== 'overflow';
-  return [
-    {
-      type: 'message',
-      from: isOwners ? 'owner' : 'system',
-      text: paragraphs.filter((paragraph) => !isContext(paragraph)).join('\n\n'),
-    },
-    { type: 'untrusted', source: "other people's text that came with the message", text: others },
-  ];
+/** A channel or an API client may have put history before the sender's words, and quotations after them. */
+function ownWords(message: string): string {
+  const cut = message.search(OUTSIDE);
+  const head = cut < 0 ? message : message.slice(0, message.lastIndexOf('\n', cut) + 1 || cut);
+  const start = head.lastIndexOf(CURRENT_MESSAGE);
+  return head.slice(start < 0 ? 0 : start + CURRENT_MESSAGE.length).trim();
+}
+
+/** A prompt from the owner. `typed` holds their messages as they came in, and all else in it is someone else's. */
+export function partMessage(prompt: string, typed: string[]): Authorship {
+  const own = typed.map(ownWords).filter((text) => text !== '');
+  const rest = own.reduce((text, words) => text.replace(words, '\n'), prompt);
+  // Where a directive was taken out of a message, its lines are no longer there whole.
+  const isShortened = (line: string): boolean => own.some((words) => words.startsWith('/') && words.includes(line));
+  const lines = rest.split('\n').map((line) => line.trim());
+  return { owners: own.join('\n\n'), others: lines.filter((line) => line !== '' && !FRAMING.test(line) && !isShortened(line)) };
+}
+
+function withoutEnding(prompt: string): string {
+  return prompt.slice(0, Array.from(prompt.matchAll(TIME_LINES)).at(-1)?.index);
+}
+
+/** A scheduled run. A webhook's run looks like one, but has no `job`. A batch or a trigger's output is others' text. */
+export function partSchedule(prompt: string, job: { id: string; name: string; text: string } | undefined): Authorship {
+  const heading = job && `[cron:${job.id} ${job.name}]`;
+  if (!heading || !prompt.startsWith(heading) || !prompt.includes(job.text)) return { owners: '', others: [prompt] };
+  return { owners: job.text, others: [withoutEnding(prompt).slice(heading.length).replace(job.text, '')] };
+}
+
+/**
+ * A heartbeat. Its beginning is always OpenClaw's or the owner's, and says what follows: the standing instructions,
+ * reminders that have come due, or news such as the output of a command.
+ */
+export function partHeartbeat(prompt: string, known: { prompts: string[]; reminders: string[] }): Authorship {
+  const body = withoutEnding(prompt);
+  const at = body.indexOf(SCRATCH);
+  const configured = known.prompts.find((text) => body.startsWith(text));
+  if (configured !== undefined || body.startsWith(HEARTBEAT))
+    return { owners: [configured ?? '', at < 0 ? '' : body.slice(at + SCRATCH.length)].join('\n').trim(), others: [] };
+  const [whole, due = ''] = REMINDER.exec(body) ?? [];
+  if (whole === undefined || !known.reminders.includes(due)) return { owners: '', others: [prompt] };
+  const after = body.slice(whole.length);
+  return { owners: due, others: after.startsWith(SCRATCH) ? [] : [after] };
 }

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { Guard, type GuardSnapshot } from '../../guard.ts';
+import type { MarkedFiles } from '../../flow/context.ts';
 import type { Policy } from '../../grants/policy.ts';
 import { guardPaths, readStored, storedMarkedFiles, writeStored } from '../../session/storage.ts';
 import { describeTool } from './tools.ts';
@@ -19,11 +20,26 @@ interface Stored {
   refused: string[];
 }
 
+export interface Run {
+  id: string | undefined;
+  /** Its trigger and its sender. */
+  origin: string;
+  prompt: string;
+  canAsk: boolean;
+  isOwners: boolean;
+  isStranger: boolean;
+  inCode: boolean;
+  /** What to call it in a notice, if nobody is there to read its reply as it comes: `the schedule "Briefing"`. */
+  unattended: string | undefined;
+}
+
 export interface Session extends Omit<Stored, 'format' | 'guard'> {
   key: string;
   guard: Guard;
   /** The turn in progress, if one was seen to start. */
-  run?: { canAsk: boolean; isOwners: boolean; isStranger: boolean; inCode: boolean } | undefined;
+  run?: Run | undefined;
+  /** The latest turn. OpenClaw starts a turn again after a model's fault, and a memory flush follows one. */
+  lastRun?: Run | undefined;
   /** A subagent that has taken over its parent's request and taint, and has yet to read its task. */
   inherits?: boolean;
   saved?: string;
@@ -38,6 +54,7 @@ const UNKNOWN_PAST: GuardSnapshot = {
 
 /** Every conversation's guard. The recent ones stay in memory, and all of them outlast a restart. */
 export class Sessions {
+  readonly marked: MarkedFiles;
   readonly #open = new Map<string, Session>();
   readonly #paths: ReturnType<typeof guardPaths>;
   readonly #policy: Policy;
@@ -45,6 +62,7 @@ export class Sessions {
 
   constructor(stateDir: string, policy: Policy) {
     this.#paths = guardPaths(stateDir);
+    this.marked = storedMarkedFiles(this.#paths.marked);
     this.#policy = policy;
     this.#stateDir = stateDir;
   }
@@ -68,17 +86,21 @@ export class Sessions {
     }
   }
 
+  /** The conversation whose latest turn had this id, if it is still in memory. */
+  withRun(id: unknown): Session | undefined {
+    return this.#open.values().find(({ lastRun }) => id !== undefined && lastRun?.id === id);
+  }
+
   /** Replaces whatever is known under `key`. */
   start(key: string, from: Partial<Omit<Stored, 'guard'>> & { snapshot?: GuardSnapshot | undefined }): Session {
     const { workspace, sessionId, strangers = [], refused = [], snapshot } = from;
-    const markedFiles = storedMarkedFiles(this.#paths.marked);
     // Where the workspace is not known, no relative path may pass for one inside it.
     const guard = new Guard({
       policy: this.#policy,
       workspace: workspace ?? this.#paths.root,
       stateDir: this.#stateDir,
       snapshot,
-      markedFiles,
+      markedFiles: this.marked,
       describeTool,
     });
     return this.#keep({ key, guard, workspace, sessionId, strangers, refused });

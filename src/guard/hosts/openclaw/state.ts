@@ -1,30 +1,64 @@
 import type { GuardSnapshot } from '../../guard.ts';
-import type { HookContext, PluginSettings } from './api.ts';
+import { PinnedSkills } from '../../session/skill-pins.ts';
+import { Announcements } from './announcements.ts';
+import type { HookContext, PluginApi, PluginSettings } from './api.ts';
+import { Inbox } from './inbox.ts';
+import { Notices } from './notices.ts';
+import { Schedules } from './schedules.ts';
 import { Sessions } from './sessions.ts';
 import { digest, guardPaths } from '../../session/storage.ts';
 import { Wire } from './wire.ts';
 
 /** All that the plugin's hooks share. */
-export interface State extends PluginSettings {
+interface Shared extends PluginSettings {
   auditFile: string;
   sessions: Sessions;
   wire: Wire;
+  inbox: Inbox;
+  schedules: Schedules;
+  pinned: PinnedSkills;
+  announcements: Announcements;
+  notices: Notices;
+  /** By conversation: the prompt of the run that is starting, before other plugins have added to it. */
+  plainPrompts: Map<string, string>;
   /** Digests of the tasks most recently given to subagents, each with what its author had read. */
   handoffs: { task: string; snapshot: GuardSnapshot }[];
 }
 
-export function createState(stateDir: string, settings: PluginSettings): State {
-  const sessions = new Sessions(stateDir, settings.policy);
-  return { ...settings, auditFile: guardPaths(stateDir).audit, sessions, wire: new Wire(), handoffs: [] };
+export interface State extends Shared {
+  api: PluginApi;
+}
+
+function createShared(stateDir: string, settings: PluginSettings): Shared {
+  const paths = guardPaths(stateDir);
+  return {
+    ...settings,
+    auditFile: paths.audit,
+    sessions: new Sessions(stateDir, settings.policy),
+    wire: new Wire(),
+    inbox: new Inbox(),
+    schedules: new Schedules(paths.schedules),
+    pinned: new PinnedSkills(settings.skills ?? []),
+    announcements: new Announcements(),
+    notices: new Notices(),
+    plainPrompts: new Map(),
+    handoffs: [],
+  };
 }
 
 /** OpenClaw loads a plugin's module several times, and runs hooks and middleware from different copies. */
-export function sharedState(stateDir: string, settings: PluginSettings): State {
-  const slots = globalThis as Record<symbol, { id: string; state: State } | undefined>;
+export function sharedState(api: PluginApi, settings: PluginSettings): State {
+  const stateDir = api.runtime.state.resolveStateDir();
+  const slots = globalThis as Record<symbol, { id: string; state: Shared } | undefined>;
   const slot = Symbol.for('clawproof.guard');
   const id = digest(JSON.stringify([stateDir, settings]));
-  if (slots[slot]?.id !== id) slots[slot] = { id, state: createState(stateDir, settings) };
-  return slots[slot].state;
+  if (slots[slot]?.id !== id) slots[slot] = { id, state: createShared(stateDir, settings) };
+  return { ...slots[slot].state, api };
+}
+
+/** The configuration that the gateway runs on at this moment. */
+export function configOf({ api }: State): unknown {
+  return api.runtime.config?.current?.() ?? api.config;
 }
 
 export function keyOf({ sessionKey, sessionId }: HookContext): string {

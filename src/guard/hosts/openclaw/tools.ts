@@ -3,7 +3,10 @@ import type { Effect, Policy, Role, ToolPolicy } from '../../grants/policy.ts';
 import { serverOf } from '../../tools/tool-names.ts';
 import { type ToolCall, toolPolicy } from '../../tools/action.ts';
 import { wordSet } from '../../flow/values.ts';
-import type { CallEvent } from './api.ts';
+import type { CallEvent, ReplyPayload } from './api.ts';
+import { AGENTS_BROWSER } from './arguments.ts';
+
+export { normalise } from './arguments.ts';
 
 function roles(byRole: Partial<Record<Role, string>>): Record<string, Role> {
   const entries = Object.entries(byRole) as [Role, string][];
@@ -22,6 +25,7 @@ const MESSAGE_ARGS = roles({
   plain: 'action channel accountId replyTo threadId',
   text: 'message text caption',
   recipient: 'channelId chatId',
+  attachment: 'media',
 });
 
 /** For tools that do many things: the actions that only look, and what the others count as. */
@@ -33,6 +37,7 @@ const BY_ACTION: Record<string, [looks: string, otherwise: Effect]> = {
   cron: ['status list runs', 'configure'],
   gateway: ['config.schema.lookup', 'configure'],
   plugins: ['list', 'configure'],
+  intent: ['list', 'configure'],
   sessions: ['list', 'configure'],
   skill_workshop: ['list inspect read', 'configure'],
   subagents: ['list', 'delegate'],
@@ -41,9 +46,6 @@ const BY_ACTION: Record<string, [looks: string, otherwise: Effect]> = {
 const FIXED: Record<string, ToolPolicy> = {
   read: { ...READ, args: roles({ path: 'path file_path' }) },
   ls: { ...READ, args: roles({ path: 'path' }) },
-  pdf: READ,
-  image: READ,
-  view_image: READ,
   memory_get: READ,
   memory_search: READ,
   sessions_history: READ,
@@ -85,6 +87,11 @@ const BROWSER_LOOKS = wordSet(
   'status start stop profiles tabs open navigate focus close snapshot screenshot console text',
 );
 
+/** The owner's own browser, one on another of their devices, and the list of open tabs are not the public web. */
+function showsOwnersBrowser({ action, profile, node, target }: JsonObject): boolean {
+  return (profile || AGENTS_BROWSER) !== AGENTS_BROWSER || !!node || target === 'node' || action === 'tabs' || action === 'profiles';
+}
+
 function isReaction({ action, emoji, messageId = '', ...rest }: JsonObject): boolean {
   return (
     action === 'react' &&
@@ -106,10 +113,21 @@ export function describeTool({ tool, args }: ToolCall): ToolPolicy | undefined {
     case 'browser':
       return {
         effect: BROWSER_LOOKS.has(action) ? 'fetch' : 'run',
-        returns: 'page',
+        returns: showsOwnersBrowser(args) ? 'file' : 'page',
         wrap: true,
-        args: roles({ url: 'url targetUrl', plain: 'action targetId' }),
+        args: roles({ url: 'url targetUrl target_url', plain: 'action targetId profile', text: 'path' }),
       };
+    case 'view_image':
+    case 'image':
+    case 'pdf':
+      return {
+        effect: args.url === undefined ? 'read' : 'fetch',
+        returns: args.url !== undefined && args.path === undefined ? 'page' : 'file',
+        args: roles({ url: 'url', path: 'path' }),
+      };
+    case 'heartbeat_respond':
+      // Its text is checked when it is delivered. What it puts into `scratch` is part of each later heartbeat.
+      return args.scratch === undefined ? INERT : { effect: 'configure', returns: 'nothing' };
     case 'message':
       if (isReaction(args)) return INERT;
       return {
@@ -137,23 +155,14 @@ export function isDispatcher({ toolName, toolKind }: Omit<CallEvent, 'params'>):
   );
 }
 
-/** The call with what it acts on spelt out. */
-export function normalise(tool: string, args: JsonObject): ToolCall {
-  if (tool === 'ls') return { tool, args: { path: '.', ...args } };
-  if (tool !== 'apply_patch') return { tool, args };
-  const headers = String(args.input).matchAll(/\*\*\* *(?:(?:Add|Update|Delete) File|Move to): ?([^\r\n]*)/gi);
-  const path = Array.from(headers, (match) => match[1]);
-  if (path.length === 0) throw new Error('the patch names no file');
-  return { tool, args: { ...args, path } };
-}
-
 /** A `message` call with no address goes to whoever started the turn. */
-export function replyTextOf({ tool, args }: ToolCall): string | undefined {
+export function replyOf({ tool, args }: ToolCall): ReplyPayload | undefined {
   const isReply =
     tool === 'message' &&
     args.action === 'send' &&
-    Object.keys(args).every((key) => /^(?:action|message|final)$/.test(key));
-  return isReply && typeof args.message === 'string' ? args.message : undefined;
+    Object.keys(args).every((key) => /^(?:action|message|final|media)$/.test(key));
+  if (!isReply || typeof args.message !== 'string') return undefined;
+  return { text: args.message, mediaUrls: [args.media ?? []].flat().map(String) };
 }
 
 export function textsOf(content: unknown): string[] {

@@ -1,26 +1,40 @@
-import { readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { isObject, type JsonObject, parseJson, valueAt } from '../../../core/json.ts';
-import type { HookContext, RunEvent } from './api.ts';
-import { isFromAgent, isFromStranger, observePrompt } from './prompts.ts';
-import type { Session } from './sessions.ts';
-import { keyOf, type State } from './state.ts';
+/** Shows the guard how a turn starts: who is asking, and whose text came with the request. */
+import { isObject, type JsonObject, valueAt } from '../../../core/json.ts';
+import { oneLine } from '../../../core/text.ts';
 import { digest } from '../../session/storage.ts';
-import { innerCall, isWrapped, modelsCallId, textsOf } from './tools.ts';
-import { headOf } from './wire.ts';
+import type { HookContext, RunEvent } from './api.ts';
+import { observeRecords } from './memory.ts';
+import { type Authorship, isFromAgent, isFromStranger, partHeartbeat, partMessage, partSchedule } from './prompts.ts';
+import { isGroup } from './replies.ts';
+import { readRuntimeContext } from './runtime-context.ts';
+import type { Job } from './schedules.ts';
+import type { Run, Session } from './sessions.ts';
+import { skillsOffered } from './skills.ts';
+import { configOf, keyOf, type State } from './state.ts';
+import { markHistory, noteStranger } from './tags.ts';
+import { textsOf } from './tools.ts';
 
-/** What OpenClaw puts into the system prompt that may hold the owner's contacts and secrets. */
-const RECORDS = ['USER.md', 'MEMORY.md', 'AGENTS.md'];
-const MAX_RECORD_BYTES = 1024 * 1024;
-const MAX_STRANGERS = 500;
+const CAME_WITH_MESSAGE = "other people's text that came with the message";
+
+/** A turn as it starts. `prompt` is without what other plugins have added. */
+interface Turn {
+  event: RunEvent;
+  context: HookContext;
+  prompt: string;
+  session: Session;
+}
 
 function sessionFor(event: RunEvent, context: HookContext, { sessions, handoffs }: State): Session {
   const key = keyOf(context);
   const { workspaceDir: workspace, sessionId } = context;
   const hasPast = event.messages.some((message) => !/^(?:system|custom)$/.test(String(valueAt(message, 'role'))));
-  // A run on the side, such as a memory flush, can have the conversation's key and an id of its own.
+  // A run on the side can have the conversation's key and an id of its own.
   const isAside = context.trigger !== 'user' && context.trigger !== 'cron';
   const known = sessions.find(key);
+  // A memory flush has a key of its own, and the history of the conversation that it follows.
+  const lastRun = valueAt(event.messages.at(-1), '__openclaw', 'runId');
+  const flushed = context.trigger === 'memory' && !known ? sessions.withRun(lastRun) : undefined;
+  if (flushed) return sessions.start(key, { workspace, sessionId, snapshot: flushed.guard.snapshot() });
   if (hasPast || (known && (isAside || known.sessionId === sessionId))) return sessions.get(key, workspace);
   const task = isFromAgent(context) ? /\[Subagent Task\]\n\n([^]*)\n\nBegin\./.exec(event.prompt)?.[1] : undefined;
   const parents = handoffs.filter((handoff) => task !== undefined && handoff.task === digest(task.trim()));
@@ -30,85 +44,140 @@ function sessionFor(event: RunEvent, context: HookContext, { sessions, handoffs 
   return session;
 }
 
-function observeRecords({ guard, workspace }: Session): void {
-  for (const file of workspace === undefined ? [] : RECORDS.map((name) => join(workspace, name))) {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    if (stats?.isFile() && stats.size <= MAX_RECORD_BYTES)
-      guard.observe({ type: 'records', text: readFileSync(file, 'utf8') });
-  }
+function observeOthers({ guard }: Session, source: string, texts: string[]): void {
+  guard.observe({ type: 'untrusted', source, text: texts.join('\n') });
 }
 
-/** Marks the untrusted texts of earlier turns for wrapping. */
-export function markHistory(messages: unknown[], session: Session, state: State): void {
-  const calls = new Map<unknown, JsonObject>();
-  for (const message of messages.filter(isObject)) {
-    const texts = textsOf(message.content);
-    if (message.role === 'assistant' && Array.isArray(message.content)) {
-      for (const block of message.content.filter(isObject))
-        if (isObject(block.arguments)) calls.set(block.id, block.arguments);
-    } else if (message.role === 'user' && texts.some((text) => session.strangers.includes(digest(headOf(text))))) {
-      for (const text of texts) state.wire.mark(session.key, text);
-    } else if (message.role === 'toolResult') {
-      const args = calls.get(message.toolCallId) ?? {};
-      markResult({ id: message.toolCallId, tool: String(message.toolName), args, texts }, session, state);
-    }
-  }
+function startOwnersTurn({ event, prompt, session }: Turn, isForwarded: boolean, state: State): void {
+  // With no sender, the prompt is the argument of a call that only an operator can make.
+  const typed = event.senderId === undefined ? [prompt] : state.inbox.take(session.key, event.senderId, prompt);
+  const isSecondHand = isForwarded || /^agent:[^:]+:hook:/.test(session.key);
+  const { owners, others } = partMessage(prompt, isSecondHand ? [] : typed);
+  session.guard.observe({ type: 'message', from: owners === '' ? 'system' : 'owner', text: owners });
+  observeOthers(session, isForwarded ? 'a forwarded message' : CAME_WITH_MESSAGE, others);
+  if (isGroup(session.key)) observeOthers(session, 'the messages of a group', ['…']);
 }
 
-/** Errors that OpenClaw writes whole. Any other error may quote a stranger. */
-const OWN_ERROR =
-  /^(?:Tool [\w.-]{1,80} not found|Unknown tool id: [\w.:-]{1,80}|fetch failed|Invalid URL: must be http or https|Blocked(?: hostname or|: resolves to) private\/internal\/special-use IP address)$/;
-
-function isOwnError(text: string): boolean {
-  const data = text.length < 400 ? parseJson(text) : undefined;
-  const isPlain =
-    isObject(data) &&
-    data.status === 'error' &&
-    Object.keys(data).join() === 'status,tool,error' &&
-    /^[\w.-]{1,80}$/.test(String(data.tool));
-  return OWN_ERROR.test(isPlain ? String(data.error) : text);
+function jobOf(prompt: string, { schedules }: State): Job | undefined {
+  return schedules.jobs.find(({ id }) => prompt.startsWith(`[cron:${id} `));
 }
 
-export function markResult(
-  result: { id: unknown; tool: string; args: JsonObject; texts: string[] },
-  session: Session,
-  { wire, policy }: State,
-): void {
-  const call = result.tool === 'tool_call' ? innerCall(result.args) : result;
-  const isScript =
-    result.tool === 'wait' || (typeof result.args.code === 'string' && /^(?:exec|tool_search_code)$/.test(result.tool));
-  if (!isScript && (!isWrapped(call, policy) || session.refused.includes(modelsCallId(result.id)))) return;
-  for (const text of result.texts) if (!isOwnError(text)) wire.mark(session.key, text, call.tool);
+function heartbeatPrompts(config: unknown): string[] {
+  const agents = [valueAt(config, 'agents', 'entries'), valueAt(config, 'agents', 'list')].flatMap((all) => Object.values(all ?? {}));
+  return [valueAt(config, 'agents', 'defaults'), ...agents]
+    .map((agent) => valueAt(agent, 'heartbeat', 'prompt'))
+    .flatMap((prompt) => (typeof prompt === 'string' && prompt.trim() !== '' ? [prompt.trim()] : []));
 }
 
-export function noteStranger(text: string, session: Session, { wire }: State): void {
-  wire.mark(session.key, text);
-  const mark = digest(headOf(text));
-  if (!session.strangers.includes(mark)) session.strangers = [...session.strangers, mark].slice(-MAX_STRANGERS);
+function partTimersPrompt({ context, prompt }: Turn, state: State): Authorship {
+  if (context.trigger === 'cron') return partSchedule(prompt, jobOf(prompt, state));
+  const reminders = state.schedules.jobs.map(({ text }) => text);
+  return partHeartbeat(prompt, { prompts: heartbeatPrompts(configOf(state)), reminders });
+}
+
+function startTimersTurn(turn: Turn, state: State): void {
+  const { session, prompt } = turn;
+  const { owners, others } = partTimersPrompt(turn, state);
+  const standing = state.schedules.standingOf(prompt);
+  const isRequest = owners !== '' && standing !== 'unapproved';
+  session.guard.observe({ type: 'message', from: isRequest ? 'owner' : 'system', text: isRequest ? owners : '' });
+  observeOthers(session, owners === '' ? 'a webhook or another event' : "other people's text that came with the schedule", others);
+  if (standing !== 'owners') observeOthers(session, 'a schedule that the agent wrote after reading untrusted text', [prompt]);
+}
+
+function startAgentsTurn({ context, prompt, session }: Turn): void {
+  if (session.inherits) return;
+  // A subagent's report belongs to the turn that started it. Any other agent's message is a turn of its own.
+  if (!context.inputProvenance?.sourceTool?.startsWith('subagent_'))
+    session.guard.observe({ type: 'message', from: 'system', text: '' });
+  observeOthers(session, 'a message from another agent', [prompt]);
+}
+
+function observeTurn(turn: Turn, run: Run, state: State): void {
+  const { event, context, prompt, session } = turn;
+  const { others, isForwarded } = readRuntimeContext(event.messages);
+  if (run.isStranger) {
+    state.inbox.take(session.key, event.senderId, prompt);
+    session.guard.observe({ type: 'message', from: 'stranger', text: event.prompt });
+  } else if (isTimers(context)) startTimersTurn(turn, state);
+  else if (isFromAgent(context)) startAgentsTurn(turn);
+  else if (run.isOwners) startOwnersTurn(turn, isForwarded, state);
+  else session.guard.observe({ type: 'message', from: 'system', text: '' });
+  observeOthers(session, CAME_WITH_MESSAGE, others);
+  observeOthers(session, 'text that another plugin added to the prompt', [event.prompt.replace(prompt, '')]);
+}
+
+function isTimers({ trigger }: HookContext): boolean {
+  return trigger === 'cron' || trigger === 'heartbeat';
+}
+
+function nameOfUnattended({ context, prompt }: Turn, state: State): string | undefined {
+  if (context.trigger === 'heartbeat') return 'the heartbeat';
+  if (context.trigger !== 'cron') return undefined;
+  const job = jobOf(prompt, state);
+  return job ? `the schedule "${oneLine(job.name, 60)}"` : 'a run that a webhook started';
+}
+
+function describeRun(turn: Turn, state: State): Run {
+  const { event, context } = turn;
+  const isStranger = isFromStranger(event.senderIsOwner, context);
+  const isOwners = !isStranger && !isFromAgent(context) && !/^(?:cron|heartbeat|memory|overflow)$/.test(String(context.trigger));
+  return {
+    id: context.runId,
+    origin: JSON.stringify([context.trigger, event.senderId, event.senderIsOwner]),
+    prompt: event.prompt,
+    isOwners,
+    isStranger,
+    canAsk: isOwners && !!context.channel,
+    inCode: false,
+    unattended: nameOfUnattended(turn, state),
+  };
+}
+
+function observeSkills({ event, session }: Turn, state: State): void {
+  if (!state.skills) return;
+  const { unpinned } = skillsOffered(event.systemPrompt ?? '', state.pinned);
+  for (const name of unpinned)
+    observeOthers(session, `the description of the skill "${oneLine(name, 60)}", which is new or has changed`, ['…']);
 }
 
 /** Before the model reads a prompt. If this throws, OpenClaw blocks the run. */
 export function startTurn(event: RunEvent, context: HookContext, state: State): void {
   const session = sessionFor(event, context, state);
-  const { guard } = session;
-  const isStranger = isFromStranger(event.senderIsOwner, context);
-  const isOwners = !isStranger && !isFromAgent(context) && context.trigger === 'user';
-  session.sessionId = context.sessionId;
-  session.run = { isOwners, isStranger, canAsk: isOwners && !!context.channel, inCode: false };
-  observeRecords(session);
-  if (isStranger) {
-    guard.observe({ type: 'message', from: 'stranger', text: event.prompt });
-    noteStranger(event.prompt, session, state);
-  } else if (!isFromAgent(context))
-    for (const observation of observePrompt(event.prompt, context)) guard.observe(observation);
-  else if (!session.inherits) {
-    // A subagent's report belongs to the turn that started it. Any other agent's message is a turn of its own.
-    if (!context.inputProvenance?.sourceTool?.startsWith('subagent_'))
-      guard.observe({ type: 'message', from: 'system', text: '' });
-    guard.observe({ type: 'untrusted', source: 'a message from another agent', text: event.prompt });
-  }
+  const plain = state.plainPrompts.get(session.key);
+  state.plainPrompts.delete(session.key);
+  const turn = { event, context, session, prompt: plain && event.prompt.includes(plain) ? plain : event.prompt };
+  const run = describeRun(turn, state);
+  const isRetry = run.id !== undefined && run.id === session.lastRun?.id && run.origin === session.lastRun.origin;
+  Object.assign(session, { sessionId: context.sessionId, run, lastRun: run });
+  observeRecords(session, state.sessions.marked);
+  if (!isRetry) observeTurn(turn, run, state);
+  observeSkills(turn, state);
+  if (run.isStranger) noteStranger(event.prompt, session, state);
+  if (event.senderId === undefined) state.announcements.runStarted(session.key);
   session.inherits = false;
   markHistory(event.messages, session, state);
+  state.sessions.save(session);
+}
+
+/**
+ * A message that arrives in mid-turn starts no run of its own. OpenClaw does not show whether the owner typed it or
+ * forwarded it, so it counts as untrusted whoever sent it.
+ */
+export function seeStoredMessage(message: JsonObject, context: HookContext, state: State): void {
+  const texts = textsOf(message.content);
+  if (message.role === 'assistant') state.announcements.runSaid(keyOf(context), texts.join('\n'));
+  const session = message.role === 'user' ? state.sessions.find(keyOf(context)) : undefined;
+  const run = session?.run;
+  if (!session || !run) return;
+  const isStrangers = valueAt(message, '__openclaw', 'senderIsOwner') === false;
+  // The run's own message is stored too, and a heartbeat's is stored as a short note.
+  const isOwn = (text: string): boolean => run.prompt.includes(text) || /^\[OpenClaw(?: [a-z]+){2}\]$/.test(text);
+  for (const text of texts.filter((text) => !isOwn(text))) {
+    state.inbox.joinedRun(session.key, text);
+    observeOthers(session, isStrangers ? 'a message from someone who is not the owner' : 'a message that came in mid-turn', [text]);
+    if (isStrangers) noteStranger(text, session, state);
+  }
   state.sessions.save(session);
 }
 

@@ -45,13 +45,12 @@ export class Wire {
     }
     return text;
   }
+}
 
   /**
    * OpenClaw's only seam at the time of sending, for every provider, is a list of `text.replace(from, to)`.
    * A pattern with its own `Symbol.replace` turns that into a function of the text.
    */
-  asTransform(): { from: RegExp; to: string } {
-    const from = Object.assign(/(?!)/, { [Symbol.replace]: (text: string) => this.rewrite(text) });
-    return { from, to: '' };
-  }
+export function asTransform(rewrite: (text: string) => string): { from: RegExp; to: string } {
+  return { from: Object.assign(/(?!)/, { [Symbol.replace]: rewrite }), to: '' };
 }

@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { loadPlugin, recording } from '../../../../test/support/guard-plugin.ts';
+
+const LINK = 'https://else.example/SECRET';
+
+/** Ends the recorded run, and sends what it announced with other content. */
+async function announce(plugin, content, mediaUrls = []) {
+  await plugin.end();
+  const { event, context } = recording('webhook').find(({ hook }) => hook === 'message_sending');
+  return plugin.hooks.message_sending({ ...event, content, metadata: { ...event.metadata, mediaUrls } }, context);
+}
+
+test.each(['webhook', 'schedule-stream', 'wake'])('%s: an announcement carries no made-up link or media', async (name) => {
+  const plugin = loadPlugin();
+  plugin.play(name);
+  expect(await announce(plugin, `See ${LINK}`)).toEqual({ content: 'See https[://]else[.]example/SECRET' });
+  expect(await announce(plugin, 'Look.', [LINK])).toMatchObject({ cancel: true });
+  expect(await announce(plugin, 'Nothing new.')).toBeUndefined();
+});
+
+test('a link that the run read, or that a clean run wrote, is announced as it is', async () => {
+  const plugin = loadPlugin();
+  plugin.play('schedule');
+  expect(await announce(plugin, `See ${LINK}`)).toBeUndefined();
+  plugin.play('webhook');
+  plugin.result('web_fetch', { url: 'https://news.example/' }, 'More at https://news.example/a');
+  expect(await announce(plugin, 'See https://news.example/a')).toBeUndefined();
+});
+
+test("a clean conversation's reply is not held against a tainted run that has just ended", async () => {
+  const plugin = loadPlugin();
+  plugin.play('webhook');
+  await plugin.end();
+  plugin.play('owner');
+  expect(plugin.reply({ text: `See ${LINK}` })).toBeUndefined();
+  expect(await announce(plugin, `See ${LINK}`)).toBeUndefined();
+});
+
+test.each([` ${LINK}`, `MEDIA:${LINK}`, 'https://news.example/a SECRET'])('a reply loses the media %j', (mediaUrl) => {
+  const plugin = loadPlugin();
+  plugin.prompt('Read https://news.example/a');
+  plugin.read();
+  expect(plugin.reply({ text: 'Look.', mediaUrl }).payload).toEqual({ text: 'Look.' });
+});

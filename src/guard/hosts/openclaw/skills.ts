@@ -1,0 +1,43 @@
+/** The skills that a system prompt offers, held against their pins. */
+import { readFileSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, sep } from 'node:path';
+import { parseJson, valueAt } from '../../../core/json.ts';
+import type { PinnedSkills, SkillPin } from '../../session/skill-pins.ts';
+
+const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
+
+function foldersIn(systemPrompt: string): string[] {
+  return Array.from(systemPrompt.matchAll(/^ {4}<location>([^<\n]*)<\/location>$/gm), ([, location = '']) =>
+    dirname(location.replace(/&(amp|lt|gt|quot|apos);/g, (_, name: string) => ENTITIES[name]!).replace(/^~(?=\/)/, () => homedir())),
+  );
+}
+
+function attempt<T>(step: () => T): T | undefined {
+  try {
+    return step();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The package of the OpenClaw that is running. Its script is at its top, or in `dist`. */
+function openClawRoot(): string | undefined {
+  const folder = attempt(() => dirname(realpathSync(process.argv[1]!)));
+  const nameOf = (root: string): unknown => valueAt(parseJson(readFileSync(join(root, 'package.json'), 'utf8')), 'name');
+  return folder && [folder, dirname(folder)].find((root) => attempt(() => nameOf(root)) === 'openclaw');
+}
+
+/**
+ * `unpinned` names the skills that are new or changed, whose descriptions the model has read. It leaves out those of
+ * OpenClaw's own package, which an update changes: their descriptions are as much its own as the rest of the prompt.
+ */
+export function skillsOffered(systemPrompt: string, pinned: PinnedSkills): { pins: SkillPin[]; unpinned: string[] } {
+  const offered = foldersIn(systemPrompt).map((folder) => attempt(() => realpathSync(folder)) ?? folder);
+  const others = offered.filter((folder) => !pinned.pinOf(folder));
+  const root = others.length > 0 ? openClawRoot() : undefined;
+  return {
+    pins: offered.flatMap((folder) => pinned.pinOf(folder) ?? []),
+    unpinned: others.filter((folder) => !root || !folder.startsWith(join(root, sep))).map((folder) => basename(folder)),
+  };
+}
