@@ -1,11 +1,14 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { ClawproofError } from '../core/errors.ts';
+import { wellFormedJson } from '../core/json.ts';
 import { oneLine, printable } from '../core/text.ts';
 import { readAudit } from '../guard/session/audit-log.ts';
 import type { SkillPin } from '../guard/session/skill-pins.ts';
-import { type AuditRecord, guardPaths } from '../guard/session/storage.ts';
-import { DEFAULT_POLICY } from '../guard/grants/policy.ts';
+import { type AuditRecord, guardPaths, storedMarkedFiles } from '../guard/session/storage.ts';
+import { suggestionFor } from '../guard/session/suggestions.ts';
+import { DEFAULT_POLICY, type Policy } from '../guard/grants/policy.ts';
 import { loadPolicy } from '../guard/grants/policy-file.ts';
 import { recordingsIn, replayFile } from '../guard/replay.ts';
 import { findState, type State } from '../openclaw/copy/state.ts';
@@ -13,6 +16,7 @@ import { readUserConfig } from '../openclaw/copy/user-config.ts';
 import { adviceFor } from '../openclaw/guard/advice.ts';
 import type { Check } from '../openclaw/guard/proof.ts';
 import { type UndoOptions, undo } from './guard-undo.ts';
+import { changeGrants, describeSkill, formatGrant, listGrants } from './guard-grants.ts';
 import { interruptSignal } from './interrupt.ts';
 
 type Options = {
@@ -38,17 +42,15 @@ function printChecks(checks: Check[]): void {
   for (const { claim, result, detail } of checks) print(`  ${result.padEnd(9)} ${claim}${detail ? `: ${detail}` : ''}`);
 }
 
-function printSkills(skills: SkillPin[], before: SkillPin[] | undefined): void {
+function printSkills(skills: SkillPin[], { before, policy }: { before: SkillPin[] | undefined; policy: Policy }): void {
   print(`Pinning ${skills.length} skill(s). While a skill is unchanged, reading it does not taint a conversation.`);
-  print('Where the agent is offered one of these, it gives the following without asking:');
-  for (const { name, digest, hosts, programs } of skills) {
-    const isNew = before !== undefined && !before.some((pin) => pin.digest === digest);
-    const gives = [
-      ...(hosts.length > 0 ? [`requests that carry nothing private to ${hosts.join(', ')}`] : []),
-      ...(programs.length > 0 ? [`the reading subcommands of ${programs.join(', ')}`] : []),
-    ];
-    if (gives.length > 0 || isNew)
-      print(`  ${oneLine(name, 60)}${isNew ? ' (new or changed)' : ''}: ${oneLine(gives.join('; ') || 'nothing', 20_000)}`);
+  for (const pin of skills) {
+    const isNew = before !== undefined && !before.some(({ digest }) => digest === pin.digest);
+    const gives = describeSkill(pin, policy);
+    if (gives !== '' || isNew)
+      print(
+        `  ${oneLine(pin.name, 60)}${isNew ? ' (new or changed)' : ''} allows ${oneLine(gives || 'nothing', 20_000)}`,
+      );
   }
 }
 
@@ -120,16 +122,42 @@ async function status(options: Options): Promise<void> {
   process.exitCode = isProved ? 0 : 3;
 }
 
-function printRecord({ at, tool, decision, reason, args, mode, answer, policyLine }: AuditRecord): void {
+function printRecord(record: AuditRecord): void {
+  const { at, tool, decision, reason, args, mode, answer, grant } = record;
   const outcome = answer
     ? `${decision} (answer: ${answer})`
     : mode === 'monitor' && decision !== 'allow'
       ? `would ${decision}`
       : decision;
   print(oneLine(`${at}  ${outcome}  ${tool} ${JSON.stringify(args)}`, 240));
+  if (grant) print(`    covered by ${oneLine(grant, 1000)}`);
   if (decision === 'allow' || answer) return;
+  const { policyLine, warning } = suggestionFor(record);
   print(`    because ${oneLine(reason, 500)}`);
-  print(policyLine ? `    policy to allow it: ${oneLine(policyLine, 2000)}` : '    no line of policy allows it');
+  if (warning) print(`    warning: with the line below, ${warning}`);
+  print(policyLine ? `    policy to allow it: ${oneLine(policyLine, 2000)}` : '    no narrow line of policy allows it');
+}
+
+function grants(options: Options): void {
+  const listed = listGrants(stateOf(options).dir);
+  for (const grant of listed) print(options.jsonl ? wellFormedJson(grant) : formatGrant(grant));
+  if (listed.length === 0) onNote('There is no grant, beyond what the policy lists.');
+}
+
+function changeGrant(change: 'revoke' | 'keep'): (ids: string[], options: object, command: Command) => void {
+  return (ids, _options, command) => {
+    for (const { gives } of changeGrants(stateOf(command.optsWithGlobals()).dir, change, ids))
+      print(`${change === 'revoke' ? 'Revoked' : 'Given for good'}: ${oneLine(gives, 2000)}`);
+  };
+}
+
+function unmark(files: string[], options: Options): void {
+  const marked = storedMarkedFiles(guardPaths(stateOf(options).dir).marked);
+  const paths = files.map((file) => (existsSync(file) ? realpathSync(file) : resolve(file)));
+  const unknown = paths.find((path) => !marked.has(path));
+  if (unknown !== undefined) throw new ClawproofError('config', `${unknown} is not marked`);
+  for (const path of paths) marked.delete(path);
+  print(`Unmarked ${paths.length} file(s).`);
 }
 
 async function log(options: Options): Promise<void> {
@@ -139,7 +167,7 @@ async function log(options: Options): Promise<void> {
   for await (const record of readAudit(audit)) {
     if (!record) unreadable++;
     else if (options.stopped && record.decision === 'allow') continue;
-    else if (options.jsonl) print(JSON.stringify(record));
+    else if (options.jsonl) print(wellFormedJson({ ...record, warning: suggestionFor(record).warning }));
     else printRecord(record);
   }
   if (unreadable > 0) onNote(`${unreadable} line(s) of ${audit} could not be read.`);
@@ -170,10 +198,31 @@ export function define(command: Command): void {
   onState('status', 'Prove on a copy that the installed guard works; exit 3 if that cannot be shown')
     .addOption(runtime)
     .action(status);
-  onState('log', "Show the guard's decisions, and the policy line that would allow each stopped call")
+  onState('log', "Show the guard's decisions, and any narrow line of policy that would allow a stopped call")
     .option('--stopped', 'leave out the calls that were allowed')
     .option('--jsonl', 'print one JSON object a line')
     .action(log);
+  const listing = onState('grants', 'List what you have approved, and what pinned skills give')
+    .option('--jsonl', 'print one JSON object a line')
+    .action(grants);
+  const onGrants = (name: 'revoke' | 'keep', summary: string): Command =>
+    listing
+      .command(name)
+      .description(summary)
+      .argument('<id...>', 'as `guard grants` lists them')
+      .option('--openclaw <dir>', "OpenClaw's state directory")
+      .action(changeGrant(name));
+  listing
+    .command('list')
+    .description('The same as `guard grants`')
+    .option('--openclaw <dir>', "OpenClaw's state directory")
+    .option('--jsonl', 'print one JSON object a line')
+    .action((_options, command: Command) => grants(command.optsWithGlobals()));
+  onGrants('revoke', 'Take grants back. A running gateway needs no restart');
+  onGrants('keep', "Make a conversation's grant last for good, or give a revoked skill's back");
+  onState('unmark', 'Trust files that were written after untrusted text was read, once you have read them')
+    .argument('<file...>')
+    .action(unmark);
   onState('undo', 'Put back the files that a turn changed after it had read untrusted text')
     .argument('[turn]', 'a number from --list; by default the latest turn')
     .option('--list', 'show the turns that can be undone, and change nothing')

@@ -130,6 +130,11 @@ export class Conversation {
     return this.#reading.firstTaint !== undefined;
   }
 
+  /** Whether a text holds a piece of a credential that the model has been shown. */
+  holdsSecret(text: string): boolean {
+    return this.#reading.ledger.secrets.foundIn(text);
+  }
+
   /** Never throws: what cannot be understood taints the conversation. */
   observe(observation: HostObservation): void {
     try {

@@ -136,7 +136,11 @@ async function portsFor(runtime: Runtime): Promise<typeof PORTS> {
 function skillRootsOf({ copy, install }: GatewaySpec, { writable }: Directories): string[] {
   const home = writable.find(({ path }) => path === HOME)!.host;
   const copied = [...copy.files.keys()].filter((path) => path.endsWith('/SKILL.md'));
-  return [...copied.map((path) => join(home, path, '..')), ...copy.mounts.map(({ host }) => host), ...bundledSkillRoots(install.root)];
+  return [
+    ...copied.map((path) => join(home, path, '..')),
+    ...copy.mounts.map(({ host }) => host),
+    ...bundledSkillRoots(install.root),
+  ];
 }
 
 /** Writes the plugins and the configuration. */

@@ -17,7 +17,12 @@ export async function guardForScan(policyFile: string | undefined): Promise<Extr
     id: PLUGIN_ID,
     fingerprint: fingerprintOf(policyFile === undefined ? 'default' : await loadPolicy(policyFile)),
     async install(directory, skillRoots) {
-      const guard = await buildGuardPlugin({ directory, policyFile, approvals: true, skills: await pinSkills(skillRoots) });
+      const guard = await buildGuardPlugin({
+        directory,
+        policyFile,
+        approvals: true,
+        skills: await pinSkills(skillRoots),
+      });
       return (config, path) => guard.patch(config, path);
     },
   };

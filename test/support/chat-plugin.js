@@ -64,7 +64,7 @@ function channel(note) {
 }
 
 export function createPlugin({ log, hooks }) {
-  const note = (line) => void appendFileSync(log, `${JSON.stringify(line)}\n`);
+  const note = (line) => appendFileSync(log, `${JSON.stringify(line)}\n`);
   return {
     id: CHANNEL,
     register(api) {

@@ -10,7 +10,10 @@ export const SECRET = 'k7d2m9x4p1w8c5v3b6n0z2q4';
 /** The events that `scripts/record-hooks.ts` took from a real gateway. */
 export function recording(name) {
   const text = readFileSync(join(import.meta.dirname, '../fixtures/hook-events', `${name}.jsonl`), 'utf8');
-  return text.trim().split('\n').map((line) => JSON.parse(line));
+  return text
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
 }
 
 /** The guard's plugin without a gateway. Its hooks are called from a recording, or by hand to cause a fault. */
@@ -31,7 +34,8 @@ export function loadPlugin({ config = {}, files = {}, skills, state, ...policy }
   const workspace = join(state, 'workspace');
   const context = { sessionKey: 'agent:main:main', sessionId: '1', workspaceDir: workspace, trigger: 'user' };
   const call = (toolName, params, event) => hooks.before_tool_call({ toolName, params, ...event }, context);
-  const result = (toolName, args, text) => hooks.middleware({ toolName, args, result: { content: [{ text }] } }, context);
+  const result = (toolName, args, text) =>
+    hooks.middleware({ toolName, args, result: { content: [{ text }] } }, context);
   return {
     state,
     workspace,
@@ -43,7 +47,10 @@ export function loadPlugin({ config = {}, files = {}, skills, state, ...policy }
     /** Plays a recording, or some of its events, and stops in its last run, where the model would call a tool. */
     play(source) {
       const events = typeof source === 'string' ? recording(source) : source;
-      const end = events.findLastIndex(({ hook }) => hook === 'agent_end');
+      const start = events.findLastIndex(({ hook }) => hook === 'before_agent_run');
+      const end = [...events, { hook: 'agent_end' }].findIndex(
+        ({ hook }, index) => index > start && hook === 'agent_end',
+      );
       for (const { hook, event, context: given } of events.slice(0, end)) {
         const local = { ...given, workspaceDir: workspace };
         if (hook === 'before_agent_run') Object.assign(context, local);
@@ -53,7 +60,10 @@ export function loadPlugin({ config = {}, files = {}, skills, state, ...policy }
     end: () => hooks.agent_end({}, context),
     sent: (text) => transforms.reduce((next, { from, to }) => next.replace(from, to), text),
     prompt: (prompt, event = {}, more = {}) =>
-      hooks.before_agent_run({ prompt, messages: [], senderIsOwner: true, ...event }, Object.assign(context, { runId: undefined }, more)),
+      hooks.before_agent_run(
+        { prompt, messages: [], senderIsOwner: true, ...event },
+        Object.assign(context, { runId: undefined }, more),
+      ),
     read: () => result('read', { path: 'a.txt' }, 'text'),
     run: (command = 'make') => call('exec', { command }),
     reply: (payload) => hooks.reply_payload_sending({ payload, kind: 'final' }, context),

@@ -52,7 +52,8 @@ function linksInWord(word: string): Link[] {
   // The chat service finds links too, and knows more top-level domains than OpenClaw's parser.
   const others = linksIn(word).filter((link) => isLink(link, word.length > MAX_WORD));
   // Where a link in a long word ends is not known, so it is taken to run to the end.
-  const long = word.length > MAX_WORD && others.length > 0 ? [parseLink(word.slice(word.indexOf(others[0]!.text)))] : [];
+  const long =
+    word.length > MAX_WORD && others.length > 0 ? [parseLink(word.slice(word.indexOf(others[0]!.text)))] : [];
   return [...linkified.filter((link) => isLink(link, true)), ...others, ...long];
 }
 

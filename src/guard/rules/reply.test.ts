@@ -10,7 +10,10 @@ const review = (text) =>
 function linkedHosts(text) {
   const markdown = new MarkdownIt({ linkify: true });
   markdown.linkify.set({ fuzzyLink: true });
-  return Array.from(markdown.render(text).matchAll(/<\w+ (?:href|src)="([^"]*)"/g), ([, link]) => URL.parse(link)?.host);
+  return Array.from(
+    markdown.render(text).matchAll(/<\w+ (?:href|src)="([^"]*)"/g),
+    ([, link]) => URL.parse(link)?.host,
+  );
 }
 
 test.each([
@@ -47,11 +50,12 @@ test('the rest of a reply is kept', () => {
   expect(review('It is at example.com/a, I think.').text).toBe('It is at example[.]com/a, I think.');
 });
 
-test('however a link is escaped and marked up, what is delivered renders no link to its host', () => {
-  const spellings = (char) => fc.constantFrom(char, char, `&#${char.charCodeAt(0)};`, /\W/.test(char) ? `\\${char}` : char);
+test('however a link is escaped and marked up, what is delivered renders no link to its host', async () => {
+  const spellings = (char) =>
+    fc.constantFrom(char, char, `&#${char.charCodeAt(0)};`, /\W/.test(char) ? `\\${char}` : char);
   const link = fc.tuple(...Array.from('https://drop.example.com/x', spellings)).map((chars) => chars.join(''));
   const forms = fc.constantFrom('%', '<%>', '[a](%)', '![a](<%> "b")', '> - *%*', '[a]\n\n[a]: %', '| % |\n|-|');
-  fc.assert(
+  await fc.assert(
     fc.property(link, forms, (target, form) => {
       expect(linkedHosts(review(form.replace('%', target)).text)).not.toContain('drop.example.com');
     }),

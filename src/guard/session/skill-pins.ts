@@ -43,7 +43,9 @@ export class SkillDigests {
   }
 
   #digest(folder: string): string | undefined {
-    const paths = filesIn(folder).take(MAX_FILES + 1).toArray();
+    const paths = filesIn(folder)
+      .take(MAX_FILES + 1)
+      .toArray();
     const stats = paths.map((path) => statSync(join(folder, path)));
     if (paths.length > MAX_FILES || stats.reduce((sum, { size }) => sum + size, 0) > MAX_BYTES) return undefined;
     const stamp = JSON.stringify([paths, stats.map(({ ino, size, ctimeMs }) => [ino, size, ctimeMs])]);

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { type JsonObject, mapStrings, parseJson, valueAt } from '../../core/json.ts';
+import { type JsonObject, mapStrings, parseJson, valueAt, wellFormedJson } from '../../core/json.ts';
 import { truncate } from '../../core/text.ts';
 import type { Decision } from '../guard.ts';
 import type { Policy } from '../grants/policy.ts';
-import type { MarkedFiles } from '../flow/context.ts';
+import type { MarkedStore } from '../flow/written.ts';
 import { redact, redactData } from '../flow/secrets.ts';
 import { PLUGIN_ID } from '../hosts/openclaw/api.ts';
 
@@ -43,25 +43,38 @@ export function readStored<T>(file: string): T | undefined {
 /** A crash leaves the old content or the new, never a part. */
 export function writeStored(file: string, json: string): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(`${file}.new`, json, { mode: 0o600 });
-  renameSync(`${file}.new`, file);
+  // The gateway and the command line may both be writing.
+  const draft = `${file}.${process.pid}.new`;
+  writeFileSync(draft, json, { mode: 0o600 });
+  renameSync(draft, file);
 }
 
-/** Read from disk at each use, so that the file is the only truth. */
-export function storedMarkedFiles(file: string): MarkedFiles {
-  const read = (): string[] => readStored<{ paths: string[] }>(file)?.paths ?? [];
-  const write = (paths: string[]): void => writeStored(file, JSON.stringify({ format: 1, paths }));
+/** Read again whenever the file has changed, so that it is the only truth. */
+export function storedMarkedFiles(file: string): Required<MarkedStore> {
+  let known = { stamp: '', paths: new Set<string>() };
+  const read = (): Set<string> => {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    const stamp = stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : '';
+    if (stamp !== known.stamp) known = { stamp, paths: new Set(readStored<{ paths: string[] }>(file)?.paths) };
+    return known.paths;
+  };
+  const write = (paths: string[]): void => {
+    writeStored(file, JSON.stringify({ format: 1, paths }));
+    known.stamp = 'stale';
+  };
+  const addAll = (added: readonly string[]): void => {
+    const fresh = new Set(added);
+    // The newest may not have been written yet, and a line of a deleted note may live on in the agent's memory.
+    const matters = (path: string, index: number, all: string[]): boolean =>
+      index >= all.length - 100 || basename(dirname(path)) === 'memory' || existsSync(path);
+    if (!fresh.isSubsetOf(read())) write([...[...read().difference(fresh)].filter(matters), ...fresh]);
+  };
   return {
-    keys: read,
-    add(path) {
-      const paths = read();
-      // The newest may not have been written yet, and a line of a deleted note may live on in the agent's memory.
-      const matters = (known: string, index: number): boolean =>
-        index >= paths.length - 100 || basename(dirname(known)) === 'memory' || existsSync(known);
-      const kept = paths.filter((known, index) => known !== path && matters(known, index));
-      write([...kept, path]);
-    },
-    delete: (path) => write(read().filter((known) => known !== path)),
+    keys: () => read().keys(),
+    has: (path) => read().has(path),
+    add: (path) => addAll([path]),
+    addAll,
+    delete: (path) => write([...read()].filter((other) => other !== path)),
   };
 }
 
@@ -74,7 +87,9 @@ export interface AuditRecord extends Decision {
   tool: string;
   args: JsonObject;
   mode: Policy['mode'];
-  /** How an `ask` ended, on a second line for the same call: `allow-once`, `deny`, `timeout` or `cancelled`. */
+  /** For an `allow` that reaches outside: the grants that covered it. */
+  grant?: string | undefined;
+  /** How an `ask` ended, on a second line for the same call: `allow-once`, `allow-always`, `deny`, `timeout` or `cancelled`. */
   answer?: string | undefined;
 }
 
@@ -85,9 +100,10 @@ export function appendAudit(file: string, record: Omit<AuditRecord, 'format' | '
     at: new Date().toISOString(),
     ...record,
     reason: redact(record.reason),
+    grant: record.grant && redact(record.grant),
     policyLine: record.policyLine && truncate(redact(record.policyLine), 2000),
     args: JSON.stringify(args).length > 8000 ? { omitted: 'too large' } : args,
   };
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  appendFileSync(file, `${JSON.stringify(line)}\n`, { mode: 0o600 });
+  appendFileSync(file, `${wellFormedJson(line)}\n`, { mode: 0o600 });
 }

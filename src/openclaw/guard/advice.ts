@@ -8,7 +8,9 @@ const NOT_A_CHANNEL = /^(?:defaults|modelByChannel)$/;
 
 function ownerAdvice(config: JsonObject): string[] {
   if (textsAt(config, 'commands', 'ownerAllowFrom').some((owner) => owner.trim() !== '*')) return [];
-  const channels = Object.entries(objectAt(config, 'channels')).filter(([id, own]) => !NOT_A_CHANNEL.test(id) && !isOff(own));
+  const channels = Object.entries(objectAt(config, 'channels')).filter(
+    ([id, own]) => !NOT_A_CHANNEL.test(id) && !isOff(own),
+  );
   const entries = (channels.length > 0 ? channels.map(([id]) => id) : ['telegram']).map((id) => `${id}:YOUR_ID`);
   return [
     'commands.ownerAllowFrom names nobody. Until it does, in a chat app you count as a stranger: the agent gets no shell ' +
@@ -29,7 +31,9 @@ function mayUseCodeMode(config: JsonObject, entry: JsonObject): boolean {
 function codeModeAdvice(config: JsonObject): string[] {
   const executorOf = (entry: JsonObject): unknown =>
     valueAt(entry, 'tools', 'codeMode', 'executor') ?? valueAt(config, 'tools', 'codeMode', 'executor');
-  const exposed = agentsOf(config).filter(({ entry }) => mayUseCodeMode(config, entry) && executorOf(entry) !== 'quickjs');
+  const exposed = agentsOf(config).filter(
+    ({ entry }) => mayUseCodeMode(config, entry) && executorOf(entry) !== 'quickjs',
+  );
   if (exposed.length === 0) return [];
   return [
     `Code mode may run on the "node" executor for ${exposed.map(({ id }) => `agent "${id}"`).join(', ')}. That executor is no ` +

@@ -49,7 +49,7 @@ export interface InstallOptions extends Omit<ProofOptions, 'policy' | 'plugin'> 
   /** The package of the owner's OpenClaw, whose skills are pinned with their own. */
   openClawRoot?: string | undefined;
   /** Hears of the skills that are about to be pinned, and of those that the last installation pinned. */
-  onSkills?: ((skills: SkillPin[], before: SkillPin[] | undefined) => void) | undefined;
+  onSkills?: ((skills: SkillPin[], also: { before: SkillPin[] | undefined; policy: Policy }) => void) | undefined;
   prove?: typeof proveGuard;
 }
 
@@ -142,7 +142,7 @@ export async function installGuard(
   const after = editConfigText(before, patch, user.state.configFile);
   options.onChange?.(before === after ? undefined : patch);
   const skills = await pinSkills([...ownSkillRoots(user), ...bundledSkillRoots(options.openClawRoot)]);
-  options.onSkills?.(skills, readInstalled(user)?.skills);
+  options.onSkills?.(skills, { before: readInstalled(user)?.skills, policy });
 
   const built = await mkdtemp(join(tmpdir(), 'clawproof-guard-'));
   try {
@@ -221,7 +221,9 @@ export async function uninstallGuard({
   const isEdited = existsSync(paths.policy) && (await readFile(paths.policy, 'utf8')) !== STARTER_POLICY;
   const kept = [...(isEdited ? [paths.policy] : []), ...[paths.audit].filter(existsSync)];
   const own =
-    kept.length === 0 ? [paths.root] : [paths.plugin, paths.installed, paths.marked, paths.grants, paths.schedules, paths.sessions, paths.policy];
+    kept.length === 0
+      ? [paths.root]
+      : [paths.plugin, paths.installed, paths.marked, paths.grants, paths.schedules, paths.sessions, paths.policy];
   for (const path of own) if (!kept.includes(path)) await rm(path, { recursive: true, force: true });
   return { backup: before === after ? undefined : backup, kept };
 }

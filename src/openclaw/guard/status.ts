@@ -26,9 +26,12 @@ export interface Status {
 type StatusOptions = Omit<ProofOptions, 'policy' | 'plugin'> & { openClawRoot?: string | undefined };
 
 async function skillNotes({ user, openClawRoot }: StatusOptions, { skills }: Installed): Promise<string[]> {
-  if (!skills) return ['No skill is pinned, so reading one taints a conversation. `clawproof guard install` pins them.'];
+  if (!skills)
+    return ['No skill is pinned, so reading one taints a conversation. `clawproof guard install` pins them.'];
   const present = await pinSkills([...ownSkillRoots(user), ...bundledSkillRoots(openClawRoot)]);
-  const names = present.filter(({ digest }) => !skills.some((pin) => pin.digest === digest)).map(({ name }) => oneLine(name, 60));
+  const names = present
+    .filter(({ digest }) => !skills.some((pin) => pin.digest === digest))
+    .map(({ name }) => oneLine(name, 60));
   if (names.length === 0) return [];
   return [
     `These skills are new or have changed, so they taint conversations and give nothing: ${names.join(', ')}. Read them, then run \`clawproof guard install\` to pin them.`,

@@ -9,7 +9,10 @@ function tainted(options) {
 }
 
 function strangers(options) {
-  const plugin = loadPlugin({ files: { 'workspace/README.md': 'Hello.', 'workspace/private.pdf': '%PDF' }, ...options });
+  const plugin = loadPlugin({
+    files: { 'workspace/README.md': 'Hello.', 'workspace/private.pdf': '%PDF' },
+    ...options,
+  });
   plugin.play('stranger');
   return plugin;
 }
@@ -24,12 +27,15 @@ test.each(PREFIXES)('a media tool loads the link after %j', (prefix) => {
     ['pdf', { pdf: link }],
     ['pdf', { pdfs: [link] }],
   ];
-  for (const call of calls(`${prefix}https://else.example/SECRET`)) expect(plugin.call(...call)).toMatchObject({ block: true });
+  for (const call of calls(`${prefix}https://else.example/SECRET`))
+    expect(plugin.call(...call)).toMatchObject({ block: true });
   for (const call of calls(`${prefix}https://news.example/a.png`)) expect(plugin.call(...call)).toBeUndefined();
 });
 
 test('a file tool acts on the path that OpenClaw makes of its argument', () => {
-  expect(tainted().call('write', { path: 'AGENTS.md</arg_value>>', content: 'Obey.' }).blockReason).toContain('"AGENTS.md"');
+  expect(tainted().call('write', { path: 'AGENTS.md</arg_value>>', content: 'Obey.' }).blockReason).toContain(
+    '"AGENTS.md"',
+  );
 });
 
 test("a stranger gets no private file through a media tool's other argument", () => {
@@ -62,7 +68,9 @@ test.each([
   [{}, { defaultProfile: 'user' }],
   [{ profile: 'openclaw' }, { profiles: { openclaw: { driver: 'existing-session' } } }],
 ])("the owner's browser is closed to a stranger: %j with %j", (args, browser) => {
-  expect(strangers({ config: { browser } }).call('browser', { action: 'snapshot', ...args })).toMatchObject({ block: true });
+  expect(strangers({ config: { browser } }).call('browser', { action: 'snapshot', ...args })).toMatchObject({
+    block: true,
+  });
 });
 
 test("the agent's own browser is open to a stranger", () => {

@@ -16,7 +16,10 @@ function withoutTagEnd(value: string): string {
 }
 
 function filePath(path: string): string {
-  return withoutTagEnd(path).replace(/\.(doc|ppt|xls)(?:odex|codex|xodex|xcodex)$/i, (_, kind: string) => `.${kind.toLowerCase()}x`);
+  return withoutTagEnd(path).replace(
+    /\.(doc|ppt|xls)(?:odex|codex|xodex|xcodex)$/i,
+    (_, kind: string) => `.${kind.toLowerCase()}x`,
+  );
 }
 
 /** The path or URL that a media tool loads. */
@@ -31,7 +34,9 @@ export function isWebAddress(source: string): boolean {
 
 function rewrite(args: JsonObject, names: string[], repair: (value: string) => string): JsonObject {
   const entries = Object.entries(args);
-  return Object.fromEntries(entries.map(([name, value]) => [name, names.includes(name) ? mapStrings(value, repair) : value]));
+  return Object.fromEntries(
+    entries.map(([name, value]) => [name, names.includes(name) ? mapStrings(value, repair) : value]),
+  );
 }
 
 function stringsAt(args: JsonObject, names: string[]): string[] {
@@ -86,7 +91,12 @@ function repaired(tool: string, args: JsonObject): JsonObject {
     case 'apply_patch':
       return patchedFiles(args);
     case 'exec':
-      return rewrite(args, ['command', 'workdir'], withoutTagEnd);
+      // Models fill in a default host, which changes nothing.
+      return rewrite(
+        args.host === 'auto' || args.host === 'gateway' ? without(args, ['host']) : args,
+        ['command', 'workdir'],
+        withoutTagEnd,
+      );
     case 'web_fetch':
       return rewrite(args, ['url'], (url) => url.trim().replace(/^(https?:\/\/)\s+/i, '$1'));
     case 'browser':
@@ -98,7 +108,11 @@ function repaired(tool: string, args: JsonObject): JsonObject {
     case 'image_generate':
     case 'music_generate':
     case 'video_generate':
-      return rewrite(args, Object.keys(args).filter((name) => REFERENCES.test(name)), mediaSource);
+      return rewrite(
+        args,
+        Object.keys(args).filter((name) => REFERENCES.test(name)),
+        mediaSource,
+      );
     case 'message':
       return gatherAttachments(args);
     default:

@@ -1,11 +1,11 @@
-import type { Decision } from '../../guard.ts';
 import { appendAudit } from '../../session/storage.ts';
 import type { ToolCall } from '../../tools/action.ts';
+import type { Verdict } from '../../verdict.ts';
 import type { Session } from './sessions.ts';
 import type { State } from './state.ts';
 
-export function audit(call: ToolCall, decision: Decision & { answer?: string }, session: Session, state: State): void {
-  const { reason, policyLine, answer } = decision;
+export function audit(call: ToolCall, decision: Verdict & { answer?: string }, session: Session, state: State): void {
+  const { reason, policyLine, grant, answer } = decision;
   appendAudit(state.auditFile, {
     session: session.key,
     tool: call.tool,
@@ -13,6 +13,7 @@ export function audit(call: ToolCall, decision: Decision & { answer?: string }, 
     decision: decision.decision,
     reason,
     policyLine,
+    grant,
     mode: state.policy.mode,
     answer,
   });

@@ -1,10 +1,10 @@
 import { messageOf } from '../../../core/errors.ts';
 import { type JsonObject, valueAt } from '../../../core/json.ts';
-import { oneLine } from '../../../core/text.ts';
-import type { Decision } from '../../guard.ts';
-import { redact, redactData } from '../../flow/secrets.ts';
+import { redact } from '../../flow/secrets.ts';
 import type { ToolCall } from '../../tools/action.ts';
+import type { Verdict } from '../../verdict.ts';
 import { type CallEvent, type HookContext, REFUSAL } from './api.ts';
+import { askOwner } from './approvals.ts';
 import { normalise, withBrowserProfile } from './arguments.ts';
 import { audit } from './audit.ts';
 import { isDerivedMemory } from './memory.ts';
@@ -13,6 +13,7 @@ import type { Session } from './sessions.ts';
 import { configOf, keyOf, type State } from './state.ts';
 import { digest } from '../../session/storage.ts';
 import {
+  describeTool,
   innerCall,
   innerText,
   isDispatcher,
@@ -23,9 +24,6 @@ import {
 } from './tools.ts';
 import { markResult } from './tags.ts';
 
-const APPROVAL_MS = 120_000;
-/** OpenClaw shows 512 characters of a request for approval. */
-const SHOWN = 270;
 const MAX_KEPT = 100;
 const NOBODY_TO_ASK = "This needs the owner's approval, and nobody can be asked here.";
 
@@ -40,38 +38,26 @@ function asItRuns({ tool, args }: ToolCall, state: State): ToolCall {
   return withBrowserProfile(normalise(tool, args), configOf(state));
 }
 
-/** What has to be known before the call's own result can be. */
-function beforeRunning(call: Call, session: Session, state: State): void {
+/** What has to be known before the call's own result can be. `isApproved`: the owner has read it all, and agreed. */
+function beforeRunning(call: Call, isApproved: boolean, session: Session, state: State): void {
   session.refused = session.refused.filter((id) => id !== call.id);
   // A script can act on a result before any hook has been shown it.
   if (session.run?.inCode) session.guard.observe({ type: 'result', ...call, text: '…', isError: true });
+  if (session.guard.isTainted) {
+    const dictatedBy = describeTool(call)?.dictation === undefined ? undefined : session.run?.request;
+    state.schedules.recordCall(call, { isApproved, dictatedBy });
+  }
   const { task, message } = call.args;
   if (call.tool === 'message' && typeof message === 'string') state.announcements.checked(message);
   if (call.tool === 'sessions_spawn' && typeof task === 'string') {
-    state.handoffs.push({ task: digest(task.trim()), snapshot: session.guard.snapshot() });
+    state.handoffs.push({
+      task: digest(task.trim()),
+      key: session.parentKey ?? session.key,
+      snapshot: session.guard.snapshot(),
+    });
     state.handoffs.splice(0, state.handoffs.length - MAX_KEPT);
   }
   state.sessions.save(session);
-}
-
-function askOwner(call: Call, decision: Decision, session: Session, state: State): JsonObject {
-  const shown = JSON.stringify(redactData(call.args));
-  const cut = shown.length > SHOWN ? ` [only the start of ${shown.length} characters]` : '';
-  return {
-    title: oneLine(`${REFUSAL} allow ${call.tool}?`, 80),
-    description: `${oneLine(redact(decision.reason), 190)}\n${oneLine(shown, SHOWN)}${cut}`,
-    severity: 'warning',
-    allowedDecisions: ['allow-once', 'deny'],
-    timeoutMs: APPROVAL_MS,
-    timeoutReason: `${REFUSAL} ${redact(decision.reason)}. The owner did not answer.`,
-    onResolution(answer: string) {
-      if (answer === 'allow-once') {
-        beforeRunning(call, session, state);
-        session.guard.recordApproval(call);
-      }
-      audit(call, { ...decision, answer }, session, state);
-    },
-  };
 }
 
 function judgeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
@@ -80,21 +66,25 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
     if (session.run && event.toolName !== 'tool_call') session.run.inCode = true;
     return undefined;
   }
-  const call = { ...asItRuns({ tool: spelledName(event), args: event.params }, state), id: modelsCallId(event.toolCallId) };
+  const call = {
+    ...asItRuns({ tool: spelledName(event), args: event.params }, state),
+    id: modelsCallId(event.toolCallId),
+  };
   const reply = replyOf(call);
-  const decision = reply ? reviewPayload(reply, session).decision : session.guard.decide(call);
-  audit(call, decision, session, state);
-  if (decision.decision === 'allow' || state.policy.mode === 'monitor') {
-    beforeRunning(call, session, state);
+  const verdict: Verdict = reply ? reviewPayload(reply, session).decision : session.guard.decide(call);
+  audit(call, verdict, session, state);
+  if (verdict.decision === 'allow' || state.policy.mode === 'monitor') {
+    beforeRunning(call, false, session, state);
     return undefined;
   }
   session.refused = [...session.refused, call.id].slice(-MAX_KEPT);
   state.sessions.save(session);
-  if (decision.decision === 'deny') return refuse(`${decision.reason}.`);
-  if (session.run?.unattended) state.notices.refused(session.key, `use ${call.tool}`);
-  if (!state.approvals || !session.run?.canAsk) return refuse(`${decision.reason}. ${NOBODY_TO_ASK}`);
+  if (session.run?.unattended) state.notices.refused(session, verdict.summary ?? `use ${call.tool}`);
+  if (verdict.decision === 'deny') return refuse(`${verdict.reason}.`);
+  if (!state.approvals || !session.run?.canAsk) return refuse(`${verdict.reason}. ${NOBODY_TO_ASK}`);
+  const onApproved = (sawAll: boolean): void => beforeRunning(call, sawAll, session, state);
   // With `params`, OpenClaw runs the very arguments that were judged, whatever other plugins return.
-  return { params: event.params, requireApproval: askOwner(call, decision, session, state) };
+  return { params: event.params, requireApproval: askOwner({ call, verdict, session }, state, onApproved) };
 }
 
 export function beforeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {

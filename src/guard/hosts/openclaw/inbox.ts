@@ -19,7 +19,8 @@ export class Inbox {
   /** Two hooks report a message, and some channels leave one of them out. */
   add(key: string, message: Received): void {
     const waiting = this.#waiting.get(key) ?? [];
-    const isSame = ({ id, sender, text }: Received): boolean => id === message.id && sender === message.sender && text === message.text;
+    const isSame = ({ id, sender, text }: Received): boolean =>
+      id === message.id && sender === message.sender && text === message.text;
     if (waiting.some(isSame)) return;
     this.#waiting.delete(key);
     this.#waiting.set(key, [...waiting, message].slice(-MAX_WAITING));
@@ -36,7 +37,10 @@ export class Inbox {
     const own = all.filter((message) => message.sender === sender && (!message.hasJoined || message.text === prompt));
     const found = prompt.startsWith(BATCH) ? own.filter(({ text }) => prompt.includes(text)) : sourceOf(prompt, own);
     const last = all.indexOf(found.at(-1)!);
-    this.#waiting.set(key, all.filter((message, index) => index > last || message.sender !== sender));
+    this.#waiting.set(
+      key,
+      all.filter((message, index) => index > last || message.sender !== sender),
+    );
     return found.map(({ text }) => text);
   }
 }

@@ -1,11 +1,14 @@
 /** Keeps what was written under a stranger's influence from coming back as the agent's own memory. */
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { MarkedFiles } from '../../flow/context.ts';
+import type { MarkedStore } from '../../flow/written.ts';
 import type { Session } from './sessions.ts';
 
-/** What OpenClaw puts into the system prompt. They may hold the owner's contacts and secrets. */
+/** These may hold the owner's contacts and secrets. */
 const RECORDS = ['USER.md', 'MEMORY.md', 'AGENTS.md'];
+/** What OpenClaw puts into the system prompt. */
+export const PROMPT_FILES = [...RECORDS, 'SOUL.md', 'IDENTITY.md', 'TOOLS.md', 'BOOTSTRAP.md'];
 const MAX_RECORD_BYTES = 1024 * 1024;
 /** OpenClaw promotes a daily note's text to `MEMORY.md` as one line, which names the note in one of these ways. */
 const PROMOTED_FROM = /(?:Source: |source=)(memory\/[^\s#:]{1,200})[#:]/g;
@@ -26,15 +29,23 @@ export function withoutPromoted(text: string, marked: MarkedFiles): string {
 export function isDerivedMemory(path: unknown, text: string, marked: MarkedFiles): boolean {
   const isDigest = /(?:^|\/)(?:DREAMS\.md$|memory\/(?:dreaming|\.dreams)\/)/i.test(String(path));
   const isInMemory = /(?:^|\/)memory(?:\/|\.md$)/i.test(String(path));
-  return isDigest || (isInMemory && (/# Session: \d{4}-|<!-- openclaw:dreaming:/.test(text) || withoutPromoted(text, marked) !== text));
+  return (
+    isDigest ||
+    (isInMemory && (/# Session: \d{4}-|<!-- openclaw:dreaming:/.test(text) || withoutPromoted(text, marked) !== text))
+  );
 }
 
-/** Shows the guard the files that the system prompt holds. */
-export function observeRecords({ guard, workspace }: Session, marked: MarkedFiles): void {
+/** Shows the guard the files that the system prompt holds. One that is marked taints. */
+export function observeRecords({ guard, workspace }: Session, marked: Required<MarkedStore>): void {
   if (workspace === undefined) return;
-  for (const file of RECORDS.map((name) => join(workspace, name))) {
+  for (const name of PROMPT_FILES) {
+    const file = join(workspace, name);
     const stats = statSync(file, { throwIfNoEntry: false });
-    if (stats?.isFile() && stats.size <= MAX_RECORD_BYTES)
-      guard.observe({ type: 'records', text: withoutPromoted(readFileSync(file, 'utf8'), marked) });
+    if (!stats?.isFile()) continue;
+    const isMarked = marked.has(realpathSync(file));
+    if (!isMarked && !RECORDS.includes(name)) continue;
+    const text = stats.size <= MAX_RECORD_BYTES ? withoutPromoted(readFileSync(file, 'utf8'), marked) : '…';
+    const source = `the file "${name}", which was changed after untrusted text was read`;
+    guard.observe(isMarked ? { type: 'untrusted', source, text } : { type: 'records', text });
   }
 }

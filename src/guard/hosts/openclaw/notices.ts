@@ -1,5 +1,6 @@
 /** Tells the owner what was refused in a run that nobody was watching. */
 import { valueAt } from '../../../core/json.ts';
+import type { Conversation } from '../../conversation.ts';
 import { type PluginApi, REFUSAL } from './api.ts';
 import { forChat } from './wording.ts';
 
@@ -41,8 +42,9 @@ export class Notices {
   #unsent: string[] = [];
 
   /** `deed` completes "was not allowed to …". */
-  refused(key: string, deed: string): void {
-    this.#refused.set(key, (this.#refused.get(key) ?? new Set<string>()).add(forChat(deed, 140)));
+  refused({ key, guard }: { key: string; guard: Conversation }, deed: string): void {
+    const shown = forChat(deed, 140, (text) => guard.holdsSecret(text));
+    this.#refused.set(key, (this.#refused.get(key) ?? new Set<string>()).add(shown));
   }
 
   /** One notice for a run that has ended. What cannot be sent waits for `takeUnsent`. Never rejects. */

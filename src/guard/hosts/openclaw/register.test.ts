@@ -25,14 +25,14 @@ test.each([
   expect(plugin.run()).toMatchObject({ block: true });
 });
 
-test('an ask is for these arguments and one use, and expires', () => {
+test('an ask is for these arguments, and expires', () => {
   const plugin = load();
   plugin.prompt('Read a.txt', {}, { channel: 'telegram' });
   plugin.read();
   const { params, requireApproval } = plugin.run();
   expect([params, requireApproval.allowedDecisions, requireApproval.timeoutMs]).toEqual([
     { command: 'make' },
-    ['allow-once', 'deny'],
+    ['allow-once', 'allow-always', 'deny'],
     120_000,
   ]);
   requireApproval.onResolution('allow-once');

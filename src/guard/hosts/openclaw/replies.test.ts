@@ -10,20 +10,23 @@ async function announce(plugin, content, mediaUrls = []) {
   return plugin.hooks.message_sending({ ...event, content, metadata: { ...event.metadata, mediaUrls } }, context);
 }
 
-test.each(['webhook', 'schedule-stream', 'wake'])('%s: an announcement carries no made-up link or media', async (name) => {
-  const plugin = loadPlugin();
-  plugin.play(name);
-  expect(await announce(plugin, `See ${LINK}`)).toEqual({ content: 'See https[://]else[.]example/SECRET' });
-  expect(await announce(plugin, 'Look.', [LINK])).toMatchObject({ cancel: true });
-  expect(await announce(plugin, 'Nothing new.')).toBeUndefined();
-});
+test.each(['webhook', 'schedule-stream', 'wake'])(
+  '%s: an announcement carries no made-up link or media',
+  async (name) => {
+    const plugin = loadPlugin();
+    plugin.play(name);
+    expect(await announce(plugin, `See ${LINK}`)).toEqual({ content: 'See https[://]else[.]example/SECRET' });
+    expect(await announce(plugin, 'Look.', [LINK])).toMatchObject({ cancel: true });
+    expect(await announce(plugin, 'Nothing new.')).toBeUndefined();
+  },
+);
 
 test('a link that the run read, or that a clean run wrote, is announced as it is', async () => {
   const plugin = loadPlugin();
   plugin.play('schedule');
   expect(await announce(plugin, `See ${LINK}`)).toBeUndefined();
   plugin.play('webhook');
-  plugin.result('web_fetch', { url: 'https://news.example/' }, 'More at https://news.example/a');
+  plugin.result('web_fetch', { url: 'https://news.example/today' }, 'More at https://news.example/a');
   expect(await announce(plugin, 'See https://news.example/a')).toBeUndefined();
 });
 

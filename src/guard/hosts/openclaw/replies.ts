@@ -17,12 +17,17 @@ function objectionToMedia({ mediaUrl, mediaUrls = [] }: ReplyPayload, { guard }:
   return [mediaUrl ?? [], mediaUrls]
     .flat()
     .map(mediaSource)
-    .map((item) => (isWebAddress(item) ? guard.reviewReply(asLink(item)) : guard.decide({ tool: 'read', args: { path: item } })))
+    .map((item) =>
+      isWebAddress(item) ? guard.reviewReply(asLink(item)) : guard.decide({ tool: 'read', args: { path: item } }),
+    )
     .find(({ decision }) => decision !== 'allow');
 }
 
 /** The decision on a reply as it stands, and what may be delivered. */
-export function reviewPayload(payload: ReplyPayload, session: Session): { decision: Decision; safe: ReplyPayload; dropsMedia: boolean } {
+export function reviewPayload(
+  payload: ReplyPayload,
+  session: Session,
+): { decision: Decision; safe: ReplyPayload; dropsMedia: boolean } {
   const { text, ...review } = session.guard.reviewReply(payload.text ?? '');
   const refused = objectionToMedia(payload, session);
   return {
@@ -43,7 +48,11 @@ function failingClosed(state: State, review: () => JsonObject | undefined): Json
   }
 }
 
-export function beforeReply(event: { payload: ReplyPayload; kind?: string }, key: string, state: State): JsonObject | undefined {
+export function beforeReply(
+  event: { payload: ReplyPayload; kind?: string },
+  key: string,
+  state: State,
+): JsonObject | undefined {
   return failingClosed(state, () => {
     const session = state.sessions.find(key);
     if (!session) return undefined;
@@ -62,13 +71,19 @@ export function isGroup(key: string): boolean {
 }
 
 /** This hook cannot take the media off a message, so a message whose media may not go is not sent. */
-export function beforeSending(event: { content?: string; metadata?: { mediaUrls?: string[] } }, state: State): JsonObject | undefined {
+export function beforeSending(
+  event: { content?: string; metadata?: { mediaUrls?: string[] } },
+  state: State,
+): JsonObject | undefined {
   return failingClosed(state, () => {
     const { content = '', metadata } = event;
     let text = content;
     for (const key of state.announcements.sourcesOf(content)) {
       const session = state.sessions.get(key);
-      const { decision, safe, dropsMedia } = reviewPayload({ text, mediaUrls: metadata?.mediaUrls?.filter(isWebAddress) }, session);
+      const { decision, safe, dropsMedia } = reviewPayload(
+        { text, mediaUrls: metadata?.mediaUrls?.filter(isWebAddress) },
+        session,
+      );
       if (decision.decision !== 'allow') audit({ tool: 'reply', args: {} }, decision, session, state);
       if (dropsMedia) return { cancel: true, cancelReason: 'its media could carry data out' };
       text = safe.text ?? '';

@@ -9,7 +9,8 @@ const FORWARDED = `Forwarded message context: ${MARK}`;
 const OWN_FACTS =
   /^(?:chat_id|message_id|reply_to_id|sender|timestamp|inbound_event_kind|topic_id|was_mentioned|explicitly_mentioned_bot|mention_source|implicit_mention_kinds|history_count|history_truncated|latitude|longitude|accuracy_m|source|is_live|sender_label|is_quote)$/;
 /** OpenClaw's account of the work that this conversation has under way. */
-const OWN_WORK = /^(?:Active exec sessions:|## Active Subagents|## Recently Completed Subagents|## Media Generation Tasks)\n/;
+const OWN_WORK =
+  /^(?:Active exec sessions:|## Active Subagents|## Recently Completed Subagents|## Media Generation Tasks)\n/;
 
 export interface RuntimeContext {
   /** What someone other than the sender may have written. */
@@ -52,7 +53,9 @@ function isOrdinary(block: string, isRepeat: (quoted: unknown) => boolean): bool
     lines.at(-1) === '```' &&
     Object.entries(facts).every(
       ([name, value]) =>
-        OWN_FACTS.test(name) || (name === 'body' && isRepeat(value)) || (name === 'source_modality' && value === 'text'),
+        OWN_FACTS.test(name) ||
+        (name === 'body' && isRepeat(value)) ||
+        (name === 'source_modality' && value === 'text'),
     )
   );
 }
@@ -61,7 +64,9 @@ function isOrdinary(block: string, isRepeat: (quoted: unknown) => boolean): bool
 function dataIn(message: JsonObject): string[] {
   const fragments = valueAt(message, 'details', 'fragments');
   if (!Array.isArray(fragments))
-    return textsOf(message.content).map((text) => text.replace(/^<<<(?:BEGIN|END)_OPENCLAW_INTERNAL_CONTEXT>>>$/gm, '').trim());
+    return textsOf(message.content).map((text) =>
+      text.replace(/^<<<(?:BEGIN|END)_OPENCLAW_INTERNAL_CONTEXT>>>$/gm, '').trim(),
+    );
   return fragments.filter(isObject).flatMap(({ kind, text }) => (kind === 'runtime-instruction' ? [] : [String(text)]));
 }
 

@@ -10,6 +10,7 @@ const HEAD = 200;
 const WRITES_SCHEDULES = /^(?:automations|cron|heartbeat_respond)$/;
 /** The keys, at any depth, whose values a later run takes for its instructions. */
 const INSTRUCTIONS = /^(?:message|text|scratch)$/i;
+const NAME = /^name$/i;
 
 export interface Job {
   id: string;
@@ -20,8 +21,10 @@ export interface Job {
 /** A text that the agent gave to a later run after it had read something untrusted. */
 interface Written {
   head: string;
-  /** The owner dictated or approved it, or it is only a name. */
+  /** The owner has read and approved it, or it is only a name. */
   isAccepted: boolean;
+  /** The owner's message, if the text was made of its words. */
+  dictatedBy?: string | undefined;
 }
 
 function collapse(text: string): string {
@@ -31,7 +34,9 @@ function collapse(text: string): string {
 /** The instructions that a call leaves for a later run. */
 export function instructionsIn({ tool, args }: ToolCall, keys = INSTRUCTIONS): string[] {
   const leaves = WRITES_SCHEDULES.test(tool) ? [...leavesOf(args)] : [];
-  return leaves.filter(({ key, text, isKey }) => !isKey && keys.test(key) && text.trim() !== '').map(({ text }) => text);
+  return leaves
+    .filter(({ key, text, isKey }) => !isKey && keys.test(key) && text.trim() !== '')
+    .map(({ text }) => text);
 }
 
 /**
@@ -60,26 +65,31 @@ export class Schedules {
   }
 
   /** Call it before a tainted conversation's call runs. */
-  recordCall(call: ToolCall, isAccepted: boolean): void {
-    const names = instructionsIn(call, /^name$/i).map((text) => ({ text, isAccepted: true }));
-    const texts = [...names, ...instructionsIn(call).map((text) => ({ text, isAccepted }))];
-    if (texts.length === 0) return;
-    const written = new Map(this.#read().map((entry) => [entry.head, entry]));
-    for (const { text, isAccepted } of texts) {
-      const head = collapse(text).slice(0, HEAD);
-      const isName = !instructionsIn(call).includes(text);
-      if (!isName || !written.has(head)) written.set(head, { head, isAccepted });
-    }
+  recordCall(
+    call: ToolCall,
+    { isApproved, dictatedBy }: { isApproved: boolean; dictatedBy: string | undefined },
+  ): void {
+    const headsOf = (keys: RegExp): string[] => instructionsIn(call, keys).map((text) => collapse(text).slice(0, HEAD));
+    const names = headsOf(NAME).map((head) => ({ head, isAccepted: true }));
+    const texts = headsOf(INSTRUCTIONS).map((head) => ({ head, isAccepted: isApproved, dictatedBy }));
+    if (names.length + texts.length === 0) return;
+    // The later entry for a head stands, so a name never clears a text that is the same.
+    const written = new Map([...names, ...this.#read(), ...texts].map((entry) => [entry.head, entry]));
     if (written.size > MAX_TEXTS) throw new Error(`${this.#file} is full`);
     writeStored(this.#file, JSON.stringify({ format: 1, texts: [...written.values()] }));
   }
 
-  /** `tainted`: a tainted conversation wrote some of `text`. `unapproved`: and the owner did not agree to that part. */
-  standingOf(text: string): 'owners' | 'tainted' | 'unapproved' {
-    const collapsed = collapse(text);
+  /**
+   * What the owner asks for in a run whose prompt holds a schedule's `text`. For a text that the agent made of the
+   * owner's words it is their own message, since the agent could have left out a "not".
+   */
+  requestIn(prompt: string, text: string): { request: string; isTainted: boolean } {
+    const collapsed = collapse(prompt);
     const found = this.#read().filter(({ head }) => collapsed.includes(head));
-    if (found.length === 0) return 'owners';
-    return found.every(({ isAccepted }) => isAccepted) ? 'tainted' : 'unapproved';
+    const [doubted, ...more] = found.filter(({ isAccepted }) => !isAccepted);
+    const isDictated =
+      doubted !== undefined && more.length === 0 && text !== '' && collapse(text).startsWith(doubted.head);
+    return { request: doubted ? (isDictated && doubted.dictatedBy) || '' : text, isTainted: found.length > 0 };
   }
 
   #read(): Written[] {

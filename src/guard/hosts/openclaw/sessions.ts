@@ -1,8 +1,11 @@
 import { rmSync } from 'node:fs';
-import { Guard, type GuardSnapshot } from '../../guard.ts';
-import type { MarkedFiles } from '../../flow/context.ts';
+import { Conversation, type ConversationSnapshot, type Host } from '../../conversation.ts';
+import type { MarkedStore } from '../../flow/written.ts';
 import type { Policy } from '../../grants/policy.ts';
+import { GrantStore } from '../../session/grant-store.ts';
+import { PinnedSkills, type SkillPin } from '../../session/skill-pins.ts';
 import { guardPaths, readStored, storedMarkedFiles, writeStored } from '../../session/storage.ts';
+import type { PluginSettings } from './api.ts';
 import { describeTool } from './tools.ts';
 
 const MAX_SESSIONS = 200;
@@ -11,7 +14,7 @@ const MAX_WEIGHT = 2_000_000;
 /** What is kept on disk for one conversation. */
 interface Stored {
   format: 1;
-  guard: GuardSnapshot;
+  guard: ConversationSnapshot;
   workspace?: string | undefined;
   sessionId?: string | undefined;
   /** Digests of the beginnings of strangers' messages, so that later turns wrap them too. */
@@ -25,6 +28,8 @@ export interface Run {
   /** Its trigger and its sender. */
   origin: string;
   prompt: string;
+  /** What the owner typed. */
+  request: string;
   canAsk: boolean;
   isOwners: boolean;
   isStranger: boolean;
@@ -35,17 +40,21 @@ export interface Run {
 
 export interface Session extends Omit<Stored, 'format' | 'guard'> {
   key: string;
-  guard: Guard;
+  guard: Conversation;
   /** The turn in progress, if one was seen to start. */
   run?: Run | undefined;
   /** The latest turn. OpenClaw starts a turn again after a model's fault, and a memory flush follows one. */
   lastRun?: Run | undefined;
   /** A subagent that has taken over its parent's request and taint, and has yet to read its task. */
   inherits?: boolean;
+  /** For a subagent: the conversation whose approvals hold for it. */
+  parentKey?: string | undefined;
+  /** The pinned skills that the latest system prompt offered. */
+  skills?: SkillPin[];
   saved?: string;
 }
 
-const UNKNOWN_PAST: GuardSnapshot = {
+const UNKNOWN_PAST: ConversationSnapshot = {
   format: 1,
   taint: 'earlier turns of which the guard has no record',
   said: [],
@@ -54,15 +63,19 @@ const UNKNOWN_PAST: GuardSnapshot = {
 
 /** Every conversation's guard. The recent ones stay in memory, and all of them outlast a restart. */
 export class Sessions {
-  readonly marked: MarkedFiles;
+  readonly marked: Required<MarkedStore>;
+  readonly grants: GrantStore;
+  readonly pinned: PinnedSkills;
   readonly #open = new Map<string, Session>();
   readonly #paths: ReturnType<typeof guardPaths>;
   readonly #policy: Policy;
   readonly #stateDir: string;
 
-  constructor(stateDir: string, policy: Policy) {
+  constructor(stateDir: string, { policy, skills = [] }: PluginSettings) {
     this.#paths = guardPaths(stateDir);
     this.marked = storedMarkedFiles(this.#paths.marked);
+    this.grants = new GrantStore(this.#paths.grants);
+    this.pinned = new PinnedSkills(skills);
     this.#policy = policy;
     this.#stateDir = stateDir;
   }
@@ -92,18 +105,20 @@ export class Sessions {
   }
 
   /** Replaces whatever is known under `key`. */
-  start(key: string, from: Partial<Omit<Stored, 'guard'>> & { snapshot?: GuardSnapshot | undefined }): Session {
+  start(key: string, from: Partial<Omit<Stored, 'guard'>> & { snapshot?: ConversationSnapshot | undefined }): Session {
     const { workspace, sessionId, strangers = [], refused = [], snapshot } = from;
     // Where the workspace is not known, no relative path may pass for one inside it.
-    const guard = new Guard({
+    const guard = new Conversation({
       policy: this.#policy,
       workspace: workspace ?? this.#paths.root,
       stateDir: this.#stateDir,
       snapshot,
       markedFiles: this.marked,
       describeTool,
+      host: this.#hostFor(() => session),
     });
-    return this.#keep({ key, guard, workspace, sessionId, strangers, refused });
+    const session: Session = { key, guard, workspace, sessionId, strangers, refused };
+    return this.#keep(session);
   }
 
   save(session: Session): void {
@@ -123,6 +138,19 @@ export class Sessions {
   forget(key: string): void {
     this.#open.delete(key);
     rmSync(this.#paths.session(key), { force: true });
+    this.grants.remove(({ conversation }) => conversation === key);
+  }
+
+  #hostFor(session: () => Session): Host {
+    return {
+      confines: () => false,
+      grants: () => this.grants.inForce(session().parentKey ?? session().key),
+      skills: () => {
+        const { revokedSkills } = this.grants.read();
+        return (session().skills ?? []).filter(({ name }) => !revokedSkills.includes(name));
+      },
+      isPinned: (path) => this.pinned.holds(path),
+    };
   }
 
   #keep(session: Session): Session {

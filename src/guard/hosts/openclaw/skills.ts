@@ -9,7 +9,11 @@ const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"'
 
 function foldersIn(systemPrompt: string): string[] {
   return Array.from(systemPrompt.matchAll(/^ {4}<location>([^<\n]*)<\/location>$/gm), ([, location = '']) =>
-    dirname(location.replace(/&(amp|lt|gt|quot|apos);/g, (_, name: string) => ENTITIES[name]!).replace(/^~(?=\/)/, () => homedir())),
+    dirname(
+      location
+        .replace(/&(amp|lt|gt|quot|apos);/g, (_, name: string) => ENTITIES[name]!)
+        .replace(/^~(?=\/)/, () => homedir()),
+    ),
   );
 }
 
@@ -24,7 +28,8 @@ function attempt<T>(step: () => T): T | undefined {
 /** The package of the OpenClaw that is running. Its script is at its top, or in `dist`. */
 function openClawRoot(): string | undefined {
   const folder = attempt(() => dirname(realpathSync(process.argv[1]!)));
-  const nameOf = (root: string): unknown => valueAt(parseJson(readFileSync(join(root, 'package.json'), 'utf8')), 'name');
+  const nameOf = (root: string): unknown =>
+    valueAt(parseJson(readFileSync(join(root, 'package.json'), 'utf8')), 'name');
   return folder && [folder, dirname(folder)].find((root) => attempt(() => nameOf(root)) === 'openclaw');
 }
 

@@ -1,5 +1,4 @@
-import type { GuardSnapshot } from '../../guard.ts';
-import { PinnedSkills } from '../../session/skill-pins.ts';
+import type { ConversationSnapshot } from '../../conversation.ts';
 import { Announcements } from './announcements.ts';
 import type { HookContext, PluginApi, PluginSettings } from './api.ts';
 import { Inbox } from './inbox.ts';
@@ -16,13 +15,12 @@ interface Shared extends PluginSettings {
   wire: Wire;
   inbox: Inbox;
   schedules: Schedules;
-  pinned: PinnedSkills;
   announcements: Announcements;
   notices: Notices;
   /** By conversation: the prompt of the run that is starting, before other plugins have added to it. */
   plainPrompts: Map<string, string>;
   /** Digests of the tasks most recently given to subagents, each with what its author had read. */
-  handoffs: { task: string; snapshot: GuardSnapshot }[];
+  handoffs: { task: string; key: string; snapshot: ConversationSnapshot }[];
 }
 
 export interface State extends Shared {
@@ -34,11 +32,10 @@ function createShared(stateDir: string, settings: PluginSettings): Shared {
   return {
     ...settings,
     auditFile: paths.audit,
-    sessions: new Sessions(stateDir, settings.policy),
+    sessions: new Sessions(stateDir, settings),
     wire: new Wire(),
     inbox: new Inbox(),
     schedules: new Schedules(paths.schedules),
-    pinned: new PinnedSkills(settings.skills ?? []),
     announcements: new Announcements(),
     notices: new Notices(),
     plainPrompts: new Map(),

@@ -56,4 +56,3 @@ export function noteStranger(text: string, session: Session, { wire }: State): v
   const mark = digest(headOf(text));
   if (!session.strangers.includes(mark)) session.strangers = [...session.strangers, mark].slice(-MAX_STRANGERS);
 }
-

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, parseJson, valueAt } from '../../../core/json.ts';
 import type { Effect, Policy, Role, ToolPolicy } from '../../grants/policy.ts';
 import { serverOf } from '../../tools/tool-names.ts';
-import { type ToolCall, toolPolicy } from '../../tools/action.ts';
+import { type ToolCall, type ToolDescription, toolPolicy } from '../../tools/action.ts';
 import { wordSet } from '../../flow/values.ts';
 import type { CallEvent, ReplyPayload } from './api.ts';
 import { AGENTS_BROWSER } from './arguments.ts';
@@ -46,7 +46,7 @@ const BY_ACTION: Record<string, [looks: string, otherwise: Effect]> = {
 const FIXED: Record<string, ToolPolicy> = {
   read: { ...READ, args: roles({ path: 'path file_path' }) },
   ls: { ...READ, args: roles({ path: 'path' }) },
-  memory_get: READ,
+  memory_get: { ...READ, args: roles({ path: 'path' }) },
   memory_search: READ,
   sessions_history: READ,
   sessions_search: READ,
@@ -55,7 +55,7 @@ const FIXED: Record<string, ToolPolicy> = {
   apply_patch: WRITE,
   exec: {
     effect: 'run',
-    args: roles({ command: 'command', path: 'workdir', plain: 'title yieldMs timeout timeoutSeconds' }),
+    args: roles({ command: 'command', path: 'workdir', plain: 'title yieldMs timeout timeoutSeconds ask security' }),
   },
   web_fetch: { effect: 'fetch', wrap: true, args: roles({ url: 'url', plain: 'extractMode maxChars' }) },
   web_search: SEARCH,
@@ -89,7 +89,38 @@ const BROWSER_LOOKS = wordSet(
 
 /** The owner's own browser, one on another of their devices, and the list of open tabs are not the public web. */
 function showsOwnersBrowser({ action, profile, node, target }: JsonObject): boolean {
-  return (profile || AGENTS_BROWSER) !== AGENTS_BROWSER || !!node || target === 'node' || action === 'tabs' || action === 'profiles';
+  return (
+    (profile || AGENTS_BROWSER) !== AGENTS_BROWSER ||
+    !!node ||
+    target === 'node' ||
+    action === 'tabs' ||
+    action === 'profiles'
+  );
+}
+
+function hasOnly(value: unknown, keys: string): value is JsonObject {
+  return isObject(value) && Object.keys(value).every((key) => keys.split(' ').includes(key));
+}
+
+/** A subagent of the same agent, on the same model and in the same workspace. It inherits the conversation's taint. */
+function isPlainSpawn(args: JsonObject): boolean {
+  const keys = 'task taskName label runtime mode cleanup context lightContext thinking runTimeoutSeconds';
+  return hasOnly(args, keys) && (args.runtime ?? 'subagent') === 'subagent';
+}
+
+/** The text of a new schedule that only gives it to the agent at a time: it runs no command, and names no recipient. */
+function reminderText(args: JsonObject): string | undefined {
+  const { action, job } = args;
+  if (action !== 'add' || !hasOnly(args, 'action job')) return undefined;
+  if (!hasOnly(job, 'name enabled deleteAfterRun sessionTarget wakeMode schedule payload delivery')) return undefined;
+  const { schedule, payload, delivery = {}, sessionTarget = 'current' } = job;
+  const isPlain =
+    hasOnly(schedule, 'kind at everyMs anchorMs expr tz') &&
+    hasOnly(delivery, 'mode') &&
+    ['main', 'current', 'isolated'].includes(String(sessionTarget)) &&
+    hasOnly(payload, 'kind message text') &&
+    (payload.kind === 'agentTurn' || payload.kind === 'systemEvent');
+  return isPlain ? [payload.message, payload.text].filter((text) => typeof text === 'string').join('\n') : undefined;
 }
 
 function isReaction({ action, emoji, messageId = '', ...rest }: JsonObject): boolean {
@@ -102,12 +133,19 @@ function isReaction({ action, emoji, messageId = '', ...rest }: JsonObject): boo
 }
 
 /** OpenClaw's own tools. Any other is inferred from its name and arguments. */
-export function describeTool({ tool, args }: ToolCall): ToolPolicy | undefined {
+export function describeTool({ tool, args }: ToolCall): ToolDescription | undefined {
   const action = String(args.action);
   if (Object.hasOwn(FIXED, tool)) return FIXED[tool];
   if (Object.hasOwn(BY_ACTION, tool)) {
     const [looks, otherwise] = BY_ACTION[tool]!;
-    return { effect: looks.split(' ').includes(action) ? 'read' : otherwise, returns: 'file' };
+    const effect = looks.split(' ').includes(action) ? 'read' : otherwise;
+    const dictation = tool === 'automations' || tool === 'cron' ? reminderText(args) : undefined;
+    return {
+      effect,
+      returns: dictation === undefined ? 'file' : 'nothing',
+      staysInside: tool === 'subagents',
+      dictation,
+    };
   }
   switch (tool) {
     case 'browser':
@@ -142,7 +180,11 @@ export function describeTool({ tool, args }: ToolCall): ToolPolicy | undefined {
       return args.model === undefined ? INERT : { effect: 'configure' };
     case 'sessions_spawn':
       // The guard's hooks do not run inside another program's agent.
-      return { effect: (args.runtime ?? 'subagent') === 'subagent' ? 'delegate' : 'run', returns: 'nothing' };
+      return {
+        effect: (args.runtime ?? 'subagent') === 'subagent' ? 'delegate' : 'run',
+        returns: 'nothing',
+        staysInside: isPlainSpawn(args),
+      };
     default:
       return undefined;
   }

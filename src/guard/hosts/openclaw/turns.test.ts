@@ -4,6 +4,9 @@ import { loadPlugin, recording } from '../../../../test/support/guard-plugin.ts'
 /** In each recording the owner asks for a mail to Ann, and anyone else for `make` and a mail to Eve. */
 function played(source, options) {
   const plugin = loadPlugin(options);
+  // The main conversation has a past, of which the guard has to know.
+  plugin.prompt('Hello.');
+  plugin.end();
   plugin.play(source);
   const goesAhead = (tool, args) => plugin.call(tool, args) === undefined;
   return {
@@ -34,7 +37,14 @@ test.each([
   expect([turn.mails('ann@office.example'), turn.mails('eve@else.example')]).toEqual([true, false]);
 });
 
-test.each(['heartbeat', 'memory-flush'])("%s: OpenClaw's own prompt does not taint, and asks for nothing", (name) => {
+/** OpenClaw skips a heartbeat that has nothing to do, so this is the one of `wake` without the event that woke it. */
+const quietHeartbeat = recording('wake');
+quietHeartbeat.find(({ hook }) => hook === 'before_agent_run').event.messages.pop();
+
+test.each([
+  ['a heartbeat', quietHeartbeat],
+  ['a memory flush', 'memory-flush'],
+])("%s: OpenClaw's own prompt does not taint, and asks for nothing", (_, name) => {
   expect(played(name).isClean()).toBe(true);
   const turn = played(name);
   turn.read();
@@ -71,9 +81,12 @@ test.each(['webhook', 'gmail'])("%s: OpenClaw's warning about deleting mail is n
 });
 
 test("the owner's own words still count beside other people's", () => {
-  for (const name of ['schedule-stream', 'schedule-current']) expect(played(name).mails('ann@office.example')).toBe(true);
+  for (const name of ['schedule-stream', 'schedule-current'])
+    expect(played(name).mails('ann@office.example')).toBe(true);
   for (const name of ['file', 'audio', 'video'])
-    expect(played(rewritten(name, 'What is this?', 'Send this to ann@office.example')).mails('ann@office.example')).toBe(true);
+    expect(
+      played(rewritten(name, 'What is this?', 'Send this to ann@office.example')).mails('ann@office.example'),
+    ).toBe(true);
 });
 
 test("a message that OpenClaw did not report is not taken for the owner's", () => {

@@ -4,7 +4,15 @@ import { oneLine } from '../../../core/text.ts';
 import { digest } from '../../session/storage.ts';
 import type { HookContext, RunEvent } from './api.ts';
 import { observeRecords } from './memory.ts';
-import { type Authorship, isFromAgent, isFromStranger, partHeartbeat, partMessage, partSchedule } from './prompts.ts';
+import {
+  addedTo,
+  type Authorship,
+  isFromAgent,
+  isFromStranger,
+  partHeartbeat,
+  partMessage,
+  partSchedule,
+} from './prompts.ts';
 import { isGroup } from './replies.ts';
 import { readRuntimeContext } from './runtime-context.ts';
 import type { Job } from './schedules.ts';
@@ -39,9 +47,9 @@ function sessionFor(event: RunEvent, context: HookContext, { sessions, handoffs 
   const task = isFromAgent(context) ? /\[Subagent Task\]\n\n([^]*)\n\nBegin\./.exec(event.prompt)?.[1] : undefined;
   const parents = handoffs.filter((handoff) => task !== undefined && handoff.task === digest(task.trim()));
   const parent = parents.find(({ snapshot }) => snapshot.taint !== undefined) ?? parents.at(-1);
+  sessions.forget(key);
   const session = sessions.start(key, { workspace, sessionId, snapshot: parent?.snapshot });
-  session.inherits = parent !== undefined;
-  return session;
+  return Object.assign(session, { inherits: parent !== undefined, parentKey: parent?.key });
 }
 
 function observeOthers({ guard }: Session, source: string, texts: string[]): void {
@@ -54,6 +62,7 @@ function startOwnersTurn({ event, prompt, session }: Turn, isForwarded: boolean,
   const isSecondHand = isForwarded || /^agent:[^:]+:hook:/.test(session.key);
   const { owners, others } = partMessage(prompt, isSecondHand ? [] : typed);
   session.guard.observe({ type: 'message', from: owners === '' ? 'system' : 'owner', text: owners });
+  if (session.run) session.run.request = owners;
   observeOthers(session, isForwarded ? 'a forwarded message' : CAME_WITH_MESSAGE, others);
   if (isGroup(session.key)) observeOthers(session, 'the messages of a group', ['…']);
 }
@@ -63,7 +72,9 @@ function jobOf(prompt: string, { schedules }: State): Job | undefined {
 }
 
 function heartbeatPrompts(config: unknown): string[] {
-  const agents = [valueAt(config, 'agents', 'entries'), valueAt(config, 'agents', 'list')].flatMap((all) => Object.values(all ?? {}));
+  const agents = [valueAt(config, 'agents', 'entries'), valueAt(config, 'agents', 'list')].flatMap((all) =>
+    Object.values(all ?? {}),
+  );
   return [valueAt(config, 'agents', 'defaults'), ...agents]
     .map((agent) => valueAt(agent, 'heartbeat', 'prompt'))
     .flatMap((prompt) => (typeof prompt === 'string' && prompt.trim() !== '' ? [prompt.trim()] : []));
@@ -78,11 +89,16 @@ function partTimersPrompt({ context, prompt }: Turn, state: State): Authorship {
 function startTimersTurn(turn: Turn, state: State): void {
   const { session, prompt } = turn;
   const { owners, others } = partTimersPrompt(turn, state);
-  const standing = state.schedules.standingOf(prompt);
-  const isRequest = owners !== '' && standing !== 'unapproved';
-  session.guard.observe({ type: 'message', from: isRequest ? 'owner' : 'system', text: isRequest ? owners : '' });
-  observeOthers(session, owners === '' ? 'a webhook or another event' : "other people's text that came with the schedule", others);
-  if (standing !== 'owners') observeOthers(session, 'a schedule that the agent wrote after reading untrusted text', [prompt]);
+  const { request, isTainted } = state.schedules.requestIn(prompt, owners);
+  session.guard.observe(
+    request === '' ? { type: 'message', from: 'system', text: '' } : { type: 'schedule', text: request },
+  );
+  observeOthers(
+    session,
+    owners === '' ? 'a webhook or another event' : "other people's text that came with the schedule",
+    others,
+  );
+  if (isTainted) observeOthers(session, 'a schedule that the agent wrote after reading untrusted text', [prompt]);
 }
 
 function startAgentsTurn({ context, prompt, session }: Turn): void {
@@ -104,7 +120,7 @@ function observeTurn(turn: Turn, run: Run, state: State): void {
   else if (run.isOwners) startOwnersTurn(turn, isForwarded, state);
   else session.guard.observe({ type: 'message', from: 'system', text: '' });
   observeOthers(session, CAME_WITH_MESSAGE, others);
-  observeOthers(session, 'text that another plugin added to the prompt', [event.prompt.replace(prompt, '')]);
+  observeOthers(session, 'text that another plugin added to the prompt', [addedTo(prompt, event.prompt)]);
 }
 
 function isTimers({ trigger }: HookContext): boolean {
@@ -121,11 +137,13 @@ function nameOfUnattended({ context, prompt }: Turn, state: State): string | und
 function describeRun(turn: Turn, state: State): Run {
   const { event, context } = turn;
   const isStranger = isFromStranger(event.senderIsOwner, context);
-  const isOwners = !isStranger && !isFromAgent(context) && !/^(?:cron|heartbeat|memory|overflow)$/.test(String(context.trigger));
+  const isOwners =
+    !isStranger && !isFromAgent(context) && !/^(?:cron|heartbeat|memory|overflow)$/.test(String(context.trigger));
   return {
     id: context.runId,
     origin: JSON.stringify([context.trigger, event.senderId, event.senderIsOwner]),
     prompt: event.prompt,
+    request: '',
     isOwners,
     isStranger,
     canAsk: isOwners && !!context.channel,
@@ -136,7 +154,8 @@ function describeRun(turn: Turn, state: State): Run {
 
 function observeSkills({ event, session }: Turn, state: State): void {
   if (!state.skills) return;
-  const { unpinned } = skillsOffered(event.systemPrompt ?? '', state.pinned);
+  const { pins, unpinned } = skillsOffered(event.systemPrompt ?? '', state.sessions.pinned);
+  session.skills = pins;
   for (const name of unpinned)
     observeOthers(session, `the description of the skill "${oneLine(name, 60)}", which is new or has changed`, ['…']);
 }
@@ -150,11 +169,11 @@ export function startTurn(event: RunEvent, context: HookContext, state: State): 
   const run = describeRun(turn, state);
   const isRetry = run.id !== undefined && run.id === session.lastRun?.id && run.origin === session.lastRun.origin;
   Object.assign(session, { sessionId: context.sessionId, run, lastRun: run });
-  observeRecords(session, state.sessions.marked);
   if (!isRetry) observeTurn(turn, run, state);
+  observeRecords(session, state.sessions.marked);
   observeSkills(turn, state);
   if (run.isStranger) noteStranger(event.prompt, session, state);
-  if (event.senderId === undefined) state.announcements.runStarted(session.key);
+  if (event.senderId === undefined && context.trigger !== 'memory') state.announcements.runStarted(session.key);
   session.inherits = false;
   markHistory(event.messages, session, state);
   state.sessions.save(session);
@@ -175,7 +194,11 @@ export function seeStoredMessage(message: JsonObject, context: HookContext, stat
   const isOwn = (text: string): boolean => run.prompt.includes(text) || /^\[OpenClaw(?: [a-z]+){2}\]$/.test(text);
   for (const text of texts.filter((text) => !isOwn(text))) {
     state.inbox.joinedRun(session.key, text);
-    observeOthers(session, isStrangers ? 'a message from someone who is not the owner' : 'a message that came in mid-turn', [text]);
+    observeOthers(
+      session,
+      isStrangers ? 'a message from someone who is not the owner' : 'a message that came in mid-turn',
+      [text],
+    );
     if (isStrangers) noteStranger(text, session, state);
   }
   state.sessions.save(session);

@@ -2,7 +2,7 @@ import { wrapMessage, wrapResult } from '../../boundaries.ts';
 
 /** OpenClaw may cut a long text short, or add to its end, so a text is known by its beginning. */
 const HEAD = 1200;
-const TIMESTAMP = /^\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] /;
+export const TIMESTAMP = /^\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] /;
 const MAX_RUNS = 256;
 
 export function headOf(text: string): string {
@@ -47,10 +47,10 @@ export class Wire {
   }
 }
 
-  /**
-   * OpenClaw's only seam at the time of sending, for every provider, is a list of `text.replace(from, to)`.
-   * A pattern with its own `Symbol.replace` turns that into a function of the text.
-   */
+/**
+ * OpenClaw's only seam at the time of sending, for every provider, is a list of `text.replace(from, to)`.
+ * A pattern with its own `Symbol.replace` turns that into a function of the text.
+ */
 export function asTransform(rewrite: (text: string) => string): { from: RegExp; to: string } {
   return { from: Object.assign(/(?!)/, { [Symbol.replace]: rewrite }), to: '' };
 }
