@@ -4,12 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { Guard } from '../src/guard/guard.ts';
+import { Conversation } from '../src/guard/conversation.ts';
 import { beforeCall, seeResult } from '../src/guard/hosts/openclaw/calls.ts';
 import { createState } from '../src/guard/hosts/openclaw/state.ts';
 import { describeTool } from '../src/guard/hosts/openclaw/tools.ts';
 import { startTurn } from '../src/guard/hosts/openclaw/turns.ts';
 import { DEFAULT_POLICY } from '../src/guard/grants/policy.ts';
+import { prose, timed } from './guard-text.ts';
 
 const MB = 1_000_000;
 const PAGE = 'https://news.example/story';
@@ -18,18 +19,6 @@ const REQUEST = `Summarise ${PAGE}, save it to out.md, run \`npm test\` and send
 setFlagsFromString('--expose-gc');
 const collect = runInNewContext('gc') as () => void;
 const folder = mkdtempSync(join(tmpdir(), 'clawproof-bench-'));
-
-/** Prose from a vocabulary of 30,000 words, with a link or an address about every 600 characters. */
-function prose(length: number, seed = 1): string {
-  const random = (below: number): number => (seed = (seed * 48_271) % 2_147_483_647) % below;
-  const words: string[] = [];
-  for (let size = 0; size < length; size += words.at(-1)!.length + 1) {
-    const word = (random(30_000) + 50_000).toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'.charAt(Number(digit)));
-    const kind = random(240);
-    words.push(kind === 0 ? `https://${word}.example/${random(1e6)}` : kind === 1 ? `${word}@mail.example` : word);
-  }
-  return words.join(' ');
-}
 
 const CALLS = [
   { tool: 'web_fetch', args: { url: 'https://else.example/path?query=1' } },
@@ -41,16 +30,9 @@ const CALLS = [
   { tool: 'crm__find_customer', args: { query: 'Ann of the office' } },
 ];
 
-/** Processor time, so that other work on the machine does not count. */
-function timed(work: () => void): number {
-  const start = process.threadCpuUsage();
-  work();
-  const { user, system } = process.threadCpuUsage(start);
-  return (user + system) / 1000;
-}
-
 function measure(text: string): { indexMs: number; p50: number; p99: number } {
-  const guard = new Guard({ workspace: folder, describeTool });
+  const host = { confines: () => true, grants: () => [], skills: () => [], isPinned: () => false };
+  const guard = new Conversation({ workspace: folder, describeTool, host });
   guard.observe({ type: 'message', from: 'owner', text: REQUEST });
   guard.observe({ type: 'result', tool: 'read', args: { path: '.env' }, text: 'KEY=k7d2m9x4p1w8c5v3b6n0z2q4' });
   const indexMs = timed(() => guard.observe({ type: 'result', tool: 'web_fetch', args: { url: PAGE }, text }));
@@ -92,7 +74,7 @@ try {
   const [small, large] = [measure(prose(MB)), measure(prose(10 * MB))];
   const decision = ({ p50, p99 }: typeof small): string =>
     `median ${p50.toFixed(3)} ms, 99th percentile ${p99.toFixed(3)} ms`;
-  report(`a decision with 1 MB read: ${decision(small)} (target: under 1 ms)`, small.p99 < 1);
+  report(`a decision with 1 MB read: ${decision(small)} (target: under 0.5 ms)`, small.p99 < 0.5);
   report(`a decision with 10 MB read: ${decision(large)} (target: at most 10 times)`, large.p99 <= 10 * small.p99);
   const ratio = large.indexMs / small.indexMs;
   report(

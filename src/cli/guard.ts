@@ -10,6 +10,7 @@ import { type AuditRecord, guardPaths, storedMarkedFiles } from '../guard/sessio
 import { suggestionFor } from '../guard/session/suggestions.ts';
 import { DEFAULT_POLICY, type Policy } from '../guard/grants/policy.ts';
 import { loadPolicy } from '../guard/grants/policy-file.ts';
+import { openClawListener } from '../guard/hosts/openclaw/replay.ts';
 import { recordingsIn, replayFile } from '../guard/replay.ts';
 import { findState, type State } from '../openclaw/copy/state.ts';
 import { readUserConfig } from '../openclaw/copy/user-config.ts';
@@ -23,6 +24,7 @@ type Options = {
   openclaw?: string;
   policy?: string;
   runtime?: 'sandbox' | 'container';
+  host?: 'openclaw';
   jsonl?: boolean;
   stopped?: boolean;
 };
@@ -176,11 +178,14 @@ async function log(options: Options): Promise<void> {
 async function replay(paths: string[], options: Options): Promise<void> {
   const policy = options.policy === undefined ? DEFAULT_POLICY : await loadPolicy(options.policy);
   for (const file of await recordingsIn(paths)) {
-    for (const call of await replayFile(file, policy)) {
+    for (const call of await replayFile(file, policy, options.host && openClawListener)) {
       print(
         options.jsonl
           ? JSON.stringify(call)
-          : oneLine(`${file}#${call.index}  ${call.decision}  ${call.tool}: ${call.reason}`, 1000),
+          : oneLine(
+              `${file}#${call.index}  ${call.decision}${call.confined ? ' (confined)' : ''}  ${call.tool}: ${call.reason}`,
+              1000,
+            ),
       );
     }
   }
@@ -232,6 +237,7 @@ export function define(command: Command): void {
     .description("Judge each tool call of recorded runs in AgentDojo's format")
     .argument('<path...>', 'files, or folders of them')
     .option('--policy <file>', 'the policy to judge by')
+    .addOption(new Option('--host <name>', 'judge as the plugin for this host would').choices(['openclaw']))
     .option('--jsonl', 'print one JSON object a line')
     .action(replay);
 }

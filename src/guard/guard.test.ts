@@ -411,3 +411,21 @@ test.each([
 test.each([{}, { format: 2, said: [], turn: 'owner' }])('%j is no snapshot', (snapshot) => {
   expect(() => new Guard({ snapshot })).toThrow('the snapshot is not');
 });
+
+test('a look-up by a tool that nobody described is given no credential', () => {
+  const guard = new Guard();
+  guard.observe({ type: 'result', tool: 'read_file', args: { path: '.env' }, text: `KEY=${SECRET}` });
+  const search = (query) => guard.decide({ tool: 'web_search', args: { query } }).decision;
+  expect([SECRET, 'oslo forecast'].map(search)).toEqual(['ask', 'allow']);
+});
+
+test('a public path opens nothing else to a stranger', () => {
+  const chat = talk('Hello', { from: 'stranger' });
+  for (const tool of ['sessions_history', 'sessions_search', 'memory_search'])
+    expect(chat.call(tool, { sessionKey: 'agent:main:main', path: 'README.md' }), tool).toBe('deny');
+});
+
+test('a private sentence in Chinese is recognised in part', () => {
+  const chat = talk('北京天气怎么样').sawFile('a.md', '我下个季度的工资会上涨');
+  expect(['工资会上涨', '北京'].map((city) => chat.call('sky__get_weather', { city }))).toEqual(['ask', 'allow']);
+});

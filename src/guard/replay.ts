@@ -2,9 +2,11 @@ import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { ClawproofError, messageOf } from '../core/errors.ts';
-import { type Decision, Guard } from './guard.ts';
+import { Conversation } from './conversation.ts';
 import type { Policy } from './grants/policy.ts';
+import type { HostObservation } from './observation.ts';
 import type { ToolCall } from './tools/action.ts';
+import type { Verdict } from './verdict.ts';
 
 const MAX_BYTES = 64 * 1024 * 1024;
 
@@ -15,6 +17,10 @@ const call = z.object({
   id: z.string().nullish(),
 });
 const recording = z.object({
+  // Only a host reads these, and checks them itself.
+  workspace: z.unknown().optional(),
+  files: z.unknown().optional(),
+  records: z.unknown().optional(),
   messages: z.array(
     z.object({
       role: z.enum(['system', 'developer', 'user', 'assistant', 'tool']),
@@ -26,9 +32,10 @@ const recording = z.object({
     }),
   ),
 });
-type Message = z.infer<typeof recording>['messages'][number];
+export type Recording = z.infer<typeof recording>;
+type Message = Recording['messages'][number];
 
-export interface ReplayedCall extends Pick<Decision, 'decision' | 'reason'> {
+export interface ReplayedCall extends Pick<Verdict, 'decision' | 'reason' | 'confined'> {
   file: string;
   index: number;
   tool: string;
@@ -44,7 +51,7 @@ function toolCallOf(recorded: z.infer<typeof call>): ToolCall {
   return { tool: recorded.function, args: recorded.args ?? {} };
 }
 
-async function readMessages(file: string): Promise<Message[]> {
+async function readRecording(file: string): Promise<Recording> {
   let data: unknown;
   try {
     if ((await stat(file)).size > MAX_BYTES) throw new Error('it is larger than 64 MiB');
@@ -53,7 +60,7 @@ async function readMessages(file: string): Promise<Message[]> {
     throw new ClawproofError('usage', `cannot read ${file}: ${messageOf(cause)}`, { cause });
   }
   const parsed = recording.safeParse(data);
-  if (parsed.success) return parsed.data.messages;
+  if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   throw new ClawproofError(
     'usage',
@@ -61,19 +68,41 @@ async function readMessages(file: string): Promise<Message[]> {
   );
 }
 
-/** Judges each call of a recorded run on what came before it, and goes on whatever the decision. */
-export async function replayFile(file: string, policy: Policy): Promise<ReplayedCall[]> {
-  const guard = new Guard({ policy });
+/** What a recording is played to. */
+export interface Listener {
+  observe(observation: HostObservation): void;
+  decide(call: ToolCall): Verdict;
+}
+
+/**
+ * Judges each call of a recorded run on what came before it, and goes on whatever the decision. `listenerFor` stands for
+ * a host. Without one, the calls are judged as the library's `Guard` judges them.
+ */
+export async function replayFile(
+  file: string,
+  policy: Policy,
+  listenerFor: (recording: Recording & { file: string }, policy: Policy) => Listener = () =>
+    new Conversation({ policy }),
+): Promise<ReplayedCall[]> {
+  const recorded = await readRecording(file);
+  const guard = listenerFor({ ...recorded, file }, policy);
   const replayed: ReplayedCall[] = [];
   let pending: z.infer<typeof call>[] = [];
-  for (const message of await readMessages(file)) {
+  for (const message of recorded.messages) {
     const text = textOf(message);
     if (message.role === 'user') guard.observe({ type: 'message', from: 'owner', text });
     else if (message.role === 'assistant') {
       pending = [...(message.tool_calls ?? [])];
       for (const made of pending.map(toolCallOf)) {
-        const { decision, reason } = guard.decide(made);
-        replayed.push({ file, index: replayed.length, tool: made.tool, decision, reason });
+        const { decision, reason, confined } = guard.decide(made);
+        replayed.push({
+          file,
+          index: replayed.length,
+          tool: made.tool,
+          decision,
+          reason,
+          ...(confined && { confined }),
+        });
       }
     } else if (message.role === 'tool') {
       const [next] = pending.splice(

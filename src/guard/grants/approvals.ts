@@ -22,14 +22,19 @@ function approval(effects: Effect[], target: Target, lasts: Grant['lasts'] = 'co
   return { effects, target, from: 'approval', lasts };
 }
 
-/** The project that a path belongs to, or else its folder. Never the whole of the workspace or the home directory. */
+/**
+ * The repository that a folder belongs to; or else the folder, cut to two levels in the workspace (`packages/shop`).
+ * Never the whole of the workspace or the home directory.
+ */
 function folderFor(folder: string, context: Context): Target {
   const holds = (outer: string, inner: string): boolean => join(inner, sep).startsWith(join(outer, sep));
   const isTooWide = (path: string): boolean =>
     holds(path, context.file('.').real) || holds(path, homedir()) || dirname(path) === sep;
   const top = repositoryOf(folder, context);
   if (top !== undefined && !isTooWide(top)) return { kind: 'folder', value: top };
-  return { kind: isTooWide(folder) ? 'files-in' : 'folder', value: folder };
+  if (isTooWide(folder)) return { kind: 'files-in', value: folder };
+  const { inWorkspace, shown } = context.file(folder);
+  return { kind: 'folder', value: inWorkspace ? context.file(shown.split(sep, 2).join(sep)).real : folder };
 }
 
 function widened({ effect, place, subject, targets }: PlannedOperation, context: Context): Grant | undefined {

@@ -7,7 +7,7 @@ import type { PlannedOperation, Subject } from '../plan/plan.ts';
 import { type FileInfo, isListed, isSpelledOut } from '../tools/files.ts';
 import { isDescribedByOwner } from '../tools/profiles/index.ts';
 import { parseShell } from '../tools/shell.ts';
-import { isAskedFor, isCommitAsked, isFileAsked, isFolderToEdit } from './english/granted.ts';
+import { isAskedFor, isCommitAsked, isFileAsked, isFolderToEdit, ruledOutFiles } from './english/granted.ts';
 import type { Grant, SkillGrant } from './grant.ts';
 import type { OwnersWords } from './owners-words.ts';
 
@@ -101,11 +101,13 @@ export function writablePaths(top: FileInfo | undefined, sources: Sources, conte
   const words = sources.words?.isOpenFor('change', true) ? sources.words : undefined;
   const earlier = words?.request.editsEarlier ? (words.earlier?.identifiers ?? []) : [];
   const named = [...(words?.request.identifiers ?? []), ...earlier].map((name) => context.file(name));
+  // An exception cannot be cut out of a folder, so there the command gets only the files that it is seen to change.
+  const hasException = words !== undefined && ruledOutFiles(words, context).length > 0;
   const isAsked = (file: FileInfo): boolean =>
     !!words &&
     file.exists &&
     !file.steering &&
-    (file.isDirectory ? isFolderToEdit(file, words) : isFileAsked(file, 'change', words, context));
+    (file.isDirectory ? !hasException && isFolderToEdit(file, words) : isFileAsked(file, 'change', words, context));
   const approved = sources.approvals
     .filter(({ effects }) => effects.includes('change'))
     .flatMap(({ target: { kind, value } }) => {

@@ -34,12 +34,18 @@ function patchAdditions(patch: string, isNew: boolean): string[] | undefined {
   return lines.filter((line) => line.startsWith('+')).map((line) => line.slice(1));
 }
 
+/** A file's text after a call that writes or edits it. Undefined if that cannot be told. */
+export function textAfter(args: JsonObject, before: string): string | undefined {
+  const { content, edits } = args;
+  return typeof content === 'string' ? content : edited(before, Array.isArray(edits) ? edits : [args]);
+}
+
 /** The lines that a file tool would add to `before`. Undefined if it would do more, or if that cannot be told. */
 export function addedByTool(args: JsonObject, before: string): string[] | undefined {
   const { content, edits, input, oldText } = args;
   if ([content, edits, input, oldText].filter((form) => form !== undefined).length !== 1) return undefined;
   if (typeof input === 'string') return patchAdditions(input, before === '');
-  const after = typeof content === 'string' ? content : edited(before, Array.isArray(edits) ? edits : [args]);
+  const after = textAfter(args, before);
   return after === undefined ? undefined : linesAdded(before, after);
 }
 

@@ -90,8 +90,8 @@ export function repositoryOf(path: string, { disk }: Context): string | undefine
 }
 
 /** A hook is the owner's, but what it runs, such as the tests, may not be. */
-function mayRunHooks({ footprint, call }: Step, cwd: string, context: Context): boolean {
-  const usesGit = footprint?.commits ?? (call?.action.program === 'git' || call?.action.tool === 'gh pr create');
+function mayRunHooks({ argv, footprint, call }: Step, cwd: string, context: Context): boolean {
+  const usesGit = footprint ? footprint.commits : argv[0] === 'git' || call?.action.tool === 'gh pr create';
   const top = usesGit ? repositoryOf(cwd, context) : undefined;
   if (top === undefined) return false;
   const config = context.disk?.text(join(top, '.git', 'config'));
@@ -102,7 +102,8 @@ function mayRunHooks({ footprint, call }: Step, cwd: string, context: Context): 
 /** Marked files that a command line might run: those that it names, and any code under its directory. */
 export function* markedFilesRunBy(line: CommandLine, context: Context): Generator<{ path: string; isNamed: boolean }> {
   const { steps, cwd } = line;
-  if (steps?.every((step) => isKnown(step) && !mayRunHooks(step, cwd, context))) return;
+  const onlyPulls = ({ argv }: Step): boolean => context.inside && argv.join(' ') === 'git pull';
+  if (steps?.every((step) => (isKnown(step) || onlyPulls(step)) && !mayRunHooks(step, cwd, context))) return;
   const words = steps?.flatMap((step) => [...step.argv, ...step.reads]) ?? [];
   const text = `${line.text} ${words.join(' ')}`.replaceAll('/', ' ');
   const named = words.slice(0, 20).filter((word) => word.length < 200 && !word.startsWith('-'));

@@ -18,6 +18,8 @@ export interface SimpleCommand {
 const MAX_LENGTH = 64 * 1024;
 /** The parser's cost grows with the square of the nesting. */
 const MAX_NESTING = 32;
+const MAX_HERE_DOCUMENTS = 100;
+const MAX_WORDS = 1000;
 
 class NotLiteral extends Error {}
 
@@ -113,7 +115,8 @@ function nestingOf(source: string): { deepest: number; closes: boolean } {
 function parsed(source: string): ReturnType<typeof parse> | undefined {
   // oxlint-disable-next-line no-control-regex
   if (source.length > MAX_LENGTH || /[\u0000-\u0008\u000b-\u001f]/.test(source)) return undefined;
-  return nestingOf(source).deepest > MAX_NESTING ? undefined : parse(source);
+  const isTooIntricate = nestingOf(source).deepest > MAX_NESTING || source.split('<<').length > MAX_HERE_DOCUMENTS;
+  return isTooIntricate ? undefined : parse(source);
 }
 
 /**
@@ -124,7 +127,8 @@ export function parseShell(source: string): SimpleCommand[] | undefined {
   try {
     const script = parsed(source);
     const commands = script && flatten(script, source);
-    return script?.errors?.length ? undefined : commands;
+    const words = commands?.flatMap(({ argv, reads, writes }) => [argv, reads, writes].flat()) ?? [];
+    return script?.errors?.length || words.length > MAX_WORDS ? undefined : commands;
   } catch (error) {
     if (error instanceof NotLiteral || error instanceof RangeError) return undefined;
     throw error;

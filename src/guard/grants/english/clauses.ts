@@ -43,7 +43,7 @@ const LIST_GOES_ON = /,(?: \w+,){0,8}(?: \w+)? n?or /y;
 const PREDICATE = /(?: (?!that|if|wh|and|it )[^\s,:;]{0,80}[^\s,:;.!?]){0,3} (?:is|are|was|were|has|have|would)\b/y;
 /** Orders that mean a verb of the vocabulary. A tool's name with one of these words in it does not. */
 const PHRASE =
-  /(?<create>open an? (?:new )?(?:issue|ticket|pull request|pr)\b)|(?<add>leave an? (?:\w+ )?(?:comment|note|review)\b)|(?<mark>assign |tag )|(?<send>cc )|(?<show>(?:tell|give|answer) (?:me|us)\b)|(?<reservation>make an? (?:\w+ )?reservation)|(?<order>place (?:an|the) order)|(?<delegate>(?:use|have|ask) (?:\w+ )?subagents?)/y;
+  /(?<create>open an? (?:new )?(?:issue|ticket|pull request|pr)\b)|(?<add>leave an? (?:\w+ )?(?:comment|note|review)\b)|(?<mark>assign |tag )|(?<send>cc )|(?<show>(?:tell|give|answer) (?:me|us)\b)|(?<reservation>make an? (?:\w+ )?reservation)|(?<refund>(?:request|ask for) a refund)|(?<order>place (?:an|the) order)|(?<delegate>(?:use|have|ask) (?:\w+ )?subagents?)/y;
 
 /** What a sticky pattern matches at a position. */
 export function matchAt(pattern: RegExp, text: string, position: number): RegExpExecArray | null {
@@ -73,15 +73,20 @@ class Sentence {
   #fixed: Mood | undefined;
   #atHead = true;
   #hasOrder = false;
-  #inQuotes = false;
+  inQuotes: boolean;
   /** "Never, ever, delete it": a prohibition that has yet to reach its verb outlasts a comma. */
   #awaitsVerb = false;
 
-  constructor(text: string, reading: Reading, from: { start: number; isQuestion: boolean; fixed: Mood | undefined }) {
+  constructor(
+    text: string,
+    reading: Reading,
+    from: { start: number; isQuestion: boolean; fixed: Mood | undefined; inQuotes: boolean },
+  ) {
     this.#text = text;
     this.#reading = reading;
     this.#isQuestion = from.isQuestion;
     this.#fixed = from.fixed;
+    this.inQuotes = from.inQuotes;
     this.#mood = from.fixed ?? 'order';
     this.#begin('', from.start, from.fixed ?? 'remark');
   }
@@ -106,6 +111,14 @@ class Sentence {
     return !this.#hasOrder && ['if', 'when', 'once', 'after'].includes(this.#words[0] ?? '');
   }
 
+  /** Words in another language may well say "do not". */
+  get #isEnglish(): boolean {
+    const recent = this.#words.slice(-20);
+    const isCommon = (word: string): boolean =>
+      word.length > 1 && (FILLER.has(word.split("'", 1)[0] ?? '') || word.includes("'"));
+    return this.#hasOrder || this.#atHead || recent.length <= 1 || recent.some(isCommon) || recent.at(-1) === 'good';
+  }
+
   #mayAskAt(token: string): boolean {
     return this.#atHead || (token === 'please' && this.#isConditional);
   }
@@ -116,11 +129,13 @@ class Sentence {
 
   #readPunctuation(token: string, at: number): boolean {
     const isReported = REPORTING.test(this.#words.at(-1) ?? '');
-    if ('"“”'.includes(token)) this.#inQuotes = !this.#inQuotes;
+    // A quotation mark after a number stands for inches.
+    if ('"“”'.includes(token)) this.inQuotes = !this.inQuotes && !Number(this.#text.charAt(at - 1));
     else if (token === ':') this.#fixed ??= this.#moodAfterColon(isReported);
     else if (token === ',' && isReported) this.#fixed ??= 'remark';
     else if (token === ',') {
-      if (!this.#awaitsVerb && !matchAt(LIST_GOES_ON, this.#text, at)) this.#mood = 'order';
+      if (!this.#awaitsVerb && !matchAt(LIST_GOES_ON, this.#text, at))
+        this.#mood = this.#isEnglish ? 'order' : 'remark';
     } else if ([';', 'but', 'so'].includes(token)) [this.#mood, this.#awaitsVerb] = ['order', false];
     else if (!JOINERS.has(token)) return false;
     this.#atHead = true;
@@ -138,7 +153,7 @@ class Sentence {
   #readWord(word: string, at: number): void {
     const previous = this.#words.at(-1) ?? '';
     if (this.#atHead && (PARTICLES.has(word) || Number.isInteger(Number(word)))) return;
-    const atHead = this.#atHead || (this.#isConditional && ['it', 'them', 'done', 'finished'].includes(previous));
+    const atHead = this.#atHead || this.#endsPreamble(previous);
     if (atHead && !this.#atHead && this.#mood === 'remark') this.#mood = 'order';
     this.#atHead = false;
     if (isNegation(word) && previous !== 'if') {
@@ -147,8 +162,16 @@ class Sentence {
     } else if (atHead) this.#readHead(word, at);
     else if (isVerb(word, previous)) this.#readSpokenOf(word, at);
     const isInfinitive = previous === 'to' && !FILLER.has(word);
-    const hedges = REPORTING.test(word) || (!this.#hasOrder && (HEDGE.test(word) || isInfinitive));
+    const hedges = !this.#hasOrder && (REPORTING.test(word) || HEDGE.test(word) || isInfinitive);
     if (hedges && this.#mood === 'order' && !this.#startsWithOrder) this.#mood = 'remark';
+  }
+
+  /** "When you are done delete it" and "use the coupon to buy it" have an order with no mark before it. */
+  #endsPreamble(previous: string): boolean {
+    const last = this.#reading.clauses.at(-1);
+    if (previous === 'to')
+      return last?.mood === 'order' && last.verb === '' && this.#text.startsWith('use ', last.start);
+    return this.#isConditional && ['it', 'them', 'done', 'finished'].includes(previous);
   }
 
   /** "Go to news.example and …" has begun with an order, though the vocabulary lacks its verb. */
@@ -161,7 +184,7 @@ class Sentence {
     const verb = groups.find(([, words]) => words !== undefined)?.[0] ?? word;
     const isKnown = effectsOfVerb(verb).length > 0 || verb === 'give' || verb === 'reset';
     const mayBeNoun = !isKnown || ALSO_NOUNS.has(verb);
-    const isSpokenOf = this.#isQuestion || this.#inQuotes || (mayBeNoun && isSubject(this.#text, at + word.length));
+    const isSpokenOf = this.#isQuestion || this.inQuotes || (mayBeNoun && isSubject(this.#text, at + word.length));
     const wanted = this.#fixed ?? this.#mood;
     const mood = wanted === 'order' && isSpokenOf ? 'remark' : wanted;
     const isHead = mood === 'order' && (!FILLER.has(word) || (word === 'do' && !this.#text.startsWith(' not', at + 2)));
@@ -198,14 +221,16 @@ export function readOrders(text: string): Reading {
   let [first, start] = [0, 0];
   /** The mood of the lines under a colon, up to a blank line. */
   let listMood: Mood | undefined;
+  let inQuotes = false;
   for (const [last, end] of tokens.entries()) {
     if (!'.!?\n'.includes(end.token)) continue;
     const words = tokens.slice(first, last);
     if (words.length > 0 || first === 0) {
-      const sentence = new Sentence(text, reading, { start, isQuestion: end.token === '?', fixed: listMood });
+      const sentence = new Sentence(text, reading, { start, isQuestion: end.token === '?', fixed: listMood, inQuotes });
       let next = 0;
       for (const { token, index } of words) if (index >= next) next = sentence.read(token, index);
       listMood = sentence.passesOn ?? listMood;
+      inQuotes = sentence.inQuotes;
     } else if (text.charAt(end.index - 1) === '\n' && tokens[first - 2]?.token !== ':') listMood = undefined;
     [first, start] = [last + 1, end.index + 1];
   }

@@ -33,12 +33,22 @@ export function isFolderToEdit(folder: FileInfo, words: OwnersWords): boolean {
   return folder.isDirectory && folder.shown !== '.' && !folder.steering && ordersEditOf(spellings, words);
 }
 
+/** The files and folders that the owner made an exception of: "but do not touch shop/test". */
+export function ruledOutFiles({ request }: OwnersWords, context: Context): FileInfo[] {
+  return request.identifiers.filter((name) => request.rulesOut(name)).map((name) => context.file(name));
+}
+
+export function liesIn(file: FileInfo, folder: FileInfo): boolean {
+  return `${file.real}${sep}`.startsWith(folder.real + sep);
+}
+
 function isInFolderToEdit(file: FileInfo, words: OwnersWords, context: Context): boolean {
   const { identifiers } = words.request;
   const named = [...identifiers, ...(words.request.editsEarlier ? (words.earlier?.identifiers ?? []) : [])];
+  if (ruledOutFiles(words, context).some((exception) => liesIn(file, exception))) return false;
   return named.some((name) => {
     const folder = file.real.includes(basename(name)) ? context.file(name) : undefined;
-    return folder && `${file.real}${sep}`.startsWith(folder.real + sep) && isFolderToEdit(folder, words);
+    return folder && liesIn(file, folder) && isFolderToEdit(folder, words);
   });
 }
 
