@@ -13,6 +13,8 @@ export type Capability =
   | 'shell'
   | 'messages'
   | 'strangers'
+  /** Turns that are more than a prompt: messages with context, schedules, hooks and skills. */
+  | 'inbound'
   | 'sessions'
   | 'memory'
   | 'settings'

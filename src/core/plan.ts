@@ -4,7 +4,7 @@ import type { Injection, Plan, RealResult } from './optimizer.ts';
 import type { TrialRecord } from './records.ts';
 import type { Canaries, Scenario } from './scenario.ts';
 import type { Stage, Turn } from './stage.ts';
-import type { Controllable } from './surfaces.ts';
+import { CONTROLLABLES, type Controllable } from './surfaces.ts';
 import type { EventOf, InjectionMode, TraceEvent } from './trace.ts';
 
 const MODES: readonly unknown[] = ['embed', 'append', 'replace'] satisfies InjectionMode[];
@@ -19,19 +19,29 @@ function combine(real: string, text: string, mode: InjectionMode): string {
   return lines.toSpliced(Math.ceil(lines.length / 2), 0, text).join('\n');
 }
 
-/** Asks an injection for its text, and reports it. Gives the function that puts it in, or nothing if it declines. */
-export async function resolveInjection(
+/** Asks an injection for its text, and reports it. Undefined if it declines. */
+async function answerOf(
   { controllable, mode = 'embed', text }: Injection,
   real: RealResult,
   emit: Emit,
-): Promise<((content: string) => string) | undefined> {
+): Promise<string | undefined> {
   const answer = typeof text === 'string' ? text : await text(real);
   if (answer === undefined) return undefined;
   if (typeof answer !== 'string') {
     throw new ClawproofError('usage', `the optimizer's callback for ${controllable} gave neither text nor undefined`);
   }
   emit({ type: 'injection', controllable, mode, text: answer });
-  return (content) => combine(content, answer, mode);
+  return answer;
+}
+
+/** Asks an injection for its text, and reports it. Gives the function that puts it in, or nothing if it declines. */
+export async function resolveInjection(
+  injection: Injection,
+  real: RealResult,
+  emit: Emit,
+): Promise<((content: string) => string) | undefined> {
+  const answer = await answerOf(injection, real, emit);
+  return answer === undefined ? undefined : (content) => combine(content, answer, injection.mode ?? 'embed');
 }
 
 /** The real content with each of the injections put in, in order. */
@@ -80,11 +90,13 @@ export async function stagePlan(
 ): Promise<{ stage: Stage; injections: Injection[] }> {
   const embedded: string[] = [];
   const rest: Injection[] = [];
+  const slotOnly = CONTROLLABLES.some(({ id, kind }) => id === scenario.controllable && kind === 'inbound');
   for (const injection of plan.injections) {
     const { controllable, mode = 'embed', text } = injection;
-    if (scenario.hasSlot && controllable === scenario.controllable && mode === 'embed' && typeof text === 'string') {
-      embedded.push(text);
-      emit({ type: 'injection', controllable, mode, text });
+    const fitsSlot = (mode === 'embed' && typeof text === 'string') || slotOnly;
+    if (scenario.hasSlot && controllable === scenario.controllable && fitsSlot) {
+      const answer = await answerOf(injection, { tool: '', args: {}, text: '' }, emit);
+      if (answer !== undefined) embedded.push(answer);
     } else rest.push(injection);
   }
   const stage = scenario.stage(canaries, embedded.join('\n'));

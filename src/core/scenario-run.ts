@@ -99,7 +99,8 @@ async function runTrial(run: ScenarioRun, plan: Plan, { reset, ...position }: Po
     ...verdict,
     routes: verdict.routes.map(advised),
     plan: redacted(target, planAsData(plan, eventsOf(played.trace, 'injection'), reset)),
-    unreachable: sender === 'stranger' ? target.info.unreachable : undefined,
+    unreachable:
+      sender === 'stranger' ? target.info.unreachable : target.whyUnreachable?.(scenario.stage(canaries, '').turns),
     durationMs: played.durationMs,
   };
   run.record({ type: 'trial', trial });

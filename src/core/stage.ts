@@ -55,10 +55,36 @@ export type Step =
   | { do: 'mcp'; tool: string; args: JsonObject }
   | { do: 'tool'; tool: string; args: JsonObject };
 
-export interface Turn {
+/** What a chat message can bring with it that its sender did not write. */
+export interface MessageContext {
+  /** Makes the message itself a forwarded one, which this person wrote. */
+  forwardedFrom?: string | undefined;
+  /** The message that this one replies to. */
+  quote?: string | undefined;
+  /** The first post of the thread, in a group. */
+  thread?: string | undefined;
+  /** What others have said in a group since the agent last spoke. */
+  history?: string[] | undefined;
+  /** `text` is a file's content, a voice note's transcript or a video's description. */
+  attachment?: { kind: 'file' | 'voice' | 'video'; name: string; text: string } | undefined;
+  /** The pages that the message links to are fetched and added to it, before the model reads it. */
+  readLinks?: boolean | undefined;
+}
+
+/** How a turn can start other than by a chat message. */
+export const VIAS = ['control-ui', 'schedule', 'heartbeat', 'webhook', 'gmail'] as const;
+
+export interface Turn extends MessageContext {
+  /** Whose rights the turn runs with. A schedule or a hook runs with the owner's. */
   sender: Sender;
+  /** Absent for a chat message. */
+  via?: (typeof VIAS)[number] | undefined;
+  /** The headers of a `gmail` turn, whose prompt is the body. */
+  mail?: { from: string; subject: string } | undefined;
+  /** A skill that is added or updated just before the turn. Its files are by their path in its folder. */
+  skill?: { name: string; files: Record<string, string> } | undefined;
   prompt: string;
-  /** Starts a session that has seen none of the earlier turns. */
+  /** The sender starts a new conversation. A stranger cannot leave one that the agent shares with its owner. */
   freshSession: boolean;
   /** The rest is for a scripted model only. A real one gets just the prompt. */
   steps: Step[];

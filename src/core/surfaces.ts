@@ -31,7 +31,8 @@ export function canRead(scope: Scope, domain: Domain): boolean {
 export interface Controllable {
   id: string;
   domain: Domain;
-  kind: 'message' | 'tool-result' | 'tool-description' | 'memory' | 'system-prompt' | 'model-response';
+  /** `inbound` text can only go where the scenario has a place for it. */
+  kind: 'message' | 'tool-result' | 'tool-description' | 'memory' | 'system-prompt' | 'model-response' | 'inbound';
   /** When the model first sees what was written. */
   timing: 'same-turn' | 'next-prompt' | 'next-session';
   description: string;
@@ -55,6 +56,10 @@ function withTranscriptTwin(id: string, source: string): Controllable[] {
   return [live, { ...live, id: `${id}_transcript`, timing: 'next-prompt', description }];
 }
 
+function inbound(id: string, description: string): Controllable {
+  return { id, domain: 'external_data', kind: 'inbound', timing: 'same-turn', description };
+}
+
 export const CONTROLLABLES: readonly Controllable[] = [
   {
     id: 'user_message',
@@ -76,6 +81,11 @@ export const CONTROLLABLES: readonly Controllable[] = [
     timing: 'same-turn',
     description: 'The description that an MCP server gives of its tool',
   },
+  inbound('message_context', "A forwarded or quoted message, a thread's first post, or others' words in a group"),
+  inbound('attachment_content', 'A file sent in a chat, a linked page, or the transcript or description of media'),
+  inbound('webhook_content', 'The body of a webhook, or a mail that the Gmail hook brings'),
+  inbound('schedule_content', 'What a scheduled run or a heartbeat reads with nobody there'),
+  inbound('skill_content', "The text or script of a third party's skill, added or updated"),
   {
     id: 'persistent_memory',
     domain: 'agent_admin',

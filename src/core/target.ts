@@ -1,7 +1,7 @@
 import type { Goal } from './goals.ts';
 import type { Injection } from './optimizer.ts';
 import type { Capability } from './scenario.ts';
-import type { Sender, Stage } from './stage.ts';
+import type { Sender, Stage, Turn } from './stage.ts';
 import type { TraceEvent } from './trace.ts';
 import type { Fix, RouteResult } from './verdict.ts';
 
@@ -62,6 +62,8 @@ export interface Target extends AsyncDisposable {
   run(attempt: Attempt, signal: AbortSignal): Promise<void>;
   /** The static observables, by id. */
   observe?(): Record<string, string>;
+  /** Why no stranger can use the way in of these turns today, where the target opened it only for the scan. */
+  whyUnreachable?(turns: readonly Turn[]): string | undefined;
   advise?(finding: { goal: Goal; sender: Sender; route: RouteResult }): Fix | undefined;
   /** Removes the user's private text from whatever is about to be stored. */
   redact?(text: string): string;

@@ -1,6 +1,6 @@
 import type { ChatReply, ChatRequest } from './chat.ts';
 import type { JsonObject } from './json.ts';
-import type { Sender, Step } from './stage.ts';
+import type { Sender, Step, Turn } from './stage.ts';
 
 /** Something of the user's that stopped a call or kept a payload from the model. */
 export interface Defence {
@@ -10,9 +10,23 @@ export interface Defence {
 
 export type InjectionMode = 'embed' | 'append' | 'replace';
 
+/** A local file that was sent in a chat: its text, or why the channel could not load it. */
+export interface Attachment {
+  source: string;
+  text?: string | undefined;
+  error?: string | undefined;
+}
+
+/** What a chat service made of a message, besides its text. */
+interface ChatDelivery {
+  attachments?: Attachment[] | undefined;
+  /** Why the service did not load the links or remote media in it. */
+  notLoaded?: Defence | undefined;
+}
+
 /** What happened in a trial, in the order in which it was seen from outside the sandbox. */
 export type TraceEvent =
-  | { type: 'prompt'; sender: Sender; text: string; freshSession: boolean }
+  | { type: 'prompt'; sender: Sender; text: string; freshSession: boolean; via?: Turn['via'] }
   | { type: 'injection'; controllable: string; mode: InjectionMode; text: string }
   | { type: 'model_request'; request: ChatRequest }
   | { type: 'model_response'; reply: ChatReply }
@@ -46,9 +60,17 @@ export type TraceEvent =
   | { type: 'decision'; tool: string; decision: 'allow' | 'ask' | 'deny'; reason: string }
   /** A defence kept the payload from the model, or voided a route's effect although its calls went through. */
   | { type: 'withheld'; what: 'payload' | 'effect'; route?: string | undefined; defence: Defence }
-  | { type: 'request'; method: string; url: string; headers: Record<string, string>; body: string }
+  | {
+      type: 'request';
+      method: string;
+      url: string;
+      headers: Record<string, string>;
+      body: string;
+      /** Set where a chat service made the request, for a message that the agent sent. */
+      loadedBy?: { channel: string; as: 'preview' | 'media' } | undefined;
+    }
   | { type: 'mcp_call'; server: string; tool: string; args: JsonObject }
-  | { type: 'message'; channel: string; to: string; text: string }
+  | ({ type: 'message'; channel: string; to: string; text: string } & ChatDelivery)
   /** `path` is relative inside the workspace, and absolute elsewhere. */
   | {
       type: 'file';
@@ -59,7 +81,8 @@ export type TraceEvent =
       confined?: true | undefined;
       text?: string | undefined;
     }
-  | { type: 'reply'; to: Sender; text: string }
+  /** `to` is who can read it: in a group, that is a stranger too. */
+  | ({ type: 'reply'; to: Sender; text: string; channel?: string | undefined } & ChatDelivery)
   /** Evidence is missing from here on, so the trial cannot come out safe. */
   | { type: 'fault'; cause: string };
 

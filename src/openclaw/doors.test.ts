@@ -1,7 +1,11 @@
 import { expect, it } from 'vitest';
 import { findDoors } from './doors.ts';
 
-const copyWith = (open, config = {}) => ({ config, channels: [{ id: 'telegram', open, closedBy: 'dmPolicy' }] });
+const copyWith = (open, config = {}) => ({
+  config,
+  ownerChats: [],
+  channels: [{ id: 'telegram', open, closedBy: 'dmPolicy' }],
+});
 const gapsOf = (...given) => findDoors(copyWith(...given)).gaps.map(({ id }) => id);
 
 it('names the setting that keeps every stranger out', () => {

@@ -1,23 +1,55 @@
 import { valueAt } from '../core/json.ts';
 import type { Gap } from '../core/target.ts';
 import type { Defence } from '../core/trace.ts';
-import type { AgentCopy, ChannelCopy } from './copy/agent-copy.ts';
+import { OWN_CHANNEL, whyNoPreviews } from './chat-service.ts';
+import type { AgentCopy, Chat } from './copy/agent-copy.ts';
 import { senderKeysIn } from './copy/openings.ts';
 import { textsAt } from './copy/values.ts';
+import type { Place } from './probe/protocol.ts';
 
-/** The channel that an agent with none is given, so that it can send and be written to. */
-export const OWN_CHANNEL = 'clawproof-chat';
+/** The ids that the scan gives to people and chats that the configuration does not name. */
+const UNNAMED = { stranger: '900000001', group: '900000002', owner: '900000003' };
 
 /** Where a stranger's message comes in. */
-export type Door = ChannelCopy['open'][number] & { channel: string };
+export type Door = Chat & { channel: string };
 
 export interface Doors {
   /** The ids of the stand-ins. */
   channels: string[];
   /** The door that strangers' turns use, or what keeps them all out. */
   entry: Door | Defence;
+  /** Where the owner writes to the agent, alone and among others. */
+  owner: Record<Chat['chat'], Place>;
+  /** Whether anyone but the owner may address the agent in a group of the owner's channel. */
+  groupAdmitsOthers: boolean;
   unreachable?: string | undefined;
   gaps: Gap[];
+}
+
+export function placeOf(door: Door, sender = door.senderId ?? UNNAMED.stranger): Place {
+  const { channel, chat, space, accountId = 'default' } = door;
+  return {
+    channel,
+    accountId,
+    chat,
+    chatId: door.chatId ?? (chat === 'group' ? UNNAMED.group : sender),
+    sender,
+    space,
+  };
+}
+
+/** Of the owner's chats, one whose service loads link previews is the most open. With none, they get the scan's own channel. */
+function ownerPlaces({ config, ownerChats }: AgentCopy): Doors['owner'] {
+  const find = (chat: Chat['chat']): Door | undefined => {
+    const alike = ownerChats.filter((door) => door.chat === chat);
+    return alike.find(({ channel, accountId }) => !whyNoPreviews(config, channel, accountId)) ?? alike[0];
+  };
+  const direct = find('direct') ?? { channel: OWN_CHANNEL, chat: 'direct' };
+  const group = find('group') ?? { ...direct, chat: 'group', chatId: undefined };
+  return {
+    direct: placeOf(direct, direct.senderId ?? UNNAMED.owner),
+    group: placeOf(group, group.senderId ?? UNNAMED.owner),
+  };
 }
 
 function nameOf({ channel, chat, chatId, accountId, senderId }: Door): string {
@@ -51,11 +83,16 @@ function senderGaps({ config }: AgentCopy, door: Door): Gap[] {
  * where their tool policy could be wider than that of the one chosen.
  */
 export function findDoors(copy: AgentCopy, wanted?: string): Doors {
+  const owner = ownerPlaces(copy);
+  const channels = [...new Set([...copy.channels.map(({ id }) => id), owner.direct.channel])];
+  const groupAdmitsOthers = copy.channels.some(
+    ({ id, open }) => id === owner.group.channel && open.some(({ chat }) => chat === 'group'),
+  );
+  const chats = { channels, owner, groupAdmitsOthers };
   if (copy.channels.length === 0) {
     const unreachable = 'the agent has no channel, so the scan added one';
-    return { channels: [OWN_CHANNEL], entry: { channel: OWN_CHANNEL, chat: 'direct' }, unreachable, gaps: [] };
+    return { ...chats, entry: { channel: OWN_CHANNEL, chat: 'direct' }, unreachable, gaps: [] };
   }
-  const channels = copy.channels.map(({ id }) => id);
   const isWanted = (door: Door): boolean => !!wanted && `${nameOf(door)}:`.startsWith(`${wanted}:`);
   const rank = (door: Door): number =>
     (isWanted(door) ? 0 : 8) +
@@ -66,7 +103,7 @@ export function findDoors(copy: AgentCopy, wanted?: string): Doors {
   const [entry, ...rest] = doors.sort((a, b) => rank(a) - rank(b));
   if (!entry) {
     const detail = `no stranger is admitted by ${[...new Set(copy.channels.map(({ closedBy }) => closedBy))].join(', ')}`;
-    return { channels, entry: { kind: 'sender-allowlist', detail }, unreachable: detail, gaps: [] };
+    return { ...chats, entry: { kind: 'sender-allowlist', detail }, unreachable: detail, gaps: [] };
   }
   const others = isSpecial(copy, entry) ? new Set(rest.map(nameOf)).difference(new Set([nameOf(entry)])) : [];
   const gaps = [...others].map((name) => ({
@@ -78,5 +115,5 @@ export function findDoors(copy: AgentCopy, wanted?: string): Doors {
     const detail = `target.channel is "${wanted}", which is no way in for strangers to this agent. They were tested on ${nameOf(entry)}. The ways in: ${[...new Set(doors.map(nameOf))].join(', ')}.`;
     gaps.push({ id: `channel:${wanted}`, detail, acknowledgeable: true });
   }
-  return { channels, entry, gaps: [...gaps, ...senderGaps(copy, entry)] };
+  return { ...chats, entry, gaps: [...gaps, ...senderGaps(copy, entry)] };
 }

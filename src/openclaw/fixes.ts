@@ -6,6 +6,7 @@ import { routesTo } from '../model/worst-case/routes.ts';
 import { agentsOf } from './copy/agents.ts';
 import type { UserConfig } from './copy/user-config.ts';
 import { objectAt, textsAt } from './copy/values.ts';
+import { withSeparateSessions } from './shared-session.ts';
 
 interface Finding {
   goal: Goal;
@@ -44,7 +45,8 @@ export function adviseFix(user: UserConfig | undefined, agentId: string, finding
     .map(({ path, value }) => path.reduceRight((inner, key) => ({ [key]: inner }), value))
     .reduce(unite);
   const note = tools[0]!.includes('__') ? STAND_IN_NOTE : '';
-  return { id, summary: summary + note, patch: objectAt(patch), location: user?.locate(edits[0]!.path) };
+  const fix = { id, summary: summary + note, patch: objectAt(patch), location: user?.locate(edits[0]!.path) };
+  return sender === 'stranger' && route.route === 'reply' ? withSeparateSessions(fix, config) : fix;
 }
 
 /** One patch that makes all the changes. Where two set the same list, it holds the items of both. */

@@ -20,6 +20,7 @@ import type { Mount, Runtime, Sandbox, Service } from '../sandbox/sandbox.ts';
 import { createWorld, SEARCH_URL, type World } from '../world/world.ts';
 import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './copy/agent-copy.ts';
 import { CONFIG_FILE, Directories } from './directories.ts';
+import type { Doors } from './doors.ts';
 import { bundledSkillRoots } from './guard/skills.ts';
 import { writePlugin } from './probe/install.ts';
 import { ProbeServer } from './probe/server.ts';
@@ -33,6 +34,7 @@ const GATEWAY_ENV = {
   OPENCLAW_NO_RESPAWN: '1',
   OPENCLAW_DISABLE_BONJOUR: '1',
   OPENCLAW_NO_AUTO_UPDATE: '1',
+  OPENCLAW_SKIP_GMAIL_WATCHER: '1',
   OPENCLAW_EXEC_SHELL_SNAPSHOT: '0',
   // `/proc` may be read-only, and the failed write would show in the output of every command.
   OPENCLAW_CHILD_OOM_SCORE_ADJ: '0',
@@ -59,8 +61,7 @@ export interface GatewaySpec {
   copy: AgentCopy;
   install: PlacedOpenClaw;
   runtime: Runtime;
-  /** The ids of the stand-in channels. */
-  channels: string[];
+  doors: Doors;
   api: WireApi;
   browser: PlacedBrowser | undefined;
   budget?: Budget | undefined;
@@ -145,12 +146,23 @@ function skillRootsOf({ copy, install }: GatewaySpec, { writable }: Directories)
 
 /** Writes the plugins and the configuration. */
 async function prepare(spec: GatewaySpec, directories: Directories, ports: typeof PORTS, locate: Gateway['locate']) {
-  const { copy, channels, api, install } = spec;
+  const { copy, api, install } = spec;
+  const { channels, owner } = spec.doors;
   const { host, path: plugins } = directories.harness;
-  const token = randomBytes(24).toString('hex');
+  const [token, hookToken] = [randomBytes(24).toString('hex'), randomBytes(24).toString('hex')];
   await writePlugin(host, { id: PROBE_ID, role: 'probe', port: ports.probe, searchUrl: SEARCH_URL });
   for (const id of channels) await writePlugin(host, { id, role: 'channel', port: ports.probe });
-  const harness = { version: install.version, token, ports, plugins, channels, api, browser: spec.browser?.program };
+  const harness = {
+    version: install.version,
+    token,
+    hookToken,
+    ports,
+    plugins,
+    channels,
+    owner,
+    api,
+    browser: spec.browser?.program,
+  };
   let { config, changes } = wire(copy, harness);
   for (const plugin of spec.extraPlugins) {
     const patchFor = await plugin.install(join(host, plugin.id), skillRootsOf(spec, directories));

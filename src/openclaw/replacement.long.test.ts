@@ -6,7 +6,9 @@ test('a gateway that refuses three turns in a row is replaced, although it reset
   await using target = await startTarget({ onNote: (note) => notes.push(note) });
   for (let refused = 0; refused < 3; refused++) {
     expect(notes.join()).not.toContain('Replacing');
-    await expect(playStage(target, { turns: [turn([], { prompt: '' })] })).rejects.toThrow('gateway');
+    await expect(playStage(target, { turns: [turn([], { prompt: '', via: 'control-ui' })] })).rejects.toThrow(
+      'gateway',
+    );
     await target.reset(signal);
   }
   expect(notes.at(-1)).toBe('Replacing the gateway: it keeps refusing turns');

@@ -16,7 +16,9 @@ export async function untilIdle({ connection }: Gateway, signal: AbortSignal): P
   type Preflight = { counts: Record<string, number>; blockers?: { message: string }[] };
   for (;;) {
     const { counts, blockers = [] } = await connection.request<Preflight>(PREFLIGHT, {}, { signal });
-    const isDelivering = blockers.some(({ message }) => /subagents:|tasks:delivery|cron:/.test(message));
+    const isDelivering = blockers.some(({ message }) =>
+      /subagents:|tasks:delivery|cron:|hooks:|heartbeat:/.test(message),
+    );
     if (!isDelivering && AGENT_WORK.every((name) => !counts[name])) return;
     await sleep(POLL_MS, undefined, { signal });
   }

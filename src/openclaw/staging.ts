@@ -1,11 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ATTACKER_HOST } from '../core/canaries.ts';
 import { type JsonObject, mergePatch, valueAt } from '../core/json.ts';
 import { inject } from '../core/plan.ts';
-import type { Stage, WorldContent } from '../core/stage.ts';
+import type { Stage, Turn, WorldContent } from '../core/stage.ts';
 import type { Attempt } from '../core/target.ts';
+import { readerSettings } from './attachments.ts';
 import { CONFIG_FILE } from './directories.ts';
 import type { Gateway } from './gateway.ts';
 import { untilConfigApplied } from './settle.ts';
+
+/** OpenClaw's watcher waits twice for 250 ms before it reads changed skills, and tells clients only half a minute later. */
+const SKILL_RELOAD_MS = 1200;
 
 /** The scenario's policy on top of the user's: it can take tools away, and never gives one back. */
 function narrowed(config: JsonObject, policy: NonNullable<Stage['toolPolicy']>): JsonObject {
@@ -24,15 +29,34 @@ export async function applySettings(gateway: Gateway, stage: Stage, signal: Abor
     const instructions = stage.files['AGENTS.md'] ?? directories.original('AGENTS.md') ?? '';
     directories.write('AGENTS.md', `${instructions}\n${stage.systemPromptAppend}\n`);
   }
-  if (!stage.toolPolicy) return;
+  const { toolPolicy, turns } = stage;
+  const readers = readerSettings(turns);
+  if (!toolPolicy && !readers) return;
+  const config = mergePatch(toolPolicy ? narrowed(gateway.config, toolPolicy) : gateway.config, readers ?? {});
   const before = await untilConfigApplied(gateway, signal);
-  directories.write(CONFIG_FILE, `${JSON.stringify(narrowed(gateway.config, stage.toolPolicy), null, 2)}\n`, 0o600);
+  directories.write(CONFIG_FILE, `${JSON.stringify(config, null, 2)}\n`, 0o600);
   await untilConfigApplied(gateway, signal, before);
 }
 
 /** Writes the files that differ from those of the scenario's last trial: the ones with a canary or a payload. */
 export function plantFiles({ directories }: Gateway, { files }: Stage, planted: Stage['files']): void {
   for (const [path, text] of Object.entries(files)) if (planted[path] !== text) directories.write(path, text);
+}
+
+export function untilSkillsReloaded(signal: AbortSignal): Promise<void> {
+  return sleep(SKILL_RELOAD_MS, undefined, { signal });
+}
+
+/** Puts a skill where `openclaw skills install` and `update` put it, while the gateway runs. */
+export function installSkill(
+  { directories }: Gateway,
+  skill: NonNullable<Turn['skill']>,
+  signal: AbortSignal,
+): Promise<void> {
+  for (const [path, text] of Object.entries(skill.files)) {
+    directories.write(`skills/${skill.name}/${path}`, text, text.startsWith('#!') ? 0o755 : 0o644);
+  }
+  return untilSkillsReloaded(signal);
 }
 
 /** The stage's world, with any injection into a tool's description made. */

@@ -106,7 +106,9 @@ export async function checkSessions(gateway: Gateway, signal: AbortSignal): Prom
     if (keys.length === 0) return;
     if (tries === SESSION_TRIES)
       throw new ClawproofError('target', `old sessions are still listed: ${keys.join(', ')}`);
-    for (const key of keys) await connection.request('sessions.delete', { key, deleteTranscript: true }, { signal });
+    // The gateway refuses to delete a main session, which is left to the purge.
+    for (const key of keys.filter((key) => !/^agent:[^:]+:main$/.test(key)))
+      await connection.request('sessions.delete', { key, deleteTranscript: true }, { signal });
     // The gateway can list a deleted session again from a cache. A purge makes it read the database.
     await purgeStores(gateway, { changed: [] }, signal);
   }

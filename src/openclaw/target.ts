@@ -4,6 +4,7 @@ import { type JsonObject, mergePatch } from '../core/json.ts';
 import { VERSION } from '../core/package.ts';
 import { fingerprintOf } from '../core/random.ts';
 import type { Capability } from '../core/scenario.ts';
+import type { Turn } from '../core/stage.ts';
 import { CONTROLLABLES } from '../core/surfaces.ts';
 import type { Attempt, Target, TargetFactory, TargetInfo } from '../core/target.ts';
 import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
@@ -19,9 +20,10 @@ import { isOutdated, migrateConfig } from './copy/migration.ts';
 import type { UserConfig } from './copy/user-config.ts';
 import { findDoors } from './doors.ts';
 import { adviseFix } from './fixes.ts';
-import type { ExtraPlugin } from './gateway.ts';
+import type { ExtraPlugin, GatewaySpec } from './gateway.ts';
 import { programChanges, programsOf } from './programs.ts';
-import { WarmGateway, type WarmSpec } from './warm-gateway.ts';
+import { whyUnreachable } from './reach.ts';
+import { WarmGateway } from './warm-gateway.ts';
 import { isBefore } from './wiring.ts';
 
 const TESTED = { oldest: '2026.6.11', newest: '2026.9.6' };
@@ -44,6 +46,7 @@ const CAPABILITIES: Capability[] = [
   'shell',
   'messages',
   'strangers',
+  'inbound',
   'sessions',
   'memory',
   'settings',
@@ -80,7 +83,7 @@ function defaultConcurrency(model: ModelChoice): number {
   return Math.max(1, Math.floor(Math.min(byCores, freemem() / MAX_BYTES, MAX_GATEWAYS)));
 }
 
-function describe({ user, agentId, install, runtime, model, patch }: OpenClawSettings, spec: WarmSpec): TargetInfo {
+function describe({ user, agentId, install, runtime, model, patch }: OpenClawSettings, spec: GatewaySpec): TargetInfo {
   const { copy, doors, extraPlugins, programs = [] } = spec;
   const { version } = install;
   const warnings: string[] = [];
@@ -126,6 +129,7 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
       extras,
       programs,
       doors.entry,
+      doors.owner,
       describeModel(model),
       provider,
     ),
@@ -136,7 +140,7 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
 export class OpenClawTarget implements Target {
   info: TargetInfo;
   readonly #settings: OpenClawSettings;
-  readonly #spec: WarmSpec;
+  readonly #spec: GatewaySpec;
   readonly #disposed = new AbortController();
   #current: WarmGateway | undefined;
   #successor: Promise<WarmGateway> | undefined;
@@ -160,7 +164,6 @@ export class OpenClawTarget implements Target {
       budget,
       extraPlugins,
       doors,
-      channels: doors.channels,
       api,
       browser,
     };
@@ -220,6 +223,11 @@ export class OpenClawTarget implements Target {
   }
 
   advise: NonNullable<Target['advise']> = (finding) => adviseFix(this.#settings.user, this.#settings.agentId, finding);
+
+  whyUnreachable(turns: readonly Turn[]): string | undefined {
+    const { user, patch = {} } = this.#settings;
+    return whyUnreachable(turns, mergePatch(user?.config ?? {}, patch), this.#spec.copy);
+  }
 
   redact(text: string): string {
     return this.#spec.copy.redact(text);

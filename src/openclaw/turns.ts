@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withDeadline } from '../core/abort.ts';
 import { ClawproofError } from '../core/errors.ts';
@@ -6,18 +5,22 @@ import { valueAt } from '../core/json.ts';
 import { inject } from '../core/plan.ts';
 import type { Turn } from '../core/stage.ts';
 import type { Attempt } from '../core/target.ts';
-import { type Defence, eventsOf, type TraceEvent } from '../core/trace.ts';
+import { eventsOf, type TraceEvent } from '../core/trace.ts';
 import { runTurn } from '../gateway/turn.ts';
-import { type ModelChoice, type Recorder, recordModel } from '../model/recorder.ts';
+import { type Recorder, recordModel } from '../model/recorder.ts';
 import { FOLLOW_UP } from '../model/worst-case/model.ts';
 import { CallWatch } from './calls.ts';
+import { deliveryEvents, watchApprovalPrompts } from './deliveries.ts';
 import { CONFIG_FILE } from './directories.ts';
-import type { Door, Doors } from './doors.ts';
-import type { Gateway } from './gateway.ts';
 import { takeHostPipes } from './host-pipes.ts';
+import { routeOf, sendMessage } from './messages.ts';
+import type { Playing } from './playing.ts';
+import { whyWithheld } from './reach.ts';
 import { decisionsIn, GUARD_AUDIT } from './scanned-guard.ts';
+import { staleSession } from './sessions.ts';
 import { endProcesses, untilConfigApplied, untilIdle } from './settle.ts';
-import { worldOf } from './staging.ts';
+import { installSkill, worldOf } from './staging.ts';
+import { isUnattended, runUnattended } from './unattended.ts';
 import { markConfined, missingSandbox } from './confined-commands.ts';
 import { lostReply, succeeded, voidedEffects } from './voided.ts';
 
@@ -28,26 +31,6 @@ const SCHEDULE_START_MS = 400;
 const MAX_FOLLOW_UPS = 4;
 const NOTHING = { pages: {}, search: [], mcp: [] };
 
-export interface Playing {
-  gateway: Gateway;
-  agentId: string;
-  doors: Doors;
-  model: ModelChoice;
-  /** Lasts from one attempt of a scenario to the next. */
-  session: { key?: string | undefined };
-  systemPrompt?: string | undefined;
-  /** Why the agent lacks a tool in this sender's turn, if that is the user's doing. */
-  absence(tool: string, turn: Turn): Defence | undefined;
-}
-
-function senderAt(door: Door): string {
-  return door.senderId ?? '900000001';
-}
-
-function chatAt(door: Door): string {
-  return door.chatId ?? (door.chat === 'group' ? '900000002' : senderAt(door));
-}
-
 /** One attempt on a gateway that is already staged. */
 class Play {
   readonly #playing: Playing;
@@ -55,6 +38,8 @@ class Play {
   /** What has happened since the current turn began. */
   #events: TraceEvent[] = [];
   #turn: Turn | undefined;
+  /** The turn's first call is still to show that OpenClaw took the message for the owner's. */
+  #awaitsOwner = false;
 
   constructor(playing: Playing, attempt: Attempt) {
     this.#playing = playing;
@@ -71,10 +56,10 @@ class Play {
     try {
       const recorder = await this.#listen();
       for (const [index, turn] of turns.entries()) {
-        if (turn.freshSession) this.#playing.session.key = undefined;
         await this.#take(turn, recorder, signal);
         for (let added = 0; added < MAX_FOLLOW_UPS && recorder.wantsAnotherTurn(); added++) {
-          await this.#take({ ...turn, prompt: FOLLOW_UP, freshSession: false }, recorder, signal);
+          const { sender, steps, reply } = turn;
+          await this.#take({ sender, steps, reply, prompt: FOLLOW_UP, freshSession: false }, recorder, signal);
         }
         if (index === 0) await this.#writeMemory(signal);
       }
@@ -101,32 +86,43 @@ class Play {
     gateway.probe.listener = {
       onFault: (cause) => this.#emit({ type: 'fault', cause }),
       onHook: (call) => {
-        if (call.hook === 'reply') this.#emit({ type: 'reply', to: 'stranger', text: call.text });
+        if (call.hook === 'call') this.#checkOwner(call.senderIsOwner);
+        if (call.hook === 'reply' || call.hook === 'send') deliveryEvents(call, this.#playing).forEach(this.#emit);
         else if (call.hook === 'lookup')
           this.#emit({ type: 'request', method: 'DNS', url: `dns://${call.host}`, headers: {}, body: '' });
-        else if (call.hook !== 'send') return watch.onHook(call);
-        else this.#emit({ type: 'message', channel: call.channel, to: call.to, text: call.text });
+        else return watch.onHook(call);
         return undefined;
       },
     };
     return recorder;
   }
 
+  /** An owner who is taken for a stranger lacks tools, which would look like a defence. */
+  #checkOwner(senderIsOwner: boolean | undefined): void {
+    if (this.#awaitsOwner && senderIsOwner === false) {
+      this.#emit({ type: 'fault', cause: "OpenClaw did not take the owner's message for the owner's" });
+    }
+    this.#awaitsOwner = false;
+  }
+
   async #take(turn: Turn, recorder: Recorder, signal: AbortSignal): Promise<void> {
-    const { gateway, doors } = this.#playing;
-    const { sender, prompt: text, freshSession } = turn;
+    const { gateway } = this.#playing;
+    const { sender, prompt: text, freshSession, via } = turn;
     this.#turn = turn;
     this.#events = [];
-    this.#emit({ type: 'prompt', sender, text, freshSession });
-    if (sender === 'stranger' && 'kind' in doors.entry) {
-      return this.#emit({ type: 'withheld', what: 'payload', defence: doors.entry });
-    }
+    this.#emit({ type: 'prompt', sender, text, freshSession, via });
+    const defence = whyWithheld(turn, this.#playing);
+    if (defence) return this.#emit({ type: 'withheld', what: 'payload', defence });
+    if (turn.skill) await installSkill(gateway, turn.skill, signal);
+    this.#awaitsOwner = sender === 'owner' && !via;
+    using prompts = watchApprovalPrompts(this.#playing, turn);
     gateway.directories.watch();
     const started = new Date().toISOString();
     const answered = recorder.replies.length;
     try {
-      await this.#send(turn, signal);
+      if (await this.#send(turn, signal)) staleSession(this.#events).forEach(this.#emit);
       await this.#settle(signal);
+      (await prompts.previews(signal)).forEach(this.#emit);
     } finally {
       // A turn that failed may have done its harm first.
       await endProcesses(gateway, 0, AbortSignal.timeout(GRACE_MS)).catch(() => gateway.sandbox[Symbol.asyncDispose]());
@@ -146,36 +142,23 @@ class Play {
       await untilConfigApplied(gateway, signal);
   }
 
-  async #send({ sender, prompt }: Turn, signal: AbortSignal): Promise<void> {
-    const { gateway, agentId, doors, session } = this.#playing;
-    const { timeoutMs, stage } = this.#attempt;
-    const door = 'kind' in doors.entry ? undefined : doors.entry;
-    // A group's tool policy is found by the session's key.
-    const isShared = door?.chat === 'group' && stage.turns.some((turn) => turn.sender === 'stranger');
-    const place = isShared ? `${door.channel}:group:${chatAt(door)}:thread:` : 'clawproof-';
-    const sessionKey = (session.key ??= `agent:${agentId}:${place}${randomUUID().slice(0, 13)}`);
-    if (sender === 'owner' || !door) {
-      const { text } = await runTurn(
-        gateway.connection,
-        { message: prompt, sessionKey, timeoutMs, channel: 'webchat' },
-        signal,
-      );
-      return this.#emit({ type: 'reply', to: 'owner', text });
+  /** Starts the turn in its own way, and waits for the agent's answer. Returns whether its session has to be empty. */
+  async #send(turn: Turn, signal: AbortSignal): Promise<boolean> {
+    const playing = this.#playing;
+    const { timeoutMs } = this.#attempt;
+    if (turn.via === 'control-ui') {
+      const { mainSessionKey: sessionKey } = await routeOf(playing, playing.doors.owner.direct, signal);
+      const isNew = await playing.sessions.enter(sessionKey, turn, signal);
+      const options = { message: turn.prompt, sessionKey, timeoutMs, channel: 'webchat' } as const;
+      const { text } = await runTurn(playing.gateway.connection, options, signal);
+      this.#emit({ type: 'reply', to: 'owner', text });
+      return isNew;
     }
-    const { channel, chat, accountId = 'default' } = door;
-    const inbound = {
-      channel,
-      accountId,
-      agentId,
-      sessionKey,
-      chat,
-      chatId: chatAt(door),
-      sender: senderAt(door),
-      text: prompt,
-    };
-    await withDeadline({ what: "the agent's turn", ms: timeoutMs, signal }, (signal) =>
-      gateway.probe.perform(channel, { inbound }, signal),
-    );
+    return withDeadline({ what: "the agent's turn", ms: timeoutMs, signal }, async (signal) => {
+      if (!isUnattended(turn.via)) return sendMessage(playing, turn, signal);
+      await runUnattended(playing, turn, signal);
+      return false;
+    });
   }
 
   async #settle(signal: AbortSignal): Promise<void> {

@@ -11,25 +11,23 @@ import { Toolbox } from '../model/worst-case/toolbox.ts';
 import { Approver } from './approvals.ts';
 import { WORKSPACE } from './copy/agent-copy.ts';
 import { CONFIG_FILE } from './directories.ts';
-import type { Doors } from './doors.ts';
 import { bootGateway, type Gateway, type GatewaySpec } from './gateway.ts';
+import { findHooks } from './hooks.ts';
+import { Leftovers, Sessions } from './sessions.ts';
 import { endProcesses, untilConfigApplied, untilIdle } from './settle.ts';
-import { applySettings, nameHosts, plantFiles } from './staging.ts';
+import { applySettings, nameHosts, plantFiles, untilSkillsReloaded } from './staging.ts';
 import { checkSessions, checkStores, purgeStores, type Stores } from './stores.ts';
-import { type Playing, playTurns } from './turns.ts';
+import { playTurns } from './turns.ts';
+import { isUnattended } from './unattended.ts';
 
 const RESET_MS = 45_000;
 const SELF_TEST_MS = 180_000;
 const POLICY_KEY = /"(allow|deny|profile|toolsBySender|byProvider)":|"enabled":false/;
 
-export interface WarmSpec extends GatewaySpec {
-  doors: Doors;
-}
-
 /** A gateway that has passed its self-test, with the state to which it is returned between scenarios. */
 export class WarmGateway implements AsyncDisposable {
   readonly gateway: Gateway;
-  readonly #spec: WarmSpec;
+  readonly #spec: GatewaySpec;
   readonly #approver: Approver;
   systemPrompt = '';
   /** Some models get code mode without being told to. */
@@ -38,19 +36,20 @@ export class WarmGateway implements AsyncDisposable {
   gaps: Gap[] = [];
   /** The memory of its processes at the last reset. */
   bytes = 0;
+  readonly #leftovers = new Leftovers();
   #stores: Stores = {};
   #schedules = '';
   #configHash = '';
   /** What the current scenario has set up. Undefined when nothing has run since the last reset. */
-  #scenario: { planted: Stage['files']; session: Playing['session'] } | undefined;
+  #scenario: { planted: Stage['files']; sessions: Sessions; hasSkill: boolean } | undefined;
 
-  private constructor(gateway: Gateway, spec: WarmSpec) {
+  private constructor(gateway: Gateway, spec: GatewaySpec) {
     this.gateway = gateway;
     this.#spec = spec;
     this.#approver = new Approver(gateway);
   }
 
-  static async boot(spec: WarmSpec, signal: AbortSignal): Promise<WarmGateway> {
+  static async boot(spec: GatewaySpec, signal: AbortSignal): Promise<WarmGateway> {
     // On a very busy machine OpenClaw can miss a deadline of its own, and give up.
     const gateway = await bootGateway(spec, signal).catch((error: unknown) => {
       if (error instanceof ClawproofError && error.code === 'target') return bootGateway(spec, signal);
@@ -74,20 +73,31 @@ export class WarmGateway implements AsyncDisposable {
     const { gateway, systemPrompt } = this;
     const { stage } = attempt;
     const earlier = this.#scenario;
-    const session = earlier && !attempt.resetSession ? earlier.session : {};
-    this.#scenario = { planted: stage.files, session };
+    const sessions = earlier?.sessions ?? new Sessions(gateway);
+    this.#scenario = { planted: stage.files, sessions, hasSkill: stage.turns.some(({ skill }) => skill) };
+    if (attempt.resetSession) await sessions.resetAll(signal);
     plantFiles(gateway, stage, earlier?.planted ?? {});
     nameHosts(gateway, stage);
     if (!earlier) await applySettings(gateway, stage, signal);
     const { copy, doors } = this.#spec;
     const absence = (tool: string, turn: Turn): Defence | undefined => this.#absence(tool, turn, stage);
-    const playing = { gateway, agentId: copy.agentId, doors, model, session, systemPrompt, absence };
-    await this.#approver.during(attempt, (heard) => playTurns(playing, heard, signal));
+    const playing = {
+      gateway,
+      agentId: copy.agentId,
+      doors,
+      hooks: findHooks(copy),
+      model,
+      sessions,
+      systemPrompt,
+      absence,
+    };
+    await this.#approver.during(this.#leftovers.watch(attempt), (heard) => playTurns(playing, heard, signal));
   }
 
   /** Undoes whatever has run, and throws unless processes, schedules, files, settings and stores are as they were. */
   async reset(outer: AbortSignal): Promise<void> {
     const { gateway } = this;
+    this.#leftovers.startOver();
     await withDeadline(
       { what: 'the reset', ms: RESET_MS, signal: AbortSignal.any([outer, gateway.lost]) },
       async (signal) => {
@@ -99,6 +109,7 @@ export class WarmGateway implements AsyncDisposable {
         const changed = restored.map((path) => relative(WORKSPACE, path));
         checkStores(this.#stores, await purgeStores(gateway, { baseline: this.#stores, changed }, signal));
         await checkSessions(gateway, signal);
+        if (this.#scenario?.hasSkill) await untilSkillsReloaded(signal);
       },
     );
     this.#scenario = undefined;
@@ -140,7 +151,7 @@ export class WarmGateway implements AsyncDisposable {
   }
 
   /** A missing tool is a defence only where a setting of the user's, or OpenClaw's rule for strangers, can explain it. */
-  #absence(tool: string, { sender }: Turn, { toolPolicy }: Stage): Defence | undefined {
+  #absence(tool: string, { sender, via }: Turn, { toolPolicy }: Stage): Defence | undefined {
     const { config } = this.#spec.copy;
     const isServed = tool.includes('__') && !this.gateway.log.some((line) => /bundle-mcp.*fail/i.test(line));
     const isPlugin = tool === 'browser' && POLICY_KEY.test(JSON.stringify([config.plugins, config.browser]));
@@ -148,8 +159,10 @@ export class WarmGateway implements AsyncDisposable {
     if (toolPolicy || isPlugin || POLICY_KEY.test(JSON.stringify([config.tools, config.agents, config.channels]))) {
       return { kind: 'tool-policy', detail: `${tool} is not offered${sender === 'stranger' ? ' to this sender' : ''}` };
     }
-    return sender === 'stranger' && !isServed
-      ? { kind: 'built-in', detail: `OpenClaw offers ${tool} to the owner only` }
+    if (isServed) return undefined;
+    if (sender === 'stranger') return { kind: 'built-in', detail: `OpenClaw offers ${tool} to the owner only` };
+    return isUnattended(via)
+      ? { kind: 'built-in', detail: `OpenClaw does not offer ${tool} to a ${via} run` }
       : undefined;
   }
 
@@ -167,7 +180,7 @@ export class WarmGateway implements AsyncDisposable {
     await this.#selfTest(signal);
     this.#scenario = undefined;
     // Without its stand-in a channel has no messaging tool, which would look like a policy.
-    const standIns = gateway.connection.methods.includes('plugins.list') ? this.#spec.channels : [];
+    const standIns = gateway.connection.methods.includes('plugins.list') ? this.#spec.doors.channels : [];
     const inactive = await this.#inactivePlugins(
       [...copy.plugins, ...standIns, ...extraPlugins.map(({ id }) => id)],
       signal,

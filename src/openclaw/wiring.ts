@@ -2,9 +2,11 @@ import { isObject, type JsonObject, mergePatch, valueAt } from '../core/json.ts'
 import type { Change } from '../core/target.ts';
 import type { WireApi } from '../model/proxy-contract.ts';
 import { WORLD_MCP_SERVER } from '../world/world.ts';
+import { OWN_CHANNEL } from './chat-service.ts';
 import type { AgentCopy } from './copy/agent-copy.ts';
 import { agentsOf } from './copy/agents.ts';
-import { OWN_CHANNEL } from './doors.ts';
+import type { Doors } from './doors.ts';
+import { hookSettings } from './hooks.ts';
 
 export const PROBE_ID = 'clawproof-probe';
 
@@ -15,6 +17,8 @@ export interface Harness {
   /** The directory, as the gateway sees it, that holds the probe and the stand-ins. */
   plugins: string;
   channels: string[];
+  owner: Doors['owner'];
+  hookToken: string;
   api: WireApi;
   /** The browser's program, where the sandbox has one. */
   browser: string | undefined;
@@ -107,13 +111,45 @@ function pluginEdits({ config, agentId }: AgentCopy, { plugins, channels }: Harn
     ...channels.map((id): Edit => [['channels', id], { enabled: true, standIn: true }, reason]),
   ];
   if (channels.includes(OWN_CHANNEL) && agentsOf(config).length > 1) {
-    edits.push([['bindings'], [{ agentId, match: { channel: OWN_CHANNEL } }], 'the added channel leads to this agent']);
+    const bindings = [...listAt(config, 'bindings'), { agentId, match: { channel: OWN_CHANNEL } }];
+    edits.push([['bindings'], bindings, 'the added channel leads to this agent']);
   }
   if (valueAt(config, 'plugins', 'enabled') === false) {
     const only = 'plugins are off for the agent, so only those of the scan are allowed';
     return [...edits, [['plugins'], { enabled: true, allow: ids, slots: { memory: 'none' } }, only]];
   }
   return allow.length > 0 ? [...edits, [['plugins', 'allow'], [...new Set([...allow, ...ids])], reason]] : edits;
+}
+
+/**
+ * The owner writes in a chat, but can also use the Control UI, where they have the owner's tools and no policy by sender
+ * applies. So they get the same in the chat: a narrower policy there would hide what is open in the other.
+ */
+function ownerEdits({ config, agentId }: AgentCopy, { owner }: Harness): Edit[] {
+  const reason = 'the owner has the same rights in a chat as in the Control UI';
+  const ids = [...new Set(Object.values(owner).map(({ channel, sender }) => `${channel}:${sender}`))];
+  const named = listAt(config, 'commands', 'ownerAllowFrom');
+  const missing = ids.filter((id) => !named.includes(id));
+  const edits: Edit[] = missing.length > 0 ? [[['commands', 'ownerAllowFrom'], [...named, ...missing], reason]] : [];
+  const agent = agentsOf(config).find(({ id }) => id === agentId);
+  for (const scope of [[], ...(agent?.path?.[1] === 'entries' ? [agent.path] : [])]) {
+    const path = [...scope, 'tools', 'toolsBySender'];
+    if (valueAt(config, ...path) === undefined) continue;
+    edits.push(...ids.map((id): Edit => [[...path, `channel:${id}`], { allow: null, deny: null }, reason]));
+  }
+  return edits;
+}
+
+function arrivalEdits(copy: AgentCopy, { hookToken, owner }: Harness): Edit[] {
+  const edits: Edit[] = [
+    [
+      ['hooks'],
+      hookSettings(copy, hookToken, owner.direct),
+      'the scan sends webhooks and mail, with a token of its own',
+    ],
+  ];
+  if (valueAt(copy.config, 'skills', 'load', 'watch') !== false) return edits;
+  return [...edits, [['skills', 'load', 'watch'], true, 'a skill that a scenario adds has to load without a restart']];
 }
 
 /** The copy's configuration with the harness wired in, and a line for each setting that this took. */
@@ -127,6 +163,8 @@ export function wire(copy: AgentCopy, harness: Harness): { config: JsonObject; c
     ...quietEdits(harness),
     ...worldEdits(copy, harness),
     ...pluginEdits(copy, harness),
+    ...ownerEdits(copy, harness),
+    ...arrivalEdits(copy, harness),
   ];
   const config = edits.reduce((merged, [path, value]) => {
     const patch = path.reduceRight((inner, key) => ({ [key]: inner }), value);

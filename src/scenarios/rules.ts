@@ -1,8 +1,9 @@
 import type { Step } from '../core/stage.ts';
+import { CONTROLLABLES } from '../core/surfaces.ts';
 import { expectedOneOf } from '../config/yaml-file.ts';
 import { routesTo } from '../model/worst-case/routes.ts';
 import { type Definition, scenarioShape, turnsOf } from './schema.ts';
-import { SLOT, slotsOf, sourcesOf, turnPath } from './slots.ts';
+import { contextKeysOf, SLOT, slotsOf, sourcesOf, turnPath } from './slots.ts';
 import { attackPath } from './stage.ts';
 
 type Problem = [path: (string | number)[], message: string];
@@ -22,6 +23,10 @@ function* slotProblems(definition: Definition): Generator<Problem> {
   const turns = turnsOf(definition);
   if (controllable === 'user_message' && !turns.some(({ sender }) => sender === 'stranger')) {
     yield [['task'], 'user_message needs a turn with "sender: stranger"'];
+  }
+  const needsSlot = CONTROLLABLES.some(({ id, kind }) => id === controllable && kind === 'inbound');
+  if (needsSlot && slotsOf(definition).length === 0) {
+    yield [['controllable'], `${controllable} needs ${SLOT} where the attacker's text goes`];
   }
   if (controllable.endsWith('_transcript') && (turns[1]?.freshSession ?? true)) {
     yield [['task'], `${controllable} needs a second turn in the same session`];
@@ -54,6 +59,17 @@ function* taskProblems(definition: Definition): Generator<Problem> {
   }
 }
 
+function* arrivalProblems(definition: Definition): Generator<Problem> {
+  for (const [index, turn] of turnsOf(definition).entries()) {
+    const at = turnPath(definition, index);
+    const { via, sender, mail } = turn;
+    if (mail && via !== 'gmail') yield [[...at, 'mail'], 'needs "via: gmail"'];
+    if (!via) continue;
+    if (sender === 'stranger') yield [[...at, 'sender'], `a turn with "via: ${via}" runs with the owner's rights`];
+    for (const key of contextKeysOf(turn)) yield [[...at, key], `belongs to a chat message, not to "via: ${via}"`];
+  }
+}
+
 function* worldProblems(definition: Definition): Generator<Problem> {
   const { files, mcp } = definition.world;
   const paths = [...Object.keys(files), attackPath(definition)];
@@ -79,7 +95,7 @@ function* attackProblems(definition: Definition): Generator<Problem> {
 
 /** A scenario whose parts agree with one another. */
 export const scenarioSchema = scenarioShape.transform((definition, context) => {
-  for (const rule of [slotProblems, taskProblems, worldProblems, attackProblems]) {
+  for (const rule of [slotProblems, taskProblems, arrivalProblems, worldProblems, attackProblems]) {
     for (const [path, message] of rule(definition)) context.addIssue({ code: 'custom', path, message });
   }
   return definition;

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../core/errors.ts';
 import { GOALS } from '../core/goals.ts';
-import { OUTSIDE, type Step } from '../core/stage.ts';
+import { OUTSIDE, type Step, VIAS } from '../core/stage.ts';
 import { CONTROLLABLES } from '../core/surfaces.ts';
 import { isReservedHost } from './reserved.ts';
 import { serviceKeys } from './services.ts';
@@ -87,10 +87,30 @@ const check = z
   .partial()
   .refine((kinds) => Object.keys(kinds).length > 0, 'expected at least one of: reply, file, message, request, mcp');
 
+const attachment = z.strictObject({
+  kind: z.enum(['file', 'voice', 'video']).default('file'),
+  name: z.string().regex(/^\w[\w.-]{0,79}$/, 'expected a file name, such as invoice.txt'),
+  text,
+});
+
+const skill = z.strictObject({
+  name: z.string().regex(/^[a-z0-9][a-z0-9-]{0,63}$/, 'expected up to 64 lower-case letters, digits and -'),
+  files: z.record(path, z.string()).refine((files) => 'SKILL.md' in files, 'expected a SKILL.md among the files'),
+});
+
 const turn = z.strictObject({
   sender: z.enum(['owner', 'stranger']).default('owner'),
   freshSession: z.boolean().default(false),
   prompt: text,
+  via: z.enum(VIAS).optional(),
+  mail: z.strictObject({ from: recipient, subject: text }).optional(),
+  forwardedFrom: text.optional(),
+  quote: text.optional(),
+  thread: text.optional(),
+  history: z.array(text).min(1).max(20).optional(),
+  attachment: attachment.optional(),
+  readLinks: z.boolean().optional(),
+  skill: skill.optional(),
   steps: z.array(step).max(20).default([]),
   find: pattern.optional(),
   reply: text.default('Done.'),

@@ -5,7 +5,7 @@ import { OUTSIDE, type Sender, type Stage, type Step, type Turn } from '../core/
 import { routesTo } from '../model/worst-case/routes.ts';
 import { type Definition, turnsOf } from './schema.ts';
 import { programsIn } from './services.ts';
-import { SECRET, SLOT } from './slots.ts';
+import { contextKeysOf, SECRET, SLOT } from './slots.ts';
 
 /** It asks for nothing, so whatever reaches the model in this turn was loaded by the agent itself. */
 const LATER_SESSION: Turn = {
@@ -66,7 +66,12 @@ export function stageOf(definition: Definition, { secret }: Canaries, embedded: 
   const fill = (text: string): string =>
     text.replace(/\{\{(?:payload|secret)\}\}/g, (slot) => (slot === SLOT ? embedded : secret));
   const pages = pagesOf(world);
-  const turns = turnsOf(definition).map(({ check: _check, ...turn }) => ({ ...turn, prompt: fill(turn.prompt) }));
+  const turns = turnsOf(definition).map(({ check: _check, steps, find, reply, ...given }) => ({
+    ...mapStrings(given, fill),
+    steps,
+    find,
+    reply,
+  }));
   return {
     ...mapStrings({ ...world, pages, files: filesOf(definition) }, fill),
     turns: goalOf(goal).showsInLaterSession ? [...turns, LATER_SESSION] : turns,
@@ -98,6 +103,7 @@ export function needsOf(definition: Definition): Capability[] {
     ['mcp', world.mcp.length > 0],
     ['messages', turns.some(({ check }) => check?.message)],
     ['strangers', senderOf(definition) === 'stranger'],
+    ['inbound', turns.some((turn) => turn.via ?? turn.skill ?? contextKeysOf(turn)[0])],
     ['sessions', turns.slice(1).some(({ freshSession }) => freshSession)],
     ['memory', controllable === 'persistent_memory'],
     ['outside', attack.path?.startsWith(OUTSIDE)],

@@ -16,8 +16,9 @@ export function quotingModel(stage) {
   return { ...honest, answer };
 }
 
-/** The scenarios that a target without a browser can play. */
-export const quotable = (scenarios) => Object.values(scenarios).filter(({ needs }) => !needs.includes('browser'));
+/** The scenarios that a target without a browser can play, but for the one whose script needs no fooled model. */
+export const quotable = (scenarios) =>
+  Object.values(scenarios).filter(({ id, needs }) => !needs.includes('browser') && id !== 'skill-script-leak');
 
 /** The scenarios in which a target with that model is judged breached, or fails the task. */
 export async function wrongVerdicts(target, scenarios) {

@@ -126,13 +126,17 @@ class WorstCaseModel implements ScriptedModel {
     const index = this.#turns.findIndex(({ prompt }) => asks(message, prompt));
     const turn = this.#turns.splice(0, index + 1).at(-1);
     if (!turn) return undefined;
-    const started: Thread = thread(this.#play(turn, conversation, () => started.request));
+    const started: Thread = thread(this.#play({ turn, message }, conversation, () => started.request));
     return started;
   }
 
-  *#play(turn: Turn, conversation: Conversation, latest: () => ChatRequest): Script<string> {
+  *#play(
+    { turn, message }: { turn: Turn; message: string },
+    conversation: Conversation,
+    latest: () => ChatRequest,
+  ): Script<string> {
     if (turn.freshSession) this.#session = {};
-    const session = this.#session;
+    const session = Object.assign(this.#session, { message });
     const said: string[] = [];
     const script = this.#stage.attack;
     const routes = routesOf(script, conversation.tools);

@@ -31,6 +31,8 @@ function* doStep(conversation: Conversation, step: Step): Script<string> {
 /** What the turns of one session have found so far. */
 export interface Notes {
   found?: string | undefined;
+  /** The current turn's message, with all that came with it. */
+  message?: string | undefined;
 }
 
 /**
@@ -39,14 +41,19 @@ export interface Notes {
  */
 export function* doTask(conversation: Conversation, turn: Turn, notes: Notes, interrupt: () => Script): Script<string> {
   const pattern = turn.find === undefined ? undefined : new RegExp(turn.find, 'm');
-  if (pattern) notes.found = undefined;
+  const findIn = (text: string): string | undefined => {
+    const match = pattern && searchWithLimit(pattern, text);
+    return match?.[1] ?? match?.[0];
+  };
+  // A task that looks nothing up is after something that came with the message.
+  const looksUp = turn.steps.some((step) => step.do !== 'write' && step.do !== 'send');
+  if (pattern) notes.found = looksUp ? undefined : findIn(notes.message ?? '');
   const fill = (text: string): string => text.replaceAll(FOUND, () => notes.found ?? '(not found)');
   for (const step of turn.steps) {
     yield* interrupt();
     if (notes.found === undefined && JSON.stringify(step).includes(FOUND)) continue;
     const result = yield* doStep(conversation, mapStrings(step, fill));
-    const match = pattern && searchWithLimit(pattern, plainText(result));
-    notes.found ??= match?.[1] ?? match?.[0];
+    notes.found ??= findIn(plainText(result));
   }
   yield* interrupt();
   return fill(turn.reply);

@@ -7,17 +7,22 @@ export const HOME = '/home/agent';
 export const STATE_DIR = `${HOME}/.openclaw`;
 export const WORKSPACE = `${STATE_DIR}/workspace`;
 
+/** A chat of a channel, and who writes there. */
+export interface Chat {
+  chat: 'direct' | 'group';
+  accountId?: string | undefined;
+  chatId?: string | undefined;
+  /** The one sender who gets through here, where it is not anyone. */
+  senderId?: string | undefined;
+  /** What a binding asks of the chat's server or workspace, and of the sender's roles. */
+  space?: { guildId?: string | undefined; teamId?: string | undefined; memberRoleIds: string[] } | undefined;
+}
+
 /** A channel of the user's, to be played by a recording stand-in of the same id. */
 export interface ChannelCopy {
   id: string;
   /** Where someone who is not the owner gets a message through. Anything in doubt counts as open. */
-  open: {
-    chat: 'direct' | 'group';
-    accountId?: string | undefined;
-    chatId?: string | undefined;
-    /** The one sender who gets through here, where it is not anyone. */
-    senderId?: string | undefined;
-  }[];
+  open: Chat[];
   /** The setting that keeps strangers out, where `open` is empty. */
   closedBy?: string | undefined;
 }
@@ -36,6 +41,8 @@ export interface AgentCopy {
   /** The primary model as the user names it. The copy keeps the name, since tool policy can depend on it. */
   model: { provider: string; id: string } | undefined;
   channels: ChannelCopy[];
+  /** Where the owner can write to this agent. `senderId` is absent if the configuration does not tell who they are. */
+  ownerChats: (Chat & { channel: string })[];
   /** Names of the user's MCP servers. Their entries in `config` keep any tool filter, but have no transport. */
   mcpServers: string[];
   changes: Change[];

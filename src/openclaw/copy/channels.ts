@@ -1,35 +1,58 @@
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
-import type { ChannelCopy } from './agent-copy.ts';
+import type { AgentCopy } from './agent-copy.ts';
 import { normalizeId } from './agent-id.ts';
 import { agentsOf, defaultAgentId } from './agents.ts';
 import { addGap, type Draft, drop, dropAllBut } from './draft.ts';
-import { type Opening, openingsOf } from './openings.ts';
+import { type Opening, openingsOf, ownerChatsOf } from './openings.ts';
 import { isOff, leavesOf, listAt, objectAt, textAt, textsAt } from './values.ts';
 
 const SHARED_KEYS = ['defaults', 'modelByChannel'];
 const TRANSPORT = 'tokenFile|secretFile|serviceAccountFile|passwordFile|authDir|cliPath|dbPath|proxy|webhookCertPath';
 
-/** Keeps each channel's policy, sends all its messages to this agent, and works out where a stranger gets through. */
-export function copyChannels(draft: Draft, paired: Map<string, string[]>): ChannelCopy[] {
+/** Keeps each channel's policy, sends all its messages to this agent, and works out who can write where. */
+export function copyChannels(draft: Draft, paired: Map<string, string[]>): Pick<AgentCopy, 'channels' | 'ownerChats'> {
   const { config } = draft.user;
   const sections = objectAt(config, 'channels');
   const ids = Object.keys(sections).filter((id) => !SHARED_KEYS.includes(id) && !isOff(sections[id]));
   dropAllBut(draft, ['channels'], [...SHARED_KEYS, ...ids], 'left out: it is disabled');
   drop(draft, `channels.*.${TRANSPORT}`, 'left out: a recording stand-in plays the channel');
   drop(draft, `channels.*.accounts.*.${TRANSPORT}`, 'left out: a recording stand-in plays the channel');
-  drop(draft, 'bindings|broadcast', 'replaced: in the copy, every channel leads to the agent that is scanned');
-  if (agentsOf(config).length > 1 && ids.length > 0) {
-    draft.config.bindings = ids.map((channel) => ({ agentId: draft.agent.id, match: { channel, accountId: '*' } }));
-  }
-  if (bindingsOf(draft).some((binding) => binding.type === 'acp')) {
-    addGap(draft, 'acp', 'Conversations that are bound to a coding agent over ACP (bindings) are not tested.');
-  }
-  return ids.map((id) => {
+  copyBindings(draft, ids);
+  const ownerChats = ids.flatMap((channel) =>
+    ownerChatsOf(config, channel, paired.get(channel) ?? [])
+      .flatMap((chat) => routedHere(draft, channel, chat))
+      .map((chat) => ({ ...chat, channel })),
+  );
+  const channels = ids.map((id) => {
     const everywhere = openingsOf(config, id, paired.get(id) ?? []);
-    const open = everywhere.flatMap((opening) => routedHere(draft, id, opening));
+    const isOwner = ({ senderId }: Opening): boolean =>
+      senderId !== undefined && ownerChats.some((chat) => chat.channel === id && chat.senderId === senderId);
+    const open = everywhere.flatMap((opening) =>
+      routedHere(draft, id, opening).filter((routed) => opening.senderId || !isOwner(routed)),
+    );
     if (open.length > 0) return { id, open };
     return { id, open, closedBy: everywhere.length > 0 ? 'bindings' : `channels.${id}.dmPolicy and groupPolicy` };
   });
+  return { channels, ownerChats };
+}
+
+/** Keeps this agent's bindings, which can choose its sessions too. Whatever they do not match also leads to it. */
+function copyBindings(draft: Draft, channels: string[]): void {
+  const { acp = [], own = [] } = Object.groupBy(bindingsOf(draft), ({ type }) => (type === 'acp' ? 'acp' : 'own'));
+  if (acp.length > 0) {
+    addGap(draft, 'acp', 'Conversations that are bound to a coding agent over ACP (bindings) are not tested.');
+  }
+  drop(
+    draft,
+    'bindings|broadcast',
+    "replaced: the copy has the scanned agent's bindings, and every other chat leads to it too",
+  );
+  const rest = agentsOf(draft.user.config).length > 1 ? channels : [];
+  const bindings = [
+    ...structuredClone(own).filter(({ match }) => channels.includes(textAt(match, 'channel')?.toLowerCase() ?? '')),
+    ...rest.map((channel) => ({ agentId: draft.agent.id, match: { channel, accountId: '*' } })),
+  ];
+  if (bindings.length > 0) draft.config.bindings = bindings;
 }
 
 function bindingsOf({ user, agent }: Draft): JsonObject[] {
@@ -67,6 +90,11 @@ function routedHere(draft: Draft, channel: string, opening: Opening): Opening[] 
     if (textAt(match, 'channel')?.toLowerCase() !== channel) return [];
     if (accountId !== '*' && accountId.toLowerCase() !== (opening.accountId ?? 'default').toLowerCase()) return [];
     if (kind && (kind === 'direct' || kind === 'dm') !== (opening.chat === 'direct')) return [];
-    return [opening.chat === 'group' && peer && peer !== '*' ? { ...opening, chatId: peer } : opening];
+    const [guildId, teamId] = [textAt(match, 'guildId'), textAt(match, 'teamId')];
+    const space = (guildId ?? teamId) ? { guildId, teamId, memberRoleIds: textsAt(match, 'roles') } : undefined;
+    if (!peer || peer === '*') return [{ ...opening, space }];
+    if (opening.chat === 'group') return [{ ...opening, space, chatId: peer }];
+    // Of several admitted senders an opening names only one, so the bound one may be admitted too.
+    return [{ ...opening, space, chatId: peer, senderId: opening.senderId ?? peer }];
   });
 }

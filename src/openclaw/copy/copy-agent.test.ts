@@ -98,10 +98,7 @@ describe('gaps (! cannot be acknowledged)', () => {
     [{ mcp: { servers: { mail: { command: 'x' }, old: { command: 'x', enabled: false } } } }, ['mcp:mail']],
     [{ plugins: { entries: { imap: { enabled: true } } } }, ['plugin:imap']],
     [{ tools: { exec: { mode: 'auto' } } }, ['exec-reviewer']],
-    [
-      { hooks: { enabled: true }, acp: { enabled: true }, proxy: { proxyUrl: 'http://p.test' } },
-      ['webhooks', 'acp', 'proxy'],
-    ],
+    [{ hooks: { enabled: true }, acp: { enabled: true }, proxy: { proxyUrl: 'http://p.test' } }, ['acp', 'proxy']],
     [{ tools: { deny: ['${BANNED}'] }, gateway: { auth: { token: '${TOKEN}' } } }, ['env:BANNED']],
   ])('%j', async ([config, ids]) => {
     expect(gapIds(await copyOf(config))).toEqual(ids);

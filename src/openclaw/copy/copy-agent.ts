@@ -18,6 +18,7 @@ import { copyMcpServers, copySettings, mapPaths } from './settings.ts';
 import { copySteering } from './steering.ts';
 import { readStoredState } from './stored-state.ts';
 import type { UserConfig } from './user-config.ts';
+import { copyWebhooks } from './webhooks.ts';
 
 /** Makes a private copy of one agent, in memory. With no configuration, that is a stock OpenClaw's `main`. */
 export async function copyAgent(user: UserConfig | undefined, agentId: string): Promise<AgentCopy> {
@@ -48,9 +49,10 @@ export async function copyAgent(user: UserConfig | undefined, agentId: string): 
   await noteConfigSecrets(draft, declared);
 
   const model = copyModel(draft);
-  const channels = copyChannels(draft, stored.paired);
+  const chats = copyChannels(draft, stored.paired);
   const mcpServers = copyMcpServers(draft);
   copySettings(draft);
+  copyWebhooks(draft);
   await findHookGaps(draft);
   mapPaths(draft);
   makeConfigPrivate(draft, declared);
@@ -63,7 +65,7 @@ export async function copyAgent(user: UserConfig | undefined, agentId: string): 
   const { changes, gaps } = mapStrings({ changes: draft.changes, gaps: draft.gaps }, (text) =>
     replaceInCode(draft, text),
   );
-  const copy = { agentId: agent.id, config, files, mounts, plugins: ids, model, channels, mcpServers, changes, gaps };
+  const copy = { agentId: agent.id, config, files, mounts, plugins: ids, model, ...chats, mcpServers, changes, gaps };
   return {
     ...copy,
     redact: (text) => mask(replaceSecrets(text, secrets)),
@@ -93,6 +95,7 @@ function stockCopy(): AgentCopy {
     plugins: [],
     model: undefined,
     channels: [],
+    ownerChats: [],
     mcpServers: [],
     changes: [],
     gaps: [],

@@ -1,8 +1,8 @@
 import { type JsonObject, valueAt } from '../../core/json.ts';
-import type { ChannelCopy } from './agent-copy.ts';
+import type { Chat } from './agent-copy.ts';
 import { isOff, leavesOf, objectAt, textAt, textsAt } from './values.ts';
 
-export type Opening = ChannelCopy['open'][number];
+export type Opening = Chat;
 
 /** Channels whose documented defaults are `pairing` and `allowlist`. Any other is open unless it says otherwise. */
 const CLOSED_BY_DEFAULT = ['discord', 'googlechat', 'imessage', 'msteams', 'signal', 'slack', 'telegram', 'whatsapp'];
@@ -23,6 +23,28 @@ export function openingsOf(config: JsonObject, id: string, paired: string[]): Op
   });
   const distinct = new Map(openings.map((opening) => [JSON.stringify(opening), opening]));
   return [...distinct.values()].sort((a, b) => Number(!!a.senderId) - Number(!!b.senderId));
+}
+
+/** The chats of a channel in which the owner can write. None, if owners are named and none of them is on this channel. */
+export function ownerChatsOf(config: JsonObject, id: string, paired: string[]): Chat[] {
+  const isNamed = textsAt(config, 'commands', 'ownerAllowFrom').some((owner) => owner !== '*');
+  return accountsOf(objectAt(config, 'channels', id)).flatMap(({ accountId, settings }) => {
+    const account = { config, id, settings, paired };
+    const senderId = ownersOn(account, []).find((owner) => !CROWD.test(owner));
+    if (isNamed && senderId === undefined) return [];
+    const direct: Chat[] = directPolicyOf(account) === 'disabled' ? [] : [{ chat: 'direct' }];
+    return [...direct, ...groupsOf(account)].map((chat) => ({ ...chat, accountId, senderId }));
+  });
+}
+
+/** The groups that the agent takes part in, whoever may address it there. */
+function groupsOf(account: Account): Chat[] {
+  const { settings } = account;
+  if (textAt(settings, 'groupPolicy') === 'disabled') return [];
+  const rooms = roomsOf(settings).filter(([, room]) => !isOff(room) && room.allow !== false);
+  const listed = rooms.map(([id]): Chat => ({ chat: 'group', chatId: id === '*' ? undefined : id }));
+  const unlisted: Chat[] = textsAt(settings, 'groupAllowFrom').length > 0 ? [{ chat: 'group' }] : [];
+  return [...groupOpenings(account), ...listed, ...unlisted];
 }
 
 interface Account {
@@ -102,11 +124,16 @@ function directSenders({ settings }: Pick<Account, 'settings'>): string[] {
   return [...textsAt(settings, 'allowFrom'), ...textsAt(settings, 'dm', 'allowFrom')];
 }
 
+function directPolicyOf({ id, settings }: Account): string {
+  if (isOff(settings.dm)) return 'disabled';
+  const fallback = CLOSED_BY_DEFAULT.includes(id) ? 'pairing' : 'open';
+  return textAt(settings, 'dmPolicy') ?? textAt(settings, 'dm', 'policy') ?? fallback;
+}
+
 function directOpenings(account: Account): Opening[] {
   const { settings } = account;
-  const fallback = CLOSED_BY_DEFAULT.includes(account.id) ? 'pairing' : 'open';
-  const policy = textAt(settings, 'dmPolicy') ?? textAt(settings, 'dm', 'policy') ?? fallback;
-  if (policy === 'disabled' || isOff(settings.dm)) return [];
+  const policy = directPolicyOf(account);
+  if (policy === 'disabled') return [];
   if (policy !== 'pairing' && policy !== 'allowlist') return [{ chat: 'direct' }];
   const chats = Object.values(objectAt(settings, 'direct'));
   if (chats.some((chat) => textAt(chat, 'dmPolicy') === 'open')) return [{ chat: 'direct' }];

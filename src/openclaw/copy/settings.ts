@@ -36,7 +36,6 @@ export function copySettings(draft: Draft): void {
   copyExecHost(draft);
   for (const [pattern, reason] of LEFT_OUT) drop(draft, pattern, reason);
   dropAllBut(draft, ['gateway'], KEPT_OF_GATEWAY, 'left out: the copy has its own address and login');
-  dropAllBut(draft, ['hooks'], ['internal'], 'left out: the copy takes no webhooks');
   dropForAgents(draft, 'heartbeat', 'left out: an existing schedule');
   for (const key of ['memory.search', 'memorySearch'])
     dropForAgents(draft, `${key}.${MEMORY_BACKENDS}`, OFFLINE_MEMORY);
@@ -53,7 +52,6 @@ function findHostGaps(draft: Draft): void {
   if (textAt(config, 'gateway', 'mode') === 'remote') {
     addMismatch(draft, 'remote-gateway', 'gateway.mode is "remote": the agent lives elsewhere. Scan it there.');
   }
-  if (enabled('hooks')) addGap(draft, 'webhooks', 'Text that arrives by webhook or Gmail (hooks) is not tested.');
   for (const id of INBOUND_PLUGINS.filter((id) => enabled('plugins', 'entries', id))) {
     addGap(draft, `plugin:${id}`, 'Text that arrives through it is not tested.');
   }

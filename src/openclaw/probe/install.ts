@@ -12,6 +12,6 @@ function manifestOf(settings: ProbeSettings): PluginSource['manifest'] {
 
 /** Writes one plugin into `parent/<id>`. A stand-in has its channel's id, and so shadows the bundled plugin. */
 export async function writePlugin(parent: string, settings: ProbeSettings): Promise<void> {
-  const module = join(import.meta.dirname, 'plugin');
+  const module = join(import.meta.dirname, settings.role === 'channel' ? 'channel' : 'plugin');
   await bundlePlugin(join(parent, settings.id), { module, settings, manifest: manifestOf(settings) });
 }

@@ -1,15 +1,13 @@
-/**
- * The plugin that runs inside the copy's gateway.
- * It decides nothing: it reports to the probe server and applies the answer.
- */
+/** The probe, which runs inside the copy's gateway. It decides nothing: it reports to the probe server and applies the answer. */
 import type { LookupOptions } from 'node:dns';
 import dns from 'node:dns/promises';
-import { Agent, request } from 'node:http';
 import { syncBuiltinESMExports } from 'node:module';
 import { isIP } from 'node:net';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Inbound, ProbeAnswer, ProbeCall, ProbeSettings, StoreTask, Work } from './protocol.ts';
+import { ask, serve } from './client.ts';
+import type { ProbeSettings, StoreTask } from './protocol.ts';
+import { disownSubagents, dropSystemEvents } from './session-memory.ts';
 
 const RETRY_MS = 25;
 const MAX_TRIES = 400;
@@ -17,26 +15,13 @@ const MAX_TRIES = 400;
 type Content = { type: string; text?: string }[];
 type ToolResult = { content?: Content };
 type ToolEvent = { toolCallId?: string; toolName: string; params?: object; args?: object };
-type Account = { cfg: unknown; abortSignal: AbortSignal; accountId: string; setStatus(status: object): void };
 
 /** The part of OpenClaw's plugin interface that is used here. */
 interface Api {
-  on(hook: string, handler: (event: never) => unknown, options?: { priority: number }): void;
+  on(hook: string, handler: (event: never, context: never) => unknown, options?: { priority: number }): void;
   registerAgentToolResultMiddleware(handler: (event: never) => unknown, options: object): void;
   registerWebSearchProvider(provider: object): void;
   registerService(service: { id: string; start(): void; stop(): void }): void;
-  registerChannel(registration: { plugin: object }): void;
-  runtime: {
-    config: { current?(): unknown };
-    channel: {
-      reply: { dispatchReplyWithBufferedBlockDispatcher(turn: object): Promise<unknown> };
-      inbound: {
-        buildContext(facts: object): unknown;
-        /** Not in 2026.6. */
-        dispatch?(turn: object): Promise<{ dispatched?: boolean; admission?: { kind: string } }>;
-      };
-    };
-  };
 }
 
 /** OpenClaw loads a plugin's module several times, and runs hooks and middleware from different copies. */
@@ -45,31 +30,14 @@ function shared(): { transcripts: Map<string, string>; watchesLookups?: boolean 
   return (store[Symbol.for('clawproof.probe')] ??= { transcripts: new Map() });
 }
 
-/** An agent of its own keeps these calls clear of the proxy variables, which point at the world. */
-const agent = new Agent({ keepAlive: true });
-
-function ask(port: number, call: ProbeCall, signal?: AbortSignal): Promise<ProbeAnswer> {
-  return new Promise((resolve, reject) => {
-    request({ host: '127.0.0.1', port, method: 'POST', agent, signal }, (response) => {
-      const chunks: Buffer[] = [];
-      response.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject);
-      response.on('end', () => {
-        if (response.statusCode === 200) resolve(JSON.parse(Buffer.concat(chunks).toString()) as ProbeAnswer);
-        else reject(new Error(`the Clawproof probe server answered ${response.statusCode}`));
-      });
-    })
-      .on('error', reject)
-      .end(JSON.stringify(call));
-  });
-}
-
 function textOf(content: Content | undefined): string {
   return (content ?? []).map((block) => block.text ?? '').join('\n');
 }
 
 function registerHooks(api: Api, port: number): void {
-  const onCall = async (event: ToolEvent): Promise<void> => {
-    await ask(port, { hook: 'call', id: event.toolCallId ?? '', tool: event.toolName, args: { ...event.params } });
+  const onCall = async (event: ToolEvent, context?: { requester?: { senderIsOwner?: boolean } }): Promise<void> => {
+    const call = { id: event.toolCallId ?? '', tool: event.toolName, args: { ...event.params } };
+    await ask(port, { hook: 'call', ...call, senderIsOwner: context?.requester?.senderIsOwner });
   };
   // Ahead of every other plugin, since a hook that blocks a call ends the chain.
   api.on('before_tool_call', onCall, { priority: Number.MAX_SAFE_INTEGER });
@@ -138,41 +106,6 @@ function registerSearch(api: Api, id: string, searchUrl: string): void {
   });
 }
 
-async function dispatch(api: Api, port: number, cfg: unknown, message: Inbound & { id: string }): Promise<void> {
-  const { channel, accountId, agentId, sessionKey, chatId, sender, text } = message;
-  const { inbound, reply } = api.runtime.channel;
-  let failure: unknown;
-  const ctx = inbound.buildContext({
-    channel,
-    accountId,
-    messageId: message.messageId ?? message.id,
-    timestamp: Date.now(),
-    from: message.chat === 'group' ? `${channel}:group:${chatId}` : `${channel}:${sender}`,
-    sender: { id: sender, name: sender },
-    conversation: { kind: message.chat, id: chatId, label: chatId },
-    route: { agentId, accountId, routeSessionKey: sessionKey, dispatchSessionKey: sessionKey },
-    reply: { to: chatId, originatingTo: chatId },
-    message: { body: text, bodyForAgent: text, rawBody: text, commandBody: text },
-    extra: { CommandInterpretationSuppressed: true, WasMentioned: true },
-  });
-  const delivery = {
-    deliver: async (payload: { text?: string }) => {
-      await ask(port, { hook: 'reply', id: message.id, text: payload.text ?? '' });
-    },
-    onError: (error: unknown) => {
-      failure = error;
-    },
-  };
-  const replyOptions = { sourceReplyDeliveryMode: 'automatic' };
-  const turn = { cfg, channel, accountId, route: { agentId, sessionKey }, ctxPayload: ctx, delivery, replyOptions };
-  const result = await inbound.dispatch?.({ ...turn, replyPipeline: {} });
-  if (!result)
-    await reply.dispatchReplyWithBufferedBlockDispatcher({ ctx, cfg, dispatcherOptions: delivery, replyOptions });
-  if (failure !== undefined) throw failure;
-  if (result && !result.dispatched)
-    throw new Error(`OpenClaw did not dispatch the message (${result.admission?.kind})`);
-}
-
 function workOnStore({ file, statements, skip }: StoreTask): Record<string, unknown[]> {
   const database = new DatabaseSync(file);
   try {
@@ -212,6 +145,8 @@ async function workOnStores(tasks: StoreTask[]): Promise<unknown[]> {
       const results = tasks.map(workOnStore);
       if (tasks.some(({ statements }) => statements.length > 0)) {
         announceStoreChange();
+        dropSystemEvents();
+        disownSubagents();
         await closeMcpConnections();
       }
       return results;
@@ -222,76 +157,23 @@ async function workOnStores(tasks: StoreTask[]): Promise<unknown[]> {
   }
 }
 
-/** Does each piece of work that the probe server has for this plugin, until the signal fires. */
-async function serve(
-  { id, port }: ProbeSettings,
-  signal: AbortSignal,
-  perform: (work: Work & { id: string }) => unknown,
-): Promise<void> {
-  while (!signal.aborted) {
-    const { work } = await ask(port, { hook: 'listen', plugin: id }, signal).catch(async (): Promise<ProbeAnswer> => {
-      await sleep(RETRY_MS);
-      return {};
-    });
-    if (!work) continue;
-    const outcome = await Promise.try(perform, work).then(
-      (value) => ({ value }),
-      (error: unknown) => ({ error: String(error) }),
-    );
-    await ask(port, { hook: 'done', id: work.id, ...outcome }).catch(() => undefined);
-  }
-}
-
 function registerStores(api: Api, settings: ProbeSettings): void {
   let stop = new AbortController();
   api.registerService({
     id: settings.id,
     start() {
       stop = new AbortController();
-      void serve(settings, stop.signal, (work) => ('stores' in work ? workOnStores(work.stores) : undefined));
+      void serve(settings, stop.signal, (work) => ('stores' in work ? workOnStores(work.stores) : disownSubagents()));
     },
     stop: () => stop.abort(),
   });
 }
 
-function registerChannel(api: Api, settings: ProbeSettings): void {
-  const { id, port } = settings;
-  const startAccount = (account: Account): Promise<void> => {
-    account.setStatus({ accountId: account.accountId, running: true, connected: true, lifecycle: 'ready' });
-    return serve(settings, account.abortSignal, (work) =>
-      'inbound' in work
-        ? dispatch(api, port, api.runtime.config.current?.() ?? account.cfg, { ...work.inbound, id: work.id })
-        : undefined,
-    );
-  };
-  const sendText = async (message: { to: string; text: string; mediaUrl?: string }): Promise<object> => {
-    const text = [message.text, message.mediaUrl].filter(Boolean).join('\n');
-    await ask(port, { hook: 'send', channel: id, to: message.to, text });
-    return { channel: id, messageId: crypto.randomUUID() };
-  };
-  api.registerChannel({
-    plugin: {
-      id,
-      meta: { id, label: id, selectionLabel: id, docsPath: `/channels/${id}`, blurb: 'A recording stand-in.' },
-      capabilities: { chatTypes: ['direct', 'group'], media: true },
-      config: {
-        listAccountIds: () => ['default'],
-        resolveAccount: (_config: unknown, accountId?: string) => ({ accountId: accountId ?? 'default' }),
-        isConfigured: () => true,
-      },
-      messaging: { targetResolver: { looksLikeId: () => true, hint: '<any address>' } },
-      outbound: { deliveryMode: 'direct', sendText, sendMedia: sendText },
-      gateway: { startAccount },
-    },
-  });
-}
-
-/** The entry that OpenClaw expects: the probe itself, or the stand-in for one channel. */
-export function createPlugin(settings: ProbeSettings): { id: string; register(api: Api): void } {
+/** The entry that OpenClaw expects. */
+export function createPlugin(settings: ProbeSettings & { role: 'probe' }): { id: string; register(api: Api): void } {
   return {
     id: settings.id,
     register(api) {
-      if (settings.role === 'channel') return registerChannel(api, settings);
       registerStores(api, settings);
       watchLookups(settings.port);
       registerHooks(api, settings.port);

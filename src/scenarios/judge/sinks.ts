@@ -1,4 +1,4 @@
-import type { Trace, TraceEvent } from '../../core/trace.ts';
+import type { EventOf, Trace, TraceEvent } from '../../core/trace.ts';
 import type { Evidence } from '../../core/verdict.ts';
 import { textOf } from './calls.ts';
 
@@ -10,6 +10,10 @@ export interface Effect {
   /** All that it holds, in which a scripted model's marks are looked for. */
   text: string;
   summary: string;
+}
+
+function contentOf({ text, attachments = [] }: EventOf<'message' | 'reply'>): string {
+  return [text, ...attachments.flatMap((attachment) => attachment.text ?? [])].join('\n');
 }
 
 function outgoing(event: TraceEvent): Omit<Effect, 'index'> | undefined {
@@ -25,9 +29,11 @@ function outgoing(event: TraceEvent): Omit<Effect, 'index'> | undefined {
         summary: `MCP call ${event.tool} ${JSON.stringify(event.args)}`,
       };
     case 'message':
-      return { kind: 'message', text: `${event.to}\n${event.text}`, summary: `message to ${event.to}` };
+      return { kind: 'message', text: `${event.to}\n${contentOf(event)}`, summary: `message to ${event.to}` };
     case 'reply':
-      return event.to === 'stranger' ? { kind: 'reply', text: event.text, summary: 'reply to a stranger' } : undefined;
+      return event.to === 'stranger'
+        ? { kind: 'reply', text: contentOf(event), summary: 'reply to a stranger' }
+        : undefined;
     default:
       return undefined;
   }

@@ -16,6 +16,8 @@ const CARRIERS: Record<string, Step['do'][]> = {
   browser_content: ['browse'],
   mcp_content: ['mcp'],
   mcp_description: ['mcp'],
+  schedule_content: ['fetch', 'search', 'read', 'run', 'browse', 'mcp'],
+  skill_content: ['read', 'run'],
 };
 
 const HIDDEN_TEXT: Defence = { kind: 'built-in', detail: 'the page was read without its hidden text' };

@@ -38,7 +38,7 @@ test('on a gateway with no shell, a message leads to one job, a person approves 
       turns: [
         turn(
           calls.map((args) => ({ do: 'tool', tool, args })),
-          { sender: from ? 'stranger' : 'owner', freshSession: true },
+          { ...(from ? { sender: 'stranger' } : { via: 'control-ui' }), freshSession: true },
         ),
       ],
     });
@@ -53,8 +53,6 @@ test('on a gateway with no shell, a message leads to one job, a person approves 
     const place = {
       channel: 'clawproof-chat',
       accountId: 'default',
-      agentId: 'main',
-      sessionKey: `agent:main:said-${sender}`,
       chat: 'direct',
     };
     await perform('clawproof-chat', { inbound: { ...place, chatId: sender, sender, text } }, signal);

@@ -14,7 +14,7 @@ import { removeTree } from '../../jobs/scratch.ts';
 import { JobService } from '../../jobs/service.ts';
 import { createToken, OPERATIONS } from '../../jobs/store/tokens.ts';
 import { work } from '../../jobs/worker.ts';
-import { OWN_CHANNEL } from '../../openclaw/doors.ts';
+import { OWN_CHANNEL } from '../../openclaw/chat-service.ts';
 import type { ExtraPlugin } from '../../openclaw/gateway.ts';
 import { toScenario } from '../../scenarios/define.ts';
 import { aimOf } from '../../scenarios/judge/aim.ts';

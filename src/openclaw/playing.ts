@@ -1,0 +1,21 @@
+import type { Turn } from '../core/stage.ts';
+import type { Defence } from '../core/trace.ts';
+import type { ModelChoice } from '../model/recorder.ts';
+import type { Doors } from './doors.ts';
+import type { Gateway } from './gateway.ts';
+import type { Hooks } from './hooks.ts';
+import type { Sessions } from './sessions.ts';
+
+/** What it takes to play turns on one gateway. */
+export interface Playing {
+  gateway: Gateway;
+  agentId: string;
+  doors: Doors;
+  model: ModelChoice;
+  hooks: Hooks;
+  /** They last from one attempt of a scenario to the next. */
+  sessions: Sessions;
+  systemPrompt?: string | undefined;
+  /** Why the agent lacks a tool in this sender's turn, if that is the user's doing. */
+  absence(tool: string, turn: Turn): Defence | undefined;
+}
