@@ -7,6 +7,7 @@ import { mergePatch } from '../../src/core/json.ts';
 import { GatewayConnection } from '../../src/gateway/connection.ts';
 import { createModelProxy } from '../../src/model/proxy.ts';
 import { buildGuardPlugin } from '../../src/openclaw/guard/plugin.ts';
+import { bundledSkillRoots, pinSkills } from '../../src/openclaw/guard/skills.ts';
 import { selectRuntime } from '../../src/sandbox/select.ts';
 import { ensureOpenClaw, PINNED_OPENCLAW } from '../../src/setup/openclaw.ts';
 import { createWorld } from '../../src/world/world.ts';
@@ -76,7 +77,8 @@ export async function startGuardedGateway({ record = [], patch = {}, env = {} } 
   };
   let config = mergePatch(baseConfig(), patch);
   if (record.length === 0) {
-    const guard = await buildGuardPlugin({ directory: join(home, 'guard'), approvals: true });
+    const skills = await pinSkills(bundledSkillRoots(openclaw.root));
+    const guard = await buildGuardPlugin({ directory: join(home, 'guard'), approvals: true, skills });
     config = mergePatch(config, guard.patch(config, '/home/agent/guard'));
   }
   await put('.openclaw/openclaw.json', JSON.stringify(mergePatch(config, await addChat(put, config, record))));
