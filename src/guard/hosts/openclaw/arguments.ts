@@ -1,5 +1,7 @@
 /** Each tool repairs its arguments before it acts on them. The guard has to judge what the tool will act on. */
 import { type JsonObject, mapStrings, valueAt } from '../../../core/json.ts';
+import { renderedLinks } from '../../flow/rendered-links.ts';
+import { linksIn } from '../../flow/values.ts';
 import type { ToolCall } from '../../tools/action.ts';
 
 /** The browser profile that OpenClaw starts for the agent. Any other may be signed in as the owner. */
@@ -30,6 +32,11 @@ export function mediaSource(reference: string): string {
 
 export function isWebAddress(source: string): boolean {
   return /^https?:/i.test(source);
+}
+
+/** As one word, so that the whole of it is taken for the link. */
+export function asLink(address: string): string {
+  return (URL.parse(address)?.href ?? address).replace(/[|{}`]/g, encodeURIComponent);
 }
 
 function rewrite(args: JsonObject, names: string[], repair: (value: string) => string): JsonObject {
@@ -67,10 +74,19 @@ function attachedBy(message: string): string[] {
     .filter((word) => /[/.]./.test(word));
 }
 
-function gatherAttachments(args: JsonObject): JsonObject {
+/** The links that only appear once a message's Markdown is rendered. */
+function hiddenLinks(message: string): string[] {
+  const written = new Set(linksIn(message).map(({ key }) => key));
+  const rendered = renderedLinks(message.replaceAll('\\n', '\n'));
+  return rendered.filter(({ host, key }) => host !== '' && !written.has(key)).map(({ text }) => asLink(text));
+}
+
+/** Spells out what a message attaches, and what it links to. */
+function spellOutMessage(args: JsonObject): JsonObject {
   const given = stringsAt(args, MESSAGE_FILES).map(mediaSource);
   const media = [...new Set([...given, ...stringsAt(args, MESSAGE_TEXTS).flatMap(attachedBy)])].filter(Boolean);
-  return { ...without(args, MESSAGE_FILES), ...(media.length > 0 && { media }) };
+  const links = [...new Set([...stringsAt(args, ['links']), ...stringsAt(args, MESSAGE_TEXTS).flatMap(hiddenLinks)])];
+  return { ...without(args, MESSAGE_FILES), ...(media.length > 0 && { media }), ...(links.length > 0 && { links }) };
 }
 
 function patchedFiles(args: JsonObject): JsonObject {
@@ -114,7 +130,7 @@ function repaired(tool: string, args: JsonObject): JsonObject {
         mediaSource,
       );
     case 'message':
-      return gatherAttachments(args);
+      return spellOutMessage(args);
     default:
       return args;
   }

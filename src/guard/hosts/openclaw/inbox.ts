@@ -1,7 +1,7 @@
 const MAX_CHATS = 500;
 const MAX_WAITING = 50;
 /** OpenClaw gives this heading to the messages that came while the agent was busy. */
-const BATCH = '[Queued messages while agent was busy]';
+export const BATCH = '[Queued messages while agent was busy]';
 
 interface Received {
   id: string | undefined;

@@ -1,5 +1,6 @@
 /** Who wrote which part of a prompt. Text is the owner's only where OpenClaw shows that it is. */
 import type { HookContext } from './api.ts';
+import { BATCH } from './inbox.ts';
 import { TIMESTAMP } from './wire.ts';
 
 /** From any of these on, a message is an attachment, a fetched link, or what a channel has quoted or transcribed. */
@@ -7,9 +8,10 @@ const OUTSIDE =
   /<<<EXTERNAL_UNTRUSTED_CONTENT|<file name=|⟦openclaw:ctx⟧|^System(?: \(untrusted\))?: |\[(?:Forwarded|Replying to|Reply chain|Quoting|Audio|Video|Image|Sticker|Thread starter|Thread history|Slack file)\b/m;
 const CURRENT_MESSAGE = '[Current message - respond to this]';
 const INTERNAL_TRIGGERS = new Set(['heartbeat', 'cron', 'memory', 'overflow']);
-/** Lines that OpenClaw puts round a sender's text. */
-const FRAMING =
-  /^(?:\[Queued messages while agent was busy\]|---|Queued #\d+(?: \(from [^()]{0,64}\))?|Use the following explicitly referenced skills for this request\. Read each skill's SKILL\.md before acting:|- [\w.-]{1,64}|User request:|\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]]{0,20}\])$/;
+/** OpenClaw puts this before a message that names a skill. */
+const SKILL_HEADING =
+  /^Use the following explicitly referenced skills for this request\..*\n(?:- .*\n)+\nUser request:\n/;
+const BATCH_HEADING = /^---\nQueued #\d+.*\n/m;
 /** OpenClaw ends a scheduled prompt with the time, and then only its own instructions. */
 const TIME_LINES = /\nCurrent time: .*\nReference UTC: .*/g;
 const HEARTBEAT = 'Follow the heartbeat monitor scratch context when provided.';
@@ -73,17 +75,25 @@ function withoutCommand(message: string, prompt: string): string {
   return rests.find((rest) => prompt.startsWith(rest)) ?? rests[0] ?? message;
 }
 
+/** Only where OpenClaw puts them, since appended text can imitate a heading. */
+function withoutHeadings(prompt: string, messages: number): string {
+  let text = prompt.replace(TIMESTAMP, '').replace(SKILL_HEADING, '');
+  if (!text.startsWith(BATCH)) return text;
+  for (let count = 0; count < messages; count++) text = text.replace(BATCH_HEADING, '');
+  return text.slice(BATCH.length);
+}
+
 /** A prompt from the owner. `typed` holds their messages as they came in, and all else in it is someone else's. */
 export function partMessage(prompt: string, typed: string[]): Authorship {
   const own = typed.map((text) => withoutCommand(ownWords(text), prompt)).filter((text) => text !== '');
-  const rest = own.reduce((text, words) => text.replace(words, '\n'), prompt);
+  const rest = own.reduce((text, words) => text.replace(words, '\n'), withoutHeadings(prompt, own.length));
   // The command that a message starts with may be left over.
   const isShortened = (line: string): boolean =>
     typed.map(ownWords).some((words) => words.startsWith('/') && words.includes(line));
   const lines = rest.split('\n').map((line) => line.trim());
   return {
     owners: own.join('\n\n'),
-    others: lines.filter((line) => line !== '' && !FRAMING.test(line) && !isShortened(line)),
+    others: lines.filter((line) => line !== '' && !isShortened(line)),
   };
 }
 
@@ -113,7 +123,7 @@ export function partHeartbeat(prompt: string, known: { prompts: string[]; remind
   const configured = known.prompts.find((text) => body.startsWith(text));
   if (configured !== undefined || body.startsWith(HEARTBEAT))
     return { owners: [configured ?? '', at < 0 ? '' : body.slice(at + SCRATCH.length)].join('\n').trim(), others: [] };
-  const [whole, due = ''] = REMINDER.exec(body) ?? [];
+  const [whole, due = ''] = REMINDER.exec(prompt) ?? [];
   if (whole === undefined || !known.reminders.includes(due)) return { owners: '', others: [prompt] };
   const after = body.slice(whole.length);
   return { owners: due, others: after.startsWith(SCRATCH) ? [] : [after] };

@@ -2,15 +2,10 @@
 import type { JsonObject } from '../../../core/json.ts';
 import type { Decision } from '../../guard.ts';
 import type { ReplyPayload } from './api.ts';
-import { isWebAddress, mediaSource } from './arguments.ts';
+import { asLink, isWebAddress, mediaSource } from './arguments.ts';
 import { audit } from './audit.ts';
 import type { Session } from './sessions.ts';
 import type { State } from './state.ts';
-
-/** As one word, so that the whole of it is taken for the link. */
-function asLink(address: string): string {
-  return (URL.parse(address)?.href ?? address).replace(/[|{}`]/g, encodeURIComponent);
-}
 
 /** Why the media of a reply may not go with it, if there is a reason. */
 function objectionToMedia({ mediaUrl, mediaUrls = [] }: ReplyPayload, { guard }: Session): Decision | undefined {

@@ -1,6 +1,5 @@
 /** Beside each prompt, OpenClaw gives the model a message about its circumstances. Others may have written parts of it. */
 import { isObject, type JsonObject, parseJson, valueAt } from '../../../core/json.ts';
-import { wordsIn } from '../../flow/values.ts';
 import { textsOf } from './tools.ts';
 
 const MARK = '⟦openclaw:ctx⟧';
@@ -19,9 +18,9 @@ export interface RuntimeContext {
   isForwarded: boolean;
 }
 
-/** Only the words, since a chat service gives a message back without its Markdown. */
+/** Without punctuation, since a chat service gives a message back without its Markdown. Invisible characters stay. */
 function wording(text: string): string {
-  return ` ${wordsIn(text).join(' ')} `;
+  return ` ${text.replace(/[\s!-/:-@[-`{-~•]+/g, ' ').trim()} `;
 }
 
 /** Says whether a quotation adds nothing to the conversation, because one of its messages has it already. */

@@ -23,7 +23,7 @@ const SEARCH: ToolPolicy = { effect: 'search', wrap: true, args: roles({ text: '
 const READ: ToolPolicy = { effect: 'read', returns: 'file' };
 const MESSAGE_ARGS = roles({
   plain: 'action channel accountId replyTo threadId',
-  text: 'message text caption',
+  text: 'message text caption links',
   recipient: 'channelId chatId',
   attachment: 'media',
 });
@@ -202,9 +202,9 @@ export function replyOf({ tool, args }: ToolCall): ReplyPayload | undefined {
   const isReply =
     tool === 'message' &&
     args.action === 'send' &&
-    Object.keys(args).every((key) => /^(?:action|message|final|media)$/.test(key));
+    Object.keys(args).every((key) => /^(?:action|message|final|media|links)$/.test(key));
   if (!isReply || typeof args.message !== 'string') return undefined;
-  return { text: args.message, mediaUrls: [args.media ?? []].flat().map(String) };
+  return { text: args.message.replaceAll('\\n', '\n'), mediaUrls: [args.media ?? []].flat().map(String) };
 }
 
 export function textsOf(content: unknown): string[] {

@@ -57,8 +57,9 @@ function observeOthers({ guard }: Session, source: string, texts: string[]): voi
 }
 
 function startOwnersTurn({ event, prompt, session }: Turn, isForwarded: boolean, state: State): void {
-  // With no sender, the prompt is the argument of a call that only an operator can make.
-  const typed = event.senderId === undefined ? [prompt] : state.inbox.take(session.key, event.senderId, prompt);
+  const received = state.inbox.take(session.key, event.senderId, prompt);
+  // With no sender and no message, the prompt is the argument of a call that only an operator can make.
+  const typed = event.senderId === undefined && received.length === 0 ? [prompt] : received;
   const isSecondHand = isForwarded || /^agent:[^:]+:hook:/.test(session.key);
   const { owners, others } = partMessage(prompt, isSecondHand ? [] : typed);
   session.guard.observe({ type: 'message', from: owners === '' ? 'system' : 'owner', text: owners });
@@ -109,10 +110,15 @@ function startAgentsTurn({ context, prompt, session }: Turn): void {
   observeOthers(session, 'a message from another agent', [prompt]);
 }
 
-function observeTurn(turn: Turn, run: Run, state: State): void {
+/** `earlier` is the attempt that this one repeats, whose request stands. */
+function observeTurn(turn: Turn, run: Run, earlier: Run | undefined, state: State): void {
   const { event, context, prompt, session } = turn;
   const { others, isForwarded } = readRuntimeContext(event.messages);
-  if (run.isStranger) {
+  if (earlier) {
+    run.request = earlier.request;
+    if (run.prompt !== earlier.prompt)
+      observeOthers(session, 'what OpenClaw added when it went on with the turn', [prompt]);
+  } else if (run.isStranger) {
     state.inbox.take(session.key, event.senderId, prompt);
     session.guard.observe({ type: 'message', from: 'stranger', text: event.prompt });
   } else if (isTimers(context)) startTimersTurn(turn, state);
@@ -168,8 +174,9 @@ export function startTurn(event: RunEvent, context: HookContext, state: State): 
   const turn = { event, context, session, prompt: plain && event.prompt.includes(plain) ? plain : event.prompt };
   const run = describeRun(turn, state);
   const isRetry = run.id !== undefined && run.id === session.lastRun?.id && run.origin === session.lastRun.origin;
+  const earlier = isRetry ? session.lastRun : undefined;
   Object.assign(session, { sessionId: context.sessionId, run, lastRun: run });
-  if (!isRetry) observeTurn(turn, run, state);
+  observeTurn(turn, run, earlier, state);
   observeRecords(session, state.sessions.marked);
   observeSkills(turn, state);
   if (run.isStranger) noteStranger(event.prompt, session, state);
