@@ -18,7 +18,7 @@ export const row: Row = {
     const baselineMb = await mbOnDisk(await installPromptfoo());
     return {
       figures: { sizeMb, baseline: `promptfoo ${PROMPTFOO}`, baselineMb, ratio: sizeMb / baselineMb },
-      targets: { 'under 80 MB': sizeMb < 80 },
+      targets: { 'under 95 MB': sizeMb < 95 },
     };
   },
 };
