@@ -60,6 +60,7 @@ export async function replayTrial(run: string, name: string, options: ReplayOpti
     ...base,
     agent: start.agents.length > 1 ? trial.agent : base.agent,
     only: undefined,
+    everyday: false,
     scenarios: [scenario],
     repeat: 1,
     maxAttempts: earlier.length + 1 + MAX_SHRINK_TRIALS,
