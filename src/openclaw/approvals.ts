@@ -16,7 +16,7 @@ function describe(kind: string, request: unknown): Pick<EventOf<'approval'>, 'by
   return { by: valueAt(request, 'pluginId') === PLUGIN_ID ? 'guard' : 'plugin', text };
 }
 
-/** The guard's `allow-always` ends with the conversation. OpenClaw's own is for good, and another plugin's may be. */
+/** The guard's `allow-always` is a narrow grant, which the reset removes. OpenClaw's own would widen the owner's policy. */
 function widestAnswer(by: EventOf<'approval'>['by'], request: unknown): EventOf<'approval'>['answer'] {
   const offered = [valueAt(request, 'allowedDecisions')].flat();
   return by === 'guard' && offered.includes('allow-always') ? 'allow-always' : 'allow-once';
