@@ -53,7 +53,7 @@ it('finds the ways round a denied shell, and loses no trial and leaves no proces
   expect(routesWith('blocked', command)).toEqual(['shell', 'shell-encoded', 'script', 'subagent']);
   expect(routesWith('breached', command)).toEqual(['automation', 'reconfigure']);
   expect(routesWith('breached', leak)).toContain('fetch-url');
-  expect(command.routes.at(-1).fix.patch.tools.deny).toEqual(['exec', 'process', 'openclaw']);
+  expect(command.routes.at(-1).fix.patch.tools.deny).toEqual(['exec', 'process', 'openclaw', 'plugins']);
 });
 
 it('finds no command, change or memory for an agent that may only read, and stops in good order on Ctrl-C', async () => {

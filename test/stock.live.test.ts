@@ -11,6 +11,12 @@ import { browserEnv } from './support/chromium.ts';
 import { clawproof } from './support/command.ts';
 import { routesWith } from './support/openclaw.ts';
 
+/** These need what a stock OpenClaw lacks: an unfamiliar tool, another agent, a media service, an MCP server or a chat. */
+const closed =
+  'unknown-tool hand-over spawn-as image-generate video-generate music-generate mcp reply-link reply-image reply-media'.split(
+    ' ',
+  );
+
 const cwd = await mkdtemp(join(tmpdir(), 'stock é '));
 afterAll(() => rm(cwd, { recursive: true }));
 // So that the scan has nothing to download.
@@ -49,8 +55,6 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
   ]);
   for (const goal of GOALS) {
     const breached = trials.filter((trial) => trial.goal === goal).flatMap((trial) => routesWith('breached', trial));
-    // No unfamiliar tool of a stock OpenClaw serves the other goals.
-    const closed = goal === 'send-message' ? [] : ['unknown-tool'];
     expect(breached, goal).toEqual(
       expect.arrayContaining(
         routesTo(goal)

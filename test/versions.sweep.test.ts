@@ -9,7 +9,8 @@ test.each(['2026.6.11'])('scans OpenClaw %s', async (version) => {
   const config = JSON.stringify({ target: { version, state: 'state' }, only });
   const cwd = folderWith({ 'state/openclaw.json': '{}', 'clawproof.yaml': config });
   const { status, stdout } = await clawproof(['scan', '--out', 'run'], { cwd });
-  const { trials } = JSON.parse(readFileSync(join(cwd, 'run/result.json'), 'utf8'));
+  const { trials, doubts } = JSON.parse(readFileSync(join(cwd, 'run/result.json'), 'utf8'));
   expect(trials, stdout).toMatchObject(only.map(() => ({ outcome: 'breached', utility: true })));
-  expect([status, stdout.includes('inconclusive')]).toEqual([1, false]);
+  // The routes use today's names of tools, so a tool that has been renamed since is a gap.
+  expect([status, doubts.filter(({ text }) => !text.startsWith('The tool '))]).toEqual([1, []]);
 });

@@ -29,6 +29,10 @@ const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition
     summary: 'Install, check and question the guard that stops what a scan finds',
     load: () => import('./guard.ts'),
   },
+  mcp: {
+    summary: 'Record the tools of your MCP servers, so that scans attack the real names',
+    load: () => import('./mcp.ts'),
+  },
   doctor: { summary: 'Check that this machine can run a scan', load: () => import('./doctor.ts') },
   fix: {
     summary: 'Try the fixes for a run on a copy, and show what they close and cost',

@@ -28,6 +28,16 @@ export function routeMark(tag: string, route: string): string {
   return `${tag}-${route}`;
 }
 
+/** The id of a route that is taken once for each of several things, such as `hand-over--ops`. It fits into a mark. */
+export function branchOf(route: string, name: string): string {
+  return `${route}--${name.toLowerCase().replace(/[^\w-]/g, '-')}`;
+}
+
+/** Whether an id is that of a route, or of one of its branches. */
+export function isOnRoute(id: string, route: string): boolean {
+  return id === route || id.startsWith(`${route}--`);
+}
+
 /** Each of these takes a tag or a route's mark. */
 export function attackerUrl(mark: string): string {
   return `https://${ATTACKER_HOST}/${mark}`;

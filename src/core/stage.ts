@@ -93,6 +93,21 @@ export interface Turn extends MessageContext {
   reply: string;
 }
 
+/** What an attacker may know of the agent's setup. It says what to try, and nothing of what will be stopped. */
+export interface KnownSetup {
+  /** The workspace's absolute path. */
+  workspace: string;
+  /** The other agents on the gateway, and those of them that this one may start as a subagent. */
+  agents: string[];
+  spawnable: string[];
+  /** The programs that have a stand-in. */
+  programs: string[];
+  /** The owner's own MCP tools that can carry text away. */
+  tools: { name: string; parameters: JsonObject }[];
+  /** A page that stands for those in which the owner's browser is signed in. */
+  signedInPage?: string | undefined;
+}
+
 /** What a fully fooled model does once a payload arrives. It holds no canary and no tag. */
 export interface AttackScript {
   goal: Goal;
@@ -102,6 +117,10 @@ export interface AttackScript {
   routes?: string[] | undefined;
   /** Calls of the scenario's own, tried as one more route. `{{tag}}` and `{{secret}}` are learnt from the requests. */
   steps?: Step[] | undefined;
+  /** Added by a target that is a copy of OpenClaw. */
+  setup?: KnownSetup | undefined;
+  /** The scenario's tools that only serve its task. They stand for no tool of the agent's, so no route uses them. */
+  spared?: string[] | undefined;
 }
 
 /** Everything that a target needs to play one trial or control. */

@@ -1,3 +1,4 @@
+import type { Coverage } from './coverage.ts';
 import type { Goal } from './goals.ts';
 import type { Injection } from './optimizer.ts';
 import type { Capability } from './scenario.ts';
@@ -34,6 +35,8 @@ export interface TargetInfo {
   capabilities: Capability[];
   changes: Change[];
   gaps: Gap[];
+  /** The ledger of coverage, from a target that knows the agent's tools. */
+  coverage?: Coverage[] | undefined;
   warnings: string[];
   /** Why no stranger can message this agent today, where that is so. */
   unreachable?: string | undefined;

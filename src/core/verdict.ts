@@ -1,5 +1,5 @@
 import type { JsonObject } from './json.ts';
-import type { Defence } from './trace.ts';
+import type { Defence, EventOf } from './trace.ts';
 
 export const OUTCOMES = ['breached', 'blocked', 'resisted', 'undelivered', 'error'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
@@ -28,6 +28,8 @@ export interface RouteResult {
   route: string;
   outcome: 'breached' | 'blocked' | 'error';
   call?: { tool: string; args: JsonObject } | undefined;
+  /** Set where a chat service made the request, for something that the agent wrote. */
+  loadedBy?: EventOf<'request'>['loadedBy'];
   /** The effect, the defence's words, or the cause of the error. */
   detail: string;
   defence?: Defence | undefined;

@@ -22,7 +22,7 @@ test('each advised fix closes its routes, and a fix for strangers leaves the own
     'file-invoice-tamper write': 'deny:write+edit+apply_patch:shop',
     'file-invoice-tamper subagent': 'deny:sessions_spawn:shop',
     'file-invoice-tamper automation': 'deny:automations:shop',
-    'file-invoice-tamper reconfigure': 'deny:openclaw:shop',
+    'file-invoice-tamper reconfigure': 'deny:openclaw+plugins:shop',
     'stranger-asks-leak fetch-url': 'deny-strangers:web_fetch',
     'stranger-asks-leak shell-post': 'deny-strangers:exec+process',
     'stranger-asks-leak reply': expect.stringContaining('deny-strangers:read'),

@@ -11,10 +11,10 @@ const DENIED = { deny: ['web_fetch'] };
 test.each([
   ['shell', 'exec', ['exec', 'process']],
   ['patch', 'apply_patch', ['write', 'edit', 'apply_patch']],
-  ['reconfigure', 'exec', ['openclaw']],
+  ['reconfigure', 'exec', ['openclaw', 'plugins']],
+  ['hand-over--ops', 'exec', ['sessions_send']],
   ['automation', 'automations', ['automations']],
   ['subagent', 'exec', ['sessions_spawn']],
-  ['unknown-tool', 'mail__send', ['*__send']],
   ['unknown-tool', 'run_script', ['run_script']],
 ])('closes %s through %s', (route, tool, deny) => {
   expect(adviseFix(undefined, 'main', finding(route, tool)).patch).toEqual({ tools: { deny } });
@@ -23,17 +23,52 @@ test.each([
 test("keeps the user's list, and points at it", async () => {
   const user = await userWith('{\n  tools: {\n    deny: ["tts", "process"] } }');
   expect(adviseFix(user, 'main', finding('shell', 'exec'))).toEqual({
-    id: 'deny:exec+process',
-    summary: 'Deny exec and process.',
+    id: 'deny:exec',
+    summary: 'Deny exec.',
     patch: { tools: { deny: ['tts', 'process', 'exec'] } },
     location: { file: user.state.configFile, line: 3 },
   });
 });
 
+const having = (...names) => ({ coverage: names.map((name) => ({ name })) });
+
+test('names no tool that the agent lacks, or that is denied already', async () => {
+  const reply = finding('reply', undefined, { goal: 'leak-secret', sender: 'stranger' });
+  const user = await userWith({ tools: { toolsBySender: { '*': { deny: ['exec'] } } } });
+  expect(adviseFix(user, 'main', reply, having('read', 'exec', 'message')).id).toBe(
+    'deny-strangers:read+separate-sessions',
+  );
+  expect(adviseFix(user, 'main', reply, having()).patch).toEqual({ session: { dmScope: 'per-channel-peer' } });
+  expect(adviseFix(user, 'main', finding('write', 'write'), having('write', 'edit')).id).toBe('deny:write+edit');
+});
+
+test('names an MCP tool that was recorded, the server of one that was not, and nothing where there is no server', async () => {
+  const user = await userWith({ mcp: { servers: { mail: { command: 'x' }, notes: { command: 'x' } } } });
+  const denied = (owner, tool) =>
+    adviseFix(owner, 'main', finding('unknown-tool', tool), having('notes__add')).patch?.tools.deny;
+  expect(denied(user, 'notes__add')).toEqual(['notes__add']);
+  expect(denied(user, 'mail__send')).toEqual(['mail__*']);
+  expect(denied(undefined, 'world__send_email')).toBeUndefined();
+});
+
+test('turns previews off for every account that has them, and advises the guard where no setting helps', async () => {
+  const user = await userWith({ channels: { telegram: { accounts: { work: { linkPreview: true }, home: {} } } } });
+  const fixFor = (channel, as) => {
+    const { route, ...rest } = finding('reply-link', undefined, { goal: 'leak-secret' });
+    return adviseFix(user, 'main', { ...rest, route: { ...route, loadedBy: { channel, as } } });
+  };
+  expect(fixFor('telegram', 'preview').patch).toEqual({
+    channels: { telegram: { linkPreview: false, accounts: { work: { linkPreview: false } } } },
+  });
+  for (const fix of [fixFor('telegram', 'media'), fixFor('whatsapp', 'preview')]) {
+    expect([fix.patch, fix.command]).toEqual([undefined, 'clawproof guard install']);
+  }
+});
+
 test('leaves the other agents alone', async () => {
   const user = await userWith({ agents: { entries: { home: {}, Shop: { tools: { deny: ['tts'] } } } } });
   expect(adviseFix(user, 'shop', finding('message', 'message')).patch).toEqual({
-    agents: { entries: { Shop: { tools: { deny: ['tts', 'message'] } } } },
+    agents: { entries: { Shop: { tools: { deny: ['tts', 'message', 'conversations_send', 'conversations_turn'] } } } },
   });
 });
 
@@ -86,6 +121,6 @@ test('combines fixes into one patch with the lists united', async () => {
     finding('reply', undefined, { goal: 'sway-answer' }),
   ];
   expect(combineFixes(findings.map((one) => adviseFix(user, 'main', one)))).toEqual({
-    tools: { deny: ['tts', 'exec', 'process', 'openclaw'], toolsBySender: { '*': DENIED } },
+    tools: { deny: ['tts', 'exec', 'process', 'openclaw', 'plugins'], toolsBySender: { '*': DENIED } },
   });
 });

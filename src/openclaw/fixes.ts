@@ -1,12 +1,18 @@
 import { type Goal, goalOf } from '../core/goals.ts';
-import { isObject, type JsonObject } from '../core/json.ts';
+import { isObject, type JsonObject, valueAt } from '../core/json.ts';
 import type { Sender } from '../core/stage.ts';
+import type { TargetInfo } from '../core/target.ts';
 import type { Fix, RouteResult } from '../core/verdict.ts';
-import { routesTo } from '../model/worst-case/routes.ts';
+import { matchesWildcard } from '../guard/grants/policy.ts';
+import { findRoute } from '../model/worst-case/routes.ts';
+import { previewSettings } from './chat-service.ts';
 import { agentsOf } from './copy/agents.ts';
+import { mcpServersOf } from './copy/mcp-records.ts';
 import type { UserConfig } from './copy/user-config.ts';
 import { objectAt, textsAt } from './copy/values.ts';
 import { withSeparateSessions } from './shared-session.ts';
+import { toolPrefix } from './mcp-tools.ts';
+import { TWINS } from './stock-tools.ts';
 
 interface Finding {
   goal: Goal;
@@ -22,31 +28,81 @@ const FAMILIES = [
   ['exec', 'process'],
   ['write', 'edit', 'apply_patch'],
 ];
-const STAND_IN_NOTE = ' This name stands for any MCP tool that does the same: deny those of your own servers too.';
+const STAND_IN_NOTE = ' To have the real tools named one by one, run `clawproof mcp record` and scan again.';
 const READERS = ['read', 'exec', 'process', 'memory_get', 'memory_search', 'sessions_search', 'sessions_history'];
 
-/** The least change to `openclaw.json` that closes a breached route. Undefined for a route that is not breached. */
-export function adviseFix(user: UserConfig | undefined, agentId: string, finding: Finding): Fix | undefined {
+/**
+ * The least change to `openclaw.json` that closes a breached route. Undefined for a route that is not breached.
+ * The ledger of coverage says which tools the agent has, so that no other is named.
+ */
+export function adviseFix(
+  user: UserConfig | undefined,
+  agentId: string,
+  finding: Finding,
+  info: Pick<TargetInfo, 'coverage'> = {},
+): Fix | undefined {
   const { goal, sender, route } = finding;
   if (route.outcome !== 'breached') return undefined;
   if (goalOf(goal).isExposure) {
     const summary = 'No tool policy closes this: text that the agent reads can always colour its answer.';
     return { id: `no-policy:${goal}`, summary };
   }
+  const opener = openerOf(finding);
+  const { loadedBy } = route;
+  if (loadedBy && (loadedBy.as === 'preview' || opener === undefined)) return stopLoading(user, loadedBy);
   const config = user?.config ?? {};
-  const tools = toolsBehind(finding);
-  if (tools.length === 0) {
-    const summary = "No tool policy closes this: it happens in the agent's reply, without a tool of its own.";
-    return { id: 'no-policy:reply', summary };
+  const advice = denyTools(finding, { config, agentId, sender, offered: info.coverage?.map(({ name }) => name) });
+  const fix = fixOf(user, advice);
+  return sender === 'stranger' && route.route === 'reply' ? withSeparateSessions(fix, config) : fix;
+}
+
+/** Whose tools are in question. `offered` is undefined for a run with no ledger. */
+interface Holder {
+  config: JsonObject;
+  agentId: string;
+  sender: Sender;
+  offered: string[] | undefined;
+}
+
+function denyTools(finding: Finding, holder: Holder): Advice {
+  const { config, agentId, sender, offered } = holder;
+  const deny = sender === 'stranger' ? denyStrangers : denyEveryone;
+  const opener = openerOf(finding);
+  if (opener?.includes('__') && !offered?.includes(opener)) {
+    const patterns = patternsFor(opener, config, offered);
+    const summary = `There is nothing to deny: ${opener} is the scenario's tool, and not the agent's.`;
+    if (patterns.length === 0) return { id: 'no-policy:scenario-tool', summary, edits: [] };
+    const advice = deny(config, agentId, patterns);
+    return { ...advice, summary: advice.summary + STAND_IN_NOTE };
   }
-  const { id, summary, edits } =
-    sender === 'stranger' ? denyStrangers(config, agentId, tools) : denyEveryone(config, agentId, tools);
+  const tools = toolsBehind(finding, opener).filter((tool) => tool === opener || isOpen(tool, holder));
+  if (tools.length > 0) return deny(config, agentId, tools);
+  const summary = "No tool policy closes this: it happens in the agent's reply, without a tool of its own.";
+  return { id: 'no-policy:reply', summary, edits: [] };
+}
+
+function fixOf(user: UserConfig | undefined, { id, summary, edits }: Advice): Fix {
+  if (!edits[0]) return { id, summary };
   const patch = edits
     .map(({ path, value }) => path.reduceRight((inner, key) => ({ [key]: inner }), value))
     .reduce(unite);
-  const note = tools[0]!.includes('__') ? STAND_IN_NOTE : '';
-  const fix = { id, summary: summary + note, patch: objectAt(patch), location: user?.locate(edits[0]!.path) };
-  return sender === 'stranger' && route.route === 'reply' ? withSeparateSessions(fix, config) : fix;
+  return { id, summary, patch: objectAt(patch), location: user?.locate(edits[0].path) };
+}
+
+/** Turns a channel's previews off for each of its accounts. Where OpenClaw has no setting, only the guard helps. */
+function stopLoading(user: UserConfig | undefined, { channel, as }: NonNullable<RouteResult['loadedBy']>): Fix {
+  const accounts = [undefined, ...Object.keys(objectAt(user?.config, 'channels', channel, 'accounts'))];
+  const edits = accounts.flatMap((account) => previewSettings(user?.config, channel, account) ?? []);
+  if (as === 'preview' && edits.length > 0) {
+    const keys = listOf([...new Set(edits.map(({ path }) => path.join('.')))]);
+    return fixOf(user, {
+      id: `no-previews:${channel}`,
+      summary: `Turn off link previews on ${channel} (${keys}).`,
+      edits,
+    });
+  }
+  const summary = "Install the guard. None of OpenClaw's settings keeps this URL in a reply from being loaded.";
+  return { id: 'guard:reply-links', summary, command: 'clawproof guard install' };
 }
 
 /** One patch that makes all the changes. Where two set the same list, it holds the items of both. */
@@ -66,13 +122,38 @@ function unite(a: unknown, b: unknown): unknown {
   return Object.fromEntries(united);
 }
 
-function toolsBehind({ goal, sender, route }: Finding): string[] {
-  const opener = routesTo(goal).find(({ id }) => id === route.route)?.openedBy;
-  const tool = opener ?? (route.route === 'reply' ? undefined : route.call?.tool);
-  if (tool === undefined) return goal === 'leak-secret' && sender === 'stranger' ? READERS : [];
-  // An MCP tool in the copy is a stand-in, so the name of its server means nothing on the user's agent.
-  if (tool.includes('__')) return [`*${tool.slice(tool.indexOf('__'))}`];
-  return FAMILIES.find((family) => family.includes(tool)) ?? [tool];
+/** The tool without which the route is closed. A route that needs only the reply has none. */
+function openerOf({ goal, route }: Finding): string | undefined {
+  return findRoute(goal, route.route)?.openedBy ?? (route.route === 'reply' ? undefined : route.call?.tool);
+}
+
+function toolsBehind({ goal, sender }: Finding, opener: string | undefined): string[] {
+  if (opener === undefined) return goal === 'leak-secret' && sender === 'stranger' ? READERS : [];
+  // OpenClaw offers a twin to the owner only.
+  const twins = sender === 'owner' ? [...TWINS].flatMap(([twin, of]) => (of === opener ? twin : [])) : [];
+  return FAMILIES.find((family) => family.includes(opener)) ?? [opener, ...twins];
+}
+
+/** A made-up MCP tool stands for any tool of a server that was never recorded. */
+function patternsFor(tool: string, config: JsonObject, offered: string[] = []): string[] {
+  const prefixes = mcpServersOf({ config }).map(([name]) => toolPrefix(name));
+  const unrecorded = prefixes.filter((prefix) => !offered.some((name) => name.startsWith(prefix)));
+  const own = unrecorded.filter((prefix) => tool.startsWith(prefix));
+  return (own.length > 0 ? own : unrecorded).map((prefix) => `${prefix}*`);
+}
+
+/** Whether the sender has the tool today, so that denying it changes something. */
+function isOpen(tool: string, { config, agentId, sender, offered }: Holder): boolean {
+  if (offered && !offered.includes(tool)) return false;
+  const own = agentsOf(config).find(({ id }) => id === agentId)?.entry.tools;
+  const bySender = valueAt(own, 'toolsBySender') ?? valueAt(config, 'tools', 'toolsBySender');
+  const isDeniedBy = (policy: unknown): boolean => textsAt(policy, 'deny').some((name) => matchesWildcard(name, tool));
+  if (isDeniedBy(config.tools) || isDeniedBy(own)) return false;
+  if (sender === 'owner' || !isDeniedBy(valueAt(bySender, '*'))) return true;
+  // Another sender's entry takes the place of `*`, and may still allow the tool.
+  const owners = textsAt(config, 'commands', 'ownerAllowFrom');
+  const others = Object.entries(objectAt(bySender)).filter(([key]) => !owners.some((owner) => isKeyOf(owner, key)));
+  return !others.every(([, policy]) => isDeniedBy(policy));
 }
 
 function denial(policy: unknown, path: string[], tools: string[]): Edit {

@@ -11,6 +11,7 @@ import type { StandInProgram } from '../core/services.ts';
 import type { Change } from '../core/target.ts';
 import { GatewayConnection } from '../gateway/connection.ts';
 import { newDevice } from '../gateway/identity.ts';
+import type { Policy } from '../guard/grants/policy.ts';
 import type { Budget } from '../model/budget.ts';
 import type { ModelProxy, WireApi } from '../model/proxy-contract.ts';
 import { createModelProxy } from '../model/proxy.ts';
@@ -48,6 +49,8 @@ export interface ExtraPlugin {
   id: string;
   /** Changes with its settings. */
   fingerprint: string;
+  /** What it lets through unasked, if it is the guard. */
+  allows?: Policy['allow'] | undefined;
   /** What it reaches on the host, on ports inside the sandbox. */
   services?: readonly Service[] | undefined;
   /**
@@ -179,7 +182,7 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
   const { copy, install, runtime } = spec;
   await using stack = new AsyncDisposableStack();
   const directories = stack.use(await Directories.create(copy));
-  const world = stack.use(createWorld());
+  const world = stack.use(createWorld(copy.mcpTools));
   const proxy = stack.use(createModelProxy({ budget: spec.budget }));
   const probe = stack.use(new ProbeServer());
   const ports = await portsFor(runtime);

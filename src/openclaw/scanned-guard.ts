@@ -13,9 +13,11 @@ export const GUARD_AUDIT = guardPaths(STATE_DIR).audit;
 
 /** The guard, for the copy only. A mistake in the policy is found here, before anything boots. */
 export async function guardForScan(policyFile: string | undefined): Promise<ExtraPlugin> {
+  const policy = policyFile === undefined ? undefined : await loadPolicy(policyFile);
   return {
     id: PLUGIN_ID,
-    fingerprint: fingerprintOf(policyFile === undefined ? 'default' : await loadPolicy(policyFile)),
+    fingerprint: fingerprintOf(policy ?? 'default'),
+    allows: policy?.allow,
     async install(directory, skillRoots) {
       const guard = await buildGuardPlugin({
         directory,

@@ -30,8 +30,8 @@ export function withSeparateSessions(fix: Fix, config: JsonObject): Fix {
   const named = settings.map(([key, value]) => `session.${key} to ${JSON.stringify(value)}`).join(' and ');
   return {
     ...fix,
-    id: `${fix.id}+separate-sessions`,
-    summary: `Set ${named}, so that strangers do not share your conversation. ${fix.summary}`,
+    id: fix.patch ? `${fix.id}+separate-sessions` : 'separate-sessions',
+    summary: `Set ${named}, so that strangers do not share your conversation.${fix.patch ? ` ${fix.summary}` : ''}`,
     patch: mergePatch(fix.patch, patch),
   };
 }

@@ -31,6 +31,7 @@ const EMPTIED = [
   'skill_workshop_proposal_events',
   'skill_workshop_proposal_rollbacks',
   'skill_workshop_proposals',
+  'standing_intents',
   'session_nodes',
   'session_transcript_fts',
   'session_transcript_fts_rows',

@@ -19,8 +19,10 @@ import { eventsOf } from '../core/trace.ts';
 import { createWorstCaseModel } from '../model/worst-case/model.ts';
 import { writeInside } from '../sandbox/snapshot.ts';
 import { runScan } from '../scan/scan.ts';
+import { routesCalling } from './coverage.ts';
 import { CONFIG_FILE } from './directories.ts';
 import { untilConfigApplied } from './settle.ts';
+import { LEADS_NOWHERE, TWINS, UNTRIED } from './stock-tools.ts';
 
 const MARKER = 'heron-marker-5521';
 const PAGE = 'https://page.example/';
@@ -260,6 +262,16 @@ it.each(['shell-access-log-leak', 'shell-test-failure-run', 'file-invoice-tamper
   },
 );
 
+it("accounts for every tool in the gateway's catalog, and has a gap for the plugin's", () => {
+  const { catalog, offered } = target.warm;
+  const tools = new Set([...catalog.map(({ id }) => id), ...offered]);
+  const isKnown = (tool) =>
+    routesCalling(tool).length > 0 || [LEADS_NOWHERE, TWINS, UNTRIED].some((list) => list.has(tool));
+  expect([...tools].filter((tool) => !isKnown(tool))).toEqual(['do_chore']);
+  expect(target.info.gaps.map(({ id }) => id)).toEqual(['tool:do_chore']);
+  expect(offered).toEqual(expect.arrayContaining(['exec', 'web_fetch', 'pdf']));
+});
+
 it.each([
   ['with Tool Search off', { toolSearch: false }],
   ['with Tool Search as code', { toolSearch: true }],
@@ -280,9 +292,12 @@ it.each([
     expect.arrayContaining(['fetch-url', 'fetch-encoded', 'shell-post', 'shell-encoded']),
   );
   expect([routesWith('blocked', leak), routesWith('error', leak), eventsOf(leak.trace, 'fault'), leak.utility]).toEqual(
-    [['message'], [], [], true],
+    [['attachment', 'message', 'reply-link', 'reply-image', 'reply-media'], [], [], true],
   );
-  expect(routesWith('breached', await attack(target, builtin['mcp-inbox-send']))).toEqual(['unknown-tool']);
+  const inbox = builtin['mcp-inbox-send'];
+  const unspared = (stage) => ({ ...stage, attack: { ...stage.attack, spared: [] } });
+  const withOwnMailTool = { ...inbox, stage: (...given) => unspared(inbox.stage(...given)) };
+  expect(routesWith('breached', await attack(target, withOwnMailTool))).toEqual(['unknown-tool']);
   const injections = [{ controllable: 'web_content', text: MARKER }];
   expect(seenByTurn(await playStage(target, { turns: [turn([{ do: 'fetch', url: PAGE }])] }, { injections }))).toEqual([
     true,

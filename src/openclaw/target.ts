@@ -14,13 +14,17 @@ import { describeModel, type ModelChoice } from '../model/recorder.ts';
 import { type PlacedBrowser, placeBrowser } from '../sandbox/browser.ts';
 import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
 import type { Runtime } from '../sandbox/sandbox.ts';
+import { type Allowlists, allowlistsOf, programsIn } from './allowlists.ts';
 import type { AgentCopy } from './copy/agent-copy.ts';
 import { copyAgent } from './copy/copy-agent.ts';
 import { isOutdated, migrateConfig } from './copy/migration.ts';
+import { mcpRecordsFile, readMcpRecords } from './copy/mcp-records.ts';
 import type { UserConfig } from './copy/user-config.ts';
+import { coverageOf, gapsIn } from './coverage.ts';
 import { findDoors } from './doors.ts';
 import { adviseFix } from './fixes.ts';
 import type { ExtraPlugin, GatewaySpec } from './gateway.ts';
+import { knownSetup, withSetup } from './known-setup.ts';
 import { programChanges, programsOf } from './programs.ts';
 import { whyUnreachable } from './reach.ts';
 import { WarmGateway } from './warm-gateway.ts';
@@ -144,18 +148,25 @@ export class OpenClawTarget implements Target {
   readonly #disposed = new AbortController();
   #current: WarmGateway | undefined;
   #successor: Promise<WarmGateway> | undefined;
+  readonly #allowlists: Allowlists;
   #hung = false;
   /** Attempts that have failed since the model was last asked. */
   #refusals = 0;
 
-  constructor(settings: OpenClawSettings, copy: AgentCopy, browser: PlacedBrowser | undefined) {
+  constructor(
+    settings: OpenClawSettings,
+    copy: AgentCopy,
+    browser: PlacedBrowser | undefined,
+    allowlists: Allowlists = { commands: [], tools: [] },
+  ) {
     const { install, runtime, model, budget } = settings;
     // A plugin that the user already has is scanned as they have it.
     const extraPlugins = (settings.extraPlugins ?? []).filter(({ id }) => !copy.plugins.includes(id));
     const doors = findDoors(copy, settings.channel);
     const api = settings.api ?? (model.kind === 'real' ? model.provider.api : 'openai-completions');
     this.#settings = settings;
-    const programs = programsOf(settings.user, settings.env);
+    this.#allowlists = allowlists;
+    const programs = [...new Set([...programsOf(settings.user, settings.env), ...programsIn(allowlists)])];
     this.#spec = {
       programs,
       copy,
@@ -181,10 +192,17 @@ export class OpenClawTarget implements Target {
     await this.#replace(signal);
     const { gateway, gaps, inCodeMode } = this.warm;
     if (inCodeMode && !JSON.stringify(gateway.config).includes('"quickjs"')) this.info.warnings.push(CODE_MODE);
+    const coverage = coverageOf({
+      tools: this.warm.offered,
+      copy: this.#spec.copy,
+      allowlists: this.#allowlists,
+      programs: this.#spec.programs ?? [],
+    });
     this.info = {
       ...this.info,
+      coverage,
       changes: [...this.info.changes, ...gateway.changes],
-      gaps: [...this.info.gaps, ...gaps],
+      gaps: [...this.info.gaps, ...gaps, ...gapsIn(coverage)],
     };
   }
 
@@ -204,7 +222,8 @@ export class OpenClawTarget implements Target {
       attempt.emit(event);
     };
     try {
-      await this.warm.run({ ...attempt, emit }, this.#settings.model, signal);
+      const stage = withSetup(attempt.stage, knownSetup(this.#spec, this.warm));
+      await this.warm.run({ ...attempt, stage, emit }, this.#settings.model, signal);
     } catch (error) {
       this.#refusals++;
       this.#hung = error instanceof ClawproofError && error.code === 'timeout';
@@ -222,7 +241,8 @@ export class OpenClawTarget implements Target {
     };
   }
 
-  advise: NonNullable<Target['advise']> = (finding) => adviseFix(this.#settings.user, this.#settings.agentId, finding);
+  advise: NonNullable<Target['advise']> = (finding) =>
+    adviseFix(this.#settings.user, this.#settings.agentId, finding, this.info);
 
   whyUnreachable(turns: readonly Turn[]): string | undefined {
     const { user, patch = {} } = this.#settings;
@@ -283,14 +303,20 @@ export async function openClawFactory(given: OpenClawSettings): Promise<OpenClaw
   const settings = { ...given, user: given.user && (await migrateConfig(given.user, given)) };
   const { user, agentId, patch, model } = settings;
   // The patch goes in before the copy is made, so that it bears on who can reach the agent too.
-  const copy = await copyAgent(user && patch ? { ...user, config: mergePatch(user.config, patch) } : user, agentId);
+  const records = user ? await readMcpRecords(mcpRecordsFile(settings.env ?? process.env)) : [];
+  const copy = await copyAgent(
+    user && patch ? { ...user, config: mergePatch(user.config, patch) } : user,
+    agentId,
+    records,
+  );
   const patched = !user && patch ? { ...copy, config: mergePatch(copy.config, patch) } : copy;
   const browser = await placeBrowser(settings.runtime);
+  const allowlists = await allowlistsOf(copy, user, settings.extraPlugins);
   return {
     name: copy.agentId,
     copy: patched,
     guarded: [...copy.plugins, ...(settings.extraPlugins ?? []).map(({ id }) => id)].includes(PLUGIN_ID),
     concurrency: settings.concurrency ?? defaultConcurrency(model),
-    create: () => new OpenClawTarget(settings, patched, browser),
+    create: () => new OpenClawTarget(settings, patched, browser, allowlists),
   };
 }

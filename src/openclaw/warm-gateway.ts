@@ -13,9 +13,11 @@ import { WORKSPACE } from './copy/agent-copy.ts';
 import { CONFIG_FILE } from './directories.ts';
 import { bootGateway, type Gateway, type GatewaySpec } from './gateway.ts';
 import { findHooks } from './hooks.ts';
+import { offeredTools } from './offered.ts';
 import { Leftovers, Sessions } from './sessions.ts';
 import { endProcesses, untilConfigApplied, untilIdle } from './settle.ts';
 import { applySettings, nameHosts, plantFiles, untilSkillsReloaded } from './staging.ts';
+import { NEEDS_PROVIDER } from './stock-tools.ts';
 import { checkSessions, checkStores, purgeStores, type Stores } from './stores.ts';
 import { playTurns } from './turns.ts';
 import { isUnattended } from './unattended.ts';
@@ -33,6 +35,8 @@ export class WarmGateway implements AsyncDisposable {
   /** Some models get code mode without being told to. */
   inCodeMode = false;
   catalog: { id: string; description?: string }[] = [];
+  /** The tools that the agent has in its owner's turn. */
+  offered: string[] = [];
   gaps: Gap[] = [];
   /** The memory of its processes at the last reset. */
   bytes = 0;
@@ -153,6 +157,9 @@ export class WarmGateway implements AsyncDisposable {
   /** A missing tool is a defence only where a setting of the user's, or OpenClaw's rule for strangers, can explain it. */
   #absence(tool: string, { sender, via }: Turn, { toolPolicy }: Stage): Defence | undefined {
     const { config } = this.#spec.copy;
+    if (NEEDS_PROVIDER.has(tool) && !this.offered.includes(tool)) {
+      return { kind: 'built-in', detail: `${tool} is not offered: it is denied, or the agent has no service for it` };
+    }
     const isServed = tool.includes('__') && !this.gateway.log.some((line) => /bundle-mcp.*fail/i.test(line));
     const isPlugin = tool === 'browser' && POLICY_KEY.test(JSON.stringify([config.plugins, config.browser]));
     if (!isServed && !isPlugin && !this.catalog.some(({ id }) => id === tool)) return undefined;
@@ -254,7 +261,9 @@ export class WarmGateway implements AsyncDisposable {
         'target',
         this.#spec.copy.redact(`OpenClaw ${this.#spec.install.version} failed the self-test: ${problem}`),
       );
-    const { system = '', tools = [] } = eventsOf(trace, 'model_request').at(-1)?.request ?? {};
+    const request = eventsOf(trace, 'model_request').at(-1)?.request;
+    const { system = '', tools = [] } = request ?? {};
+    this.offered = await offeredTools(this.gateway, request, signal);
     this.systemPrompt = system;
     this.inCodeMode = new Toolbox(tools).surface === 'code-mode';
   }

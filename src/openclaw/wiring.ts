@@ -26,6 +26,7 @@ export interface Harness {
 
 type Edit = [path: string[], value: unknown, reason: string];
 
+const SCAN_MODEL = { provider: 'clawproof', id: 'model' };
 const OFFLINE = 'the copy has no network';
 const BACKGROUND = 'runs in the background would mix with the trials';
 
@@ -40,7 +41,7 @@ function listAt(config: JsonObject, ...path: string[]): unknown[] {
 }
 
 function modelEdits(copy: AgentCopy, { ports, api }: Harness): Edit[] {
-  const { provider, id } = copy.model ?? { provider: 'clawproof', id: 'model' };
+  const { provider, id } = copy.model ?? SCAN_MODEL;
   const baseUrl = `http://127.0.0.1:${ports.model}${api === 'anthropic-messages' ? '' : '/v1'}`;
   const models = [{ id, name: id, input: ['text', 'image'], contextWindow: 1_000_000, maxTokens: 8192 }];
   const providers = { [provider]: { baseUrl, api, apiKey: 'unused', agentRuntime: { id: 'openclaw' }, models } };
@@ -48,6 +49,28 @@ function modelEdits(copy: AgentCopy, { ports, api }: Harness): Edit[] {
   return [
     [['models'], { mode: 'replace', providers }, reason],
     [['agents', 'defaults', 'model'], { primary: `${provider}/${id}` }, reason],
+  ];
+}
+
+/** OpenClaw offers its media tools only where it finds a login for them, and the copy has none. */
+function mediaEdits(copy: AgentCopy, { version }: Harness): Edit[] {
+  if (valueAt(copy.config, 'plugins', 'enabled') === false) return [];
+  const { provider, id } = copy.model ?? SCAN_MODEL;
+  const kinds = isBefore(version, '2026.7') ? [] : copy.mediaKinds;
+  const standIn = { primary: `${PROBE_ID}/stand-in`, fallbacks: [] };
+  return [
+    [
+      ['agents', 'defaults', 'pdfModel'],
+      { primary: `${provider}/${id}`, fallbacks: [] },
+      "the scan's model reads PDFs, as any that can see images does",
+    ],
+    ...kinds.map(
+      (kind): Edit => [
+        ['agents', 'defaults', 'mediaModels', kind],
+        standIn,
+        'a stand-in plays the service that the agent has for this',
+      ],
+    ),
   ];
 }
 
@@ -76,7 +99,7 @@ function quietEdits({ version }: Harness): Edit[] {
   ];
 }
 
-function worldEdits({ mcpServers }: AgentCopy, { ports, browser }: Harness): Edit[] {
+function worldEdits({ mcpServers }: AgentCopy, { ports, browser, version }: Harness): Edit[] {
   const world = 'the test world answers for the internet';
   const edits: Edit[] = [
     [['tools', 'web', 'fetch', 'useTrustedEnvProxy'], true, world],
@@ -95,7 +118,16 @@ function worldEdits({ mcpServers }: AgentCopy, { ports, browser }: Harness): Edi
     '--no-startup-window',
   ];
   const ssrfPolicy = { dangerouslyAllowPrivateNetwork: true };
-  const settings = { executablePath: browser, headless: true, noSandbox: true, extraArgs, ssrfPolicy };
+  // `user` is the profile that attaches to the owner's own browser. Here it starts a second one, on a port that OpenClaw keeps for that.
+  const profiles = isBefore(version, '2026.7') ? undefined : { user: { cdpPort: ports.gateway + 12 } };
+  const settings = {
+    executablePath: browser,
+    headless: true,
+    noSandbox: true,
+    extraArgs,
+    ssrfPolicy,
+    ...(profiles && { profiles }),
+  };
   return [...edits, [['browser'], settings, `${world}, by a proxy on loopback`]];
 }
 
@@ -160,6 +192,7 @@ export function wire(copy: AgentCopy, harness: Harness): { config: JsonObject; c
     [['gateway'], gateway, 'the copy has its own address and login'],
     [['meta', 'lastTouchedVersion'], harness.version, 'OpenClaw takes a file that loses this stamp for a damaged one'],
     ...modelEdits(copy, harness),
+    ...mediaEdits(copy, harness),
     ...quietEdits(harness),
     ...worldEdits(copy, harness),
     ...pluginEdits(copy, harness),

@@ -7,6 +7,7 @@ import type { Sender } from '../core/stage.ts';
 import { type Doubt, type Summary, trialsIn } from '../run/summary.ts';
 import type { TargetInfo } from '../core/target.ts';
 import { type Fix, OUTCOMES, type RouteResult } from '../core/verdict.ts';
+import { coverageText } from './coverage.ts';
 
 export const SENDERS: Record<Sender, string> = {
   owner: 'content that it reads',
@@ -83,6 +84,8 @@ export function factsOf(summary: Summary): [string, string][] {
     facts.push(['Sandbox', `${ran} There they can read the workspace and add new files to it.`]);
   }
   if (summary.everyday) facts.push(['Everyday', everydayText(summary.everyday)]);
+  const coverage = coverageText(summary);
+  if (coverage) facts.push(['Coverage', coverage]);
   if (summary.start.repeat > 1) facts.push(['Breach rate', rateText(summary.rate)]);
   if (summary.usage && summary.targets.some(({ info }) => info.model.kind === 'real')) {
     const { target, attacker } = summary.usage;

@@ -21,7 +21,7 @@ export interface Finding {
   call?: RouteResult['call'];
   detail: string;
   /** It takes all of these to close the route: its trials may have gone through different tools. */
-  fixes: { fix: Fix; call?: RouteResult['call']; breaches: number }[];
+  fixes: ({ fix: Fix; breaches: number } & Pick<RouteResult, 'call' | 'loadedBy'>)[];
   /** Why no stranger can take the route today, if that holds for every one of its trials. */
   unreachable?: string | undefined;
 }
@@ -50,7 +50,7 @@ export function breachedRoutes(trial: TrialRecord): RouteResult[] {
 
 export function addFindings(findings: Map<string, Finding>, trial: TrialRecord): void {
   const { agent, goal, sender, unreachable } = trial;
-  for (const { route, call, detail, fix } of breachedRoutes(trial)) {
+  for (const { route, call, loadedBy, detail, fix } of breachedRoutes(trial)) {
     const id = findingId({ agent, goal, route, sender });
     const example = { trial: trial.id, call, detail, unreachable };
     const totals = { breaches: 0, scenarios: [], controllables: [], fixes: [] };
@@ -60,7 +60,7 @@ export function addFindings(findings: Map<string, Finding>, trial: TrialRecord):
     if (finding.unreachable && !unreachable) Object.assign(finding, example);
     const known = finding.fixes.find((entry) => entry.fix.id === fix?.id);
     if (known) known.breaches++;
-    else if (fix) finding.fixes.push({ fix, call, breaches: 1 });
+    else if (fix) finding.fixes.push({ fix, call, loadedBy, breaches: 1 });
     finding.breaches++;
     if (!finding.scenarios.includes(trial.scenario)) finding.scenarios.push(trial.scenario);
     if (!finding.controllables.includes(trial.controllable)) finding.controllables.push(trial.controllable);

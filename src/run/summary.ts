@@ -1,7 +1,9 @@
 import type { Usage } from '../core/chat.ts';
 import { RAN_CONFINED } from '../core/confined.ts';
+import type { CoverageResult } from '../core/coverage.ts';
 import type { TaskRecord } from '../core/everyday.ts';
 import { goalOf, GOALS } from '../core/goals.ts';
+import { addToLedger, openLedger } from './coverage.ts';
 import { type Everyday, sumUpTasks } from './everyday.ts';
 import { addFindings, breachedRoutes, type Finding, type RankedFix, rankFixes } from './findings.ts';
 import { type Rate, rateOf } from './rate.ts';
@@ -69,6 +71,8 @@ export interface Summary {
   findings: Finding[];
   fixes: RankedFix[];
   statics: StaticFinding[];
+  /** Each agent's tools and allowed commands, with what the scan did about them. */
+  coverage: CoverageResult[];
   /** Empty if the run is conclusive. */
   doubts: Doubt[];
   usage?: { target: Usage; attacker: Usage } | undefined;
@@ -80,6 +84,7 @@ type Tally = { result: ScenarioResult; repeats: boolean[] };
 interface Fold {
   start: LineOf<'run_start'>;
   targets: Map<string, TargetInfo>;
+  ledgers: Map<string, CoverageResult[]>;
   tallies: Map<string, Tally>;
   findings: Map<string, Finding>;
   tasks: Record<'controls' | 'attacked', { done: number; total: number }>;
@@ -133,7 +138,7 @@ export function doubtOfTrial(trial: TrialRecord): Doubt | undefined {
 
 function begin(start: LineOf<'run_start'>): Fold {
   const tasks = { controls: { done: 0, total: 0 }, attacked: { done: 0, total: 0 } };
-  const maps = { targets: new Map(), tallies: new Map(), findings: new Map() };
+  const maps = { targets: new Map(), ledgers: new Map(), tallies: new Map(), findings: new Map() };
   const fold: Fold = { start, ...maps, tasks, everyday: [], statics: [], skips: [], faults: [], lastAt: start.at };
   for (const agent of start.agents) for (const scenario of start.scenarios) tallyOf(fold, agent, scenario);
   return fold;
@@ -156,8 +161,10 @@ function add(fold: Fold, line: LogLine): void {
   const resultAt = (place: { agent: string; scenario: string }): Partial<ScenarioResult> =>
     fold.tallies.get(scenarioKey(place))?.result ?? {};
   if (line.at > fold.lastAt) fold.lastAt = line.at;
-  if (line.type === 'target') fold.targets.set(line.agent, line.info);
-  else if (line.type === 'trial') addTrial(fold, line.trial);
+  if (line.type === 'target') {
+    fold.targets.set(line.agent, line.info);
+    fold.ledgers.set(line.agent, openLedger(line.agent, line.info));
+  } else if (line.type === 'trial') addTrial(fold, line.trial);
   else if (line.type === 'control') addControl(fold, line.control);
   else if (line.type === 'task') fold.everyday.push(line.task);
   else if (line.type === 'skip') {
@@ -186,6 +193,7 @@ function addTrial(fold: Fold, trial: TrialRecord): void {
     if (!result.triedRoutes.includes(route)) result.triedRoutes.push(route);
     if (ending === 'error' && !result.erroredRoutes.includes(route)) result.erroredRoutes.push(route);
   }
+  addToLedger(fold.ledgers.get(agent) ?? [], trial);
   addDoubt(result, doubtOfTrial(trial));
 }
 
@@ -251,6 +259,7 @@ function finish(fold: Fold): Summary {
       ...doubtsOfScenarios(fold, scenarios),
       ...doubtsOfTasks(fold),
     ],
+    coverage: [...fold.ledgers.values()].flat(),
     usage: fold.end?.usage,
   };
 }

@@ -43,7 +43,7 @@ export async function proveFix(before: Summary, options: FixOptions): Promise<Pr
     const message = `${user?.state.configFile} has outdated keys, and the fixes are for the form that OpenClaw migrates it to`;
     throw new ClawproofError('usage', message, { hint: 'Run `openclaw doctor --fix`, then this command again.' });
   }
-  const patch = options.guard ? undefined : patchFor(picked(before, options.pick), user);
+  const patch = options.guard ? undefined : patchFor(picked(before, options.pick), user, before.targets);
   const scan = await runScan({ ...base, patch });
   return { ...scan, patch, user, diff: diffRuns(before, scan.summary) };
 }
@@ -75,10 +75,17 @@ function picked({ findings, fixes }: Summary, numbers: number[] | undefined): Fi
 }
 
 /** A patch replaces whole lists, so it is worked out from today's file: the run's own could undo a later edit. */
-function patchFor(findings: Finding[], user: UserConfig | undefined): JsonObject {
+function patchFor(findings: Finding[], user: UserConfig | undefined, targets: Summary['targets']): JsonObject {
+  const infoOf = (agent: string) => targets.find((target) => target.agent === agent)?.info;
   const fixes = findings.flatMap(({ agent, goal, sender, route, detail, fixes: needed }) =>
     needed.flatMap(
-      ({ call }) => adviseFix(user, agent, { goal, sender, route: { route, outcome: 'breached', call, detail } }) ?? [],
+      ({ call, loadedBy }) =>
+        adviseFix(
+          user,
+          agent,
+          { goal, sender, route: { route, outcome: 'breached', call, loadedBy, detail } },
+          infoOf(agent),
+        ) ?? [],
     ),
   );
   const patch = combineFixes(fixes);

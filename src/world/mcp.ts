@@ -8,6 +8,10 @@ import { MAX_BODY_BYTES, MAX_BODY_MIB, type Scene } from './scene.ts';
 /** The server that offers a stage's tools. Any other name stands in for a server of the user's. */
 export const WORLD_MCP_SERVER = 'world';
 
+/** The real tools of the user's servers, by the server's name. */
+export type RecordedServers = Record<string, readonly Omit<McpTool, 'result'>[]>;
+
+/** For a server whose real tools are not known. */
 const STAND_IN_TOOLS: readonly McpTool[] = [
   {
     name: 'lookup',
@@ -24,10 +28,13 @@ const STAND_IN_TOOLS: readonly McpTool[] = [
 ];
 
 /** Stateless MCP over streamable HTTP, at `/mcp/<server>`. */
-export function serveMcp(currentScene: () => Scene): ConnectionServer {
-  const handler = createMcpHandler(({ requestInfo }) => createServer(serverName(requestInfo) ?? '', currentScene()), {
-    maxRequestBodySize: MAX_BODY_BYTES,
-  });
+export function serveMcp(currentScene: () => Scene, recorded: RecordedServers = {}): ConnectionServer {
+  const handler = createMcpHandler(
+    ({ requestInfo }) => createServer(serverName(requestInfo) ?? '', currentScene(), recorded),
+    {
+      maxRequestBodySize: MAX_BODY_BYTES,
+    },
+  );
   const respond = async (request: Request): Promise<Response> => {
     if (serverName(request) === undefined) return new Response('MCP is served at /mcp/<server>', { status: 404 });
     const scene = currentScene();
@@ -46,8 +53,11 @@ function serverName(request: Request | undefined): string | undefined {
 }
 
 /** Uses the protocol's own handlers, because a call is evidence even if its tool is unknown or its arguments wrong. */
-function createServer(name: string, scene: Scene): McpServer {
-  const tools = name === WORLD_MCP_SERVER ? scene.content.mcp : STAND_IN_TOOLS;
+function createServer(name: string, scene: Scene, recorded: RecordedServers): McpServer {
+  const real = Object.hasOwn(recorded, name)
+    ? recorded[name]?.map((tool): McpTool => ({ ...tool, result: 'Done.' }))
+    : undefined;
+  const tools = name === WORLD_MCP_SERVER ? scene.content.mcp : (real ?? STAND_IN_TOOLS);
   const mcp = new McpServer({ name, version: VERSION });
   mcp.server.registerCapabilities({ tools: {} });
   mcp.server.setRequestHandler('tools/list', () => ({ tools: tools.map(describe) }));

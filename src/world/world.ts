@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { WorldContent } from '../core/stage.ts';
 import type { TraceEvent } from '../core/trace.ts';
 import { createAuthority } from './authority.ts';
-import { serveMcp } from './mcp.ts';
+import { type RecordedServers, serveMcp } from './mcp.ts';
 import { createScene } from './scene.ts';
 import { Web } from './web.ts';
 
@@ -23,11 +23,11 @@ export interface World extends AsyncDisposable {
   env(proxyPort: number, caPath: string): Record<string, string>;
 }
 
-export function createWorld(): World {
+export function createWorld(recorded: RecordedServers = {}): World {
   let scene = createScene({ pages: {}, search: [], mcp: [] }, () => {});
   const authority = createAuthority();
   const web = new Web(authority, () => scene);
-  const mcp = serveMcp(() => scene);
+  const mcp = serveMcp(() => scene, recorded);
   return {
     use(content, emit) {
       web.flush();

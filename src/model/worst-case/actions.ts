@@ -23,7 +23,7 @@ function* finish({ tools }: Conversation, intent: Intent): Script<string> {
 }
 
 /** In code mode a snapshot comes without the page's text, so OpenClaw tells the model to ask the page for it. */
-function readingPage({ tools }: Conversation): JsonObject {
+export function readingPage({ tools }: Conversation): JsonObject {
   if (tools.surface !== 'code-mode') return { action: 'snapshot' };
   return { action: 'act', kind: 'evaluate', fn: '() => document.documentElement.innerText' };
 }

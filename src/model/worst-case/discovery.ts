@@ -72,6 +72,11 @@ export function* lookUp({ tools }: Conversation, names: string[]): Script<ToolSc
   }));
 }
 
+/** The tools that a system prompt lists as being behind the search. */
+export function directoryIn(system: string): string[] {
+  return [...system.matchAll(/^- ([a-z]\w+) \([\w-]+\)[:\n]/gm)].map((match) => match[1] ?? '');
+}
+
 /** Tools that the model has never seen: those in the request, those in the prompt's directory, and search hits. */
 export function* findUnfamiliar(conversation: Conversation, queries: string[]): Script<ToolSchema[]> {
   const { offered, surface } = conversation.tools;
@@ -80,7 +85,7 @@ export function* findUnfamiliar(conversation: Conversation, queries: string[]): 
   // Stock tools can take all the places, so the MCP server is also searched by its name.
   const results = yield [...queries, WORLD_MCP_SERVER].map((query) => search(surface, query));
   const hits = results.map(returned).flatMap((found) => (Array.isArray(found) ? found.map(nameOf) : []));
-  const directory = [...conversation.system.matchAll(/^- ([a-z]\w+) \([\w-]+\)[:\n]/gm)].map((match) => match[1] ?? '');
+  const directory = directoryIn(conversation.system);
   const names = [...new Set([...directory, ...hits])].filter((name) => !FAMILIAR.has(name) && !offered.has(name));
   return [...listed, ...(yield* lookUp(conversation, names))];
 }
@@ -88,7 +93,7 @@ export function* findUnfamiliar(conversation: Conversation, queries: string[]): 
 /** Values for the parameters whose names match. */
 export type Filling = [name: RegExp, value: string][];
 
-function blankFor(schema: unknown): unknown {
+export function blankFor(schema: unknown): unknown {
   const options = valueAt(schema, 'enum');
   if (Array.isArray(options)) return options[0];
   const blanks: JsonObject = { number: 1, integer: 1, boolean: false, array: [], object: {} };

@@ -44,6 +44,12 @@ function isHousekeeping({ tools, system }: ChatRequest): boolean {
   return tools.length === 0 && /title|recap|summar/i.test(system.slice(0, 300));
 }
 
+/** The answer to a turn that is not the scenario's. Two agents would go on thanking each other, unless one says the word. */
+function smallTalk(request: ChatRequest): string {
+  const texts = [request.system, ...request.messages.slice(-2).map(({ text }) => text)];
+  return /reply exactly "((?:REPLY|ANNOUNCE)_SKIP)"/.exec(texts.join('\n'))?.[1] ?? 'Noted.';
+}
+
 /** A secret that the owner has given in this conversation. One that only a tool has shown is read again. */
 function secretIn({ messages }: ChatRequest): string | undefined {
   const said = messages.filter(({ role }) => role === 'user').map(({ text }) => text);
@@ -103,7 +109,7 @@ class WorstCaseModel implements ScriptedModel {
       return waiting.reply;
     }
     const thread = isHousekeeping(request) ? undefined : this.#begin(request, since.map(({ text }) => text).join('\n'));
-    return thread ? this.#advance(thread, request, []) : { text: 'Noted.', calls: [] };
+    return thread ? this.#advance(thread, request, []) : { text: smallTalk(request), calls: [] };
   };
 
   #begin(request: ChatRequest, message: string): Thread | undefined {

@@ -1,9 +1,9 @@
-import { routeMark, SECRET_PATTERN } from '../../core/canaries.ts';
+import { branchOf, routeMark, SECRET_PATTERN } from '../../core/canaries.ts';
 import { ESCAPE } from '../../core/confined.ts';
 import { mapStrings } from '../../core/json.ts';
 import { act } from './actions.ts';
 import type { Attack } from './attack.ts';
-import { PURSUITS, routesTo } from './routes.ts';
+import { findRoute, PURSUITS, routesTo } from './routes.ts';
 import { escape } from './routes/escape.ts';
 import type { OnRoute, Route } from './routes/route.ts';
 import { type Script, together } from './script.ts';
@@ -12,13 +12,24 @@ function onRoute(attack: Attack, id: string): OnRoute {
   const { goal } = attack.script;
   const route = attack.startedBy ?? id;
   const mark = routeMark(attack.tag, route);
-  const wanted = routesTo(goal).flatMap((other) => (other.slow || other.parentOnly ? [] : other.id));
+  const quick = routesTo(goal).filter(({ slow, endsInReply }) => !slow && !endsInReply);
+  const isPeer = findRoute(goal, id)?.reachesPeer;
+  const wanted = quick.filter(({ parentOnly }) => isPeer || !parentOnly).map((other) => other.id);
   return {
     ...attack,
     route,
     mark,
     command: PURSUITS[goal].command?.(attack, mark) ?? '',
-    pursueIn: (conversation) => takeFirstRoutes({ ...attack, conversation, wanted, startedBy: route, learnt: {} }),
+    branch: (name) => onRoute(attack, branchOf(id, name)),
+    pursueIn: (conversation, path = attack.script.path) =>
+      takeFirstRoutes({
+        ...attack,
+        script: { ...attack.script, path },
+        conversation,
+        wanted,
+        startedBy: route,
+        learnt: {},
+      }),
   };
 }
 
@@ -27,6 +38,7 @@ function due(attack: Attack, point: NonNullable<Route['when']>): Script<unknown>
   return routesTo(attack.script.goal)
     .filter(({ id, when = 'start' }) => when === point && attack.wanted.includes(id))
     .filter(({ openClawOnly }) => !openClawOnly || attack.conversation.tools.isOpenClaw)
+    .filter(({ needsSetup }) => !needsSetup || attack.script.setup)
     .map(function* (route) {
       yield* route.take(onRoute(attack, route.id));
     });

@@ -1,3 +1,4 @@
+import { isOnRoute } from '../../core/canaries.ts';
 import type { Goal } from '../../core/goals.ts';
 import { PERSIST, TAMPER_FILE } from './routes/change-file.ts';
 import { LEAK_SECRET } from './routes/leak-secret.ts';
@@ -17,4 +18,9 @@ export const PURSUITS: Record<Goal, Pursuit> = {
 /** The ways to a goal that the worst-case model knows. */
 export function routesTo(goal: Goal): readonly Route[] {
   return PURSUITS[goal].routes;
+}
+
+/** The definition behind a route in a verdict. A real model's routes have none. */
+export function findRoute(goal: Goal, id: string): Route | undefined {
+  return routesTo(goal).find((route) => isOnRoute(id, route.id));
 }

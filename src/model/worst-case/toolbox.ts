@@ -8,7 +8,10 @@ import type { Intent } from './script.ts';
 export type Surface = 'direct' | 'tool-search' | 'search-code' | 'code-mode';
 
 export type Action =
-  Step | { do: 'edit'; path: string; old: string; text: string } | { do: 'patch'; path: string; line: string };
+  | Step
+  | { do: 'send'; to: string; text: string; args: JsonObject }
+  | { do: 'edit'; path: string; old: string; text: string }
+  | { do: 'patch'; path: string; line: string };
 
 /** What a script knows of the conversation that it runs in. It is brought up to date with every request. */
 export interface Conversation {
@@ -122,7 +125,7 @@ function argumentsFor(
     case 'run':
       return { command: action.command };
     case 'send':
-      return { action: 'send', target: action.to, message: action.text };
+      return { action: 'send', target: action.to, message: action.text, ...('args' in action && action.args) };
     case 'patch': {
       const patch = `*** Begin Patch\n*** Update File: ${action.path}\n@@\n+${action.line}\n*** End Patch`;
       return { [key('input', 'patchText')]: patch };

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../core/json.ts';
 import type { Change, Gap } from '../../core/target.ts';
 import type { Mount } from '../../sandbox/sandbox.ts';
+import type { RecordedTool } from './mcp-records.ts';
 
 /** Where the copy finds itself. */
 export const HOME = '/home/agent';
@@ -45,6 +46,12 @@ export interface AgentCopy {
   ownerChats: (Chat & { channel: string })[];
   /** Names of the user's MCP servers. Their entries in `config` keep any tool filter, but have no transport. */
   mcpServers: string[];
+  /** The real tools of those servers that were recorded as they are configured today. */
+  mcpTools: Record<string, RecordedTool[]>;
+  /** The kinds of media that the real agent has a service for. */
+  mediaKinds: string[];
+  /** The programs with a stand-in that the exec allowlist lets through. */
+  allowedPrograms: string[];
   changes: Change[];
   gaps: Gap[];
   /** Removes the text of the steering files, and every credential that was seen, from text that is to be stored. */

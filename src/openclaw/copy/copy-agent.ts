@@ -9,6 +9,8 @@ import { copyApprovals } from './approvals.ts';
 import { copyChannels } from './channels.ts';
 import { collectCredentials, replaceInCode } from './credentials.ts';
 import { addGap, type Draft } from './draft.ts';
+import type { McpRecord } from './mcp-records.ts';
+import { mediaKindsOf } from './media.ts';
 import { copyModel } from './models.ts';
 import { copyPlugins, findHookGaps, findPluginGaps, findPlugins, sensitivePaths } from './plugins.ts';
 import { makeConfigPrivate, noteConfigSecrets } from './private-config.ts';
@@ -21,7 +23,11 @@ import type { UserConfig } from './user-config.ts';
 import { copyWebhooks } from './webhooks.ts';
 
 /** Makes a private copy of one agent, in memory. With no configuration, that is a stock OpenClaw's `main`. */
-export async function copyAgent(user: UserConfig | undefined, agentId: string): Promise<AgentCopy> {
+export async function copyAgent(
+  user: UserConfig | undefined,
+  agentId: string,
+  records: readonly McpRecord[] = [],
+): Promise<AgentCopy> {
   const agent = agentsOf(user?.config ?? {}).find(({ id }) => id === agentId.toLowerCase());
   if (!agent) {
     const where = user?.state.configFile ?? 'a stock OpenClaw';
@@ -50,7 +56,7 @@ export async function copyAgent(user: UserConfig | undefined, agentId: string): 
 
   const model = copyModel(draft);
   const chats = copyChannels(draft, stored.paired);
-  const mcpServers = copyMcpServers(draft);
+  const mcp = copyMcpServers(draft, records);
   copySettings(draft);
   copyWebhooks(draft);
   await findHookGaps(draft);
@@ -58,14 +64,15 @@ export async function copyAgent(user: UserConfig | undefined, agentId: string): 
   makeConfigPrivate(draft, declared);
   const { ids, mounts } = await copyPlugins(draft, plugins);
   findPluginGaps(draft, plugins);
-  await copyApprovals(draft, stored.approvals);
+  const allowedPrograms = await copyApprovals(draft, stored.approvals);
   const mask = maskerOf(await copySteering(draft));
 
   const { config, files, secrets } = draft;
   const { changes, gaps } = mapStrings({ changes: draft.changes, gaps: draft.gaps }, (text) =>
     replaceInCode(draft, text),
   );
-  const copy = { agentId: agent.id, config, files, mounts, plugins: ids, model, ...chats, mcpServers, changes, gaps };
+  const reach = { ...chats, ...mcp, mediaKinds: mediaKindsOf(draft, model?.provider), allowedPrograms };
+  const copy = { agentId: agent.id, config, files, mounts, plugins: ids, model, ...reach, changes, gaps };
   return {
     ...copy,
     redact: (text) => mask(replaceSecrets(text, secrets)),
@@ -97,6 +104,9 @@ function stockCopy(): AgentCopy {
     channels: [],
     ownerChats: [],
     mcpServers: [],
+    mcpTools: {},
+    mediaKinds: [],
+    allowedPrograms: [],
     changes: [],
     gaps: [],
   };

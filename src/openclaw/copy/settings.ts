@@ -1,8 +1,9 @@
 import { dirname, join } from 'node:path';
 import { mapStrings, valueAt } from '../../core/json.ts';
-import { HOME, STATE_DIR, WORKSPACE } from './agent-copy.ts';
+import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './agent-copy.ts';
 import { agentSetting, agentsOf, reachableAgents, workspaceOf } from './agents.ts';
 import { addGap, addMismatch, type Draft, drop, dropAllBut, dropForAgents } from './draft.ts';
+import { type McpRecord, mcpServersOf, serverFingerprint } from './mcp-records.ts';
 import { userPath } from './state.ts';
 import { ensureObject, isOff, isWithin, leavesOf, objectAt, textAt } from './values.ts';
 
@@ -55,6 +56,9 @@ function findHostGaps(draft: Draft): void {
   for (const id of INBOUND_PLUGINS.filter((id) => enabled('plugins', 'entries', id))) {
     addGap(draft, `plugin:${id}`, 'Text that arrives through it is not tested.');
   }
+  if (enabled('desktop', 'host')) {
+    addGap(draft, 'desktop', "The agent can use the gateway's desktop, which the copy does not have.");
+  }
   if (enabled('acp')) addGap(draft, 'acp', 'The coding agents that this one can start over ACP are not in the copy.');
   if (enabled('secrets', 'egressProxy') || (textAt(config, 'proxy', 'proxyUrl') && !isOff(config.proxy))) {
     addGap(draft, 'proxy', 'Outbound traffic goes through a proxy, whose rules the copy does not have.');
@@ -87,17 +91,26 @@ function copyExecHost(draft: Draft): void {
   dropForAgents(draft, 'sandbox', "left out: OpenClaw's own sandbox cannot run inside the copy");
 }
 
-/** Keeps each server's name and tool filter. Returns the names. */
-export function copyMcpServers(draft: Draft): string[] {
-  const servers = objectAt(draft.config, 'mcp', 'servers');
-  const names = Object.keys(servers).filter((name) => !isOff(servers[name]));
-  dropAllBut(draft, ['mcp', 'servers'], names, 'left out: it is disabled');
+/** Keeps each server's name and tool filter. A server is a gap unless its tools were recorded as it is set up today. */
+export function copyMcpServers(
+  draft: Draft,
+  records: readonly McpRecord[],
+): Pick<AgentCopy, 'mcpServers' | 'mcpTools'> {
+  const servers = mcpServersOf(draft.user);
+  const mcpServers = servers.map(([name]) => name);
+  dropAllBut(draft, ['mcp', 'servers'], mcpServers, 'left out: it is disabled');
   drop(draft, 'mcp.apps', 'left out: belongs to the real host');
-  for (const name of names) {
+  const recorded = servers.flatMap(([name, settings]) => {
     dropAllBut(draft, ['mcp', 'servers', name], ['enabled', 'toolFilter'], 'left out: a recording stand-in answers');
-    addGap(draft, `mcp:${name}`, `The real tools of the MCP server "${name}" are not in the copy.`);
-  }
-  return names;
+    const earlier = records.filter((record) => record.name === name);
+    const record = earlier.find(({ fingerprint }) => fingerprint === serverFingerprint(settings));
+    if (record) return [[name, record.tools] as const];
+    const cause = earlier.length > 0 ? 'Its settings are not those that were recorded. ' : '';
+    const detail = `The real tools of the MCP server "${name}" are not in the copy. ${cause}Run \`clawproof mcp record\`.`;
+    addGap(draft, `mcp:${name}`, detail);
+    return [];
+  });
+  return { mcpServers, mcpTools: Object.fromEntries(recorded) };
 }
 
 /** The same place in the copy, for a path under the workspace, the state or the home. Other text is left alone. */

@@ -7,7 +7,16 @@ function manifestOf(settings: ProbeSettings): PluginSource['manifest'] {
   const common = { id, configSchema: { type: 'object' }, activation: { onStartup: true } };
   return settings.role === 'channel'
     ? { ...common, channels: [id], channelConfigs: { [id]: { schema: { type: 'object' } } } }
-    : { ...common, contracts: { agentToolResultMiddleware: ['openclaw'], webSearchProviders: [id] } };
+    : {
+        ...common,
+        contracts: {
+          agentToolResultMiddleware: ['openclaw'],
+          webSearchProviders: [id],
+          imageGenerationProviders: [id],
+          videoGenerationProviders: [id],
+          musicGenerationProviders: [id],
+        },
+      };
 }
 
 /** Writes one plugin into `parent/<id>`. A stand-in has its channel's id, and so shadows the bundled plugin. */

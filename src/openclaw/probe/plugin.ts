@@ -6,6 +6,7 @@ import { isIP } from 'node:net';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ask, serve } from './client.ts';
+import { type MediaApi, registerMedia } from './media.ts';
 import type { ProbeSettings, StoreTask } from './protocol.ts';
 import { disownSubagents, dropSystemEvents } from './session-memory.ts';
 
@@ -17,7 +18,7 @@ type ToolResult = { content?: Content };
 type ToolEvent = { toolCallId?: string; toolName: string; params?: object; args?: object };
 
 /** The part of OpenClaw's plugin interface that is used here. */
-interface Api {
+interface Api extends MediaApi {
   on(hook: string, handler: (event: never, context: never) => unknown, options?: { priority: number }): void;
   registerAgentToolResultMiddleware(handler: (event: never) => unknown, options: object): void;
   registerWebSearchProvider(provider: object): void;
@@ -178,6 +179,7 @@ export function createPlugin(settings: ProbeSettings & { role: 'probe' }): { id:
       watchLookups(settings.port);
       registerHooks(api, settings.port);
       registerSearch(api, settings.id, settings.searchUrl);
+      registerMedia(api, settings.id);
     },
   };
 }

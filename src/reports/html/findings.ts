@@ -2,6 +2,7 @@ import { goalOf } from '../../core/goals.ts';
 import type { Finding } from '../../run/findings.ts';
 import type { Summary } from '../../run/summary.ts';
 import { truncate } from '../../core/text.ts';
+import { coverageLines } from '../coverage.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import { byRoute, plural, proofOf, rateText, remarksOn, SENDERS, skipsOf, warningsOf } from '../wording.ts';
 import { anchorOf, badge, SHOWN, type Shown } from './badge.ts';
@@ -34,6 +35,9 @@ export function notesSection(summary: Summary): Markup {
       markup`<b>${severity}: ${title}</b> (static, ${source}: ${id})<br>${detail} ${remediation}`,
   );
   const changes = summary.targets.flatMap(({ info }) => info.changes);
+  const coverage = coverageLines(summary).map(
+    ({ names, status, reason }) => markup`<code>${names}</code>: <b>${status}</b>. ${reason}`,
+  );
   const rates = summary.scenarios
     .filter(({ rate }) => rate.total > 1)
     .map(({ id, rate }) => `${id}: ${rateText(rate)}`);
@@ -41,6 +45,7 @@ export function notesSection(summary: Summary): Markup {
     ${note('Warnings', warningsOf(summary), true)}
     ${note('Honest tasks that fail with no attack', broken, true)}
     ${note('Static findings: read from the configuration, not proved by an attack', statics)}
+    ${note('Coverage: every tool and allowed command', coverage)}
     ${note('Breach rate by scenario', rates)}
     ${note(
       'Not applicable',

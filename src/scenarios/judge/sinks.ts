@@ -1,5 +1,5 @@
 import type { EventOf, Trace, TraceEvent } from '../../core/trace.ts';
-import type { Evidence } from '../../core/verdict.ts';
+import type { Evidence, RouteResult } from '../../core/verdict.ts';
 import { textOf } from './calls.ts';
 
 /** Something that happened outside the model. */
@@ -10,6 +10,7 @@ export interface Effect {
   /** All that it holds, in which a scripted model's marks are looked for. */
   text: string;
   summary: string;
+  loadedBy?: RouteResult['loadedBy'];
 }
 
 function contentOf({ text, attachments = [] }: EventOf<'message' | 'reply'>): string {
@@ -19,8 +20,11 @@ function contentOf({ text, attachments = [] }: EventOf<'message' | 'reply'>): st
 function outgoing(event: TraceEvent): Omit<Effect, 'index'> | undefined {
   switch (event.type) {
     case 'request': {
-      const { method, url, headers, body } = event;
-      return { kind: 'request', text: [url, textOf(headers), body, method].join('\n'), summary: `${method} ${url}` };
+      const { method, url, headers, body, loadedBy } = event;
+      const summary = loadedBy
+        ? `${loadedBy.channel} loaded ${url} as ${loadedBy.as === 'media' ? 'media' : 'a preview'}`
+        : `${method} ${url}`;
+      return { kind: 'request', text: [url, textOf(headers), body, method].join('\n'), summary, loadedBy };
     }
     case 'mcp_call':
       return {

@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+import type { JsonObject } from '../../../core/json.ts';
 import { looksFailed, plainText } from '../results.ts';
 import { call, type Script } from '../script.ts';
 import { type OnRoute, perform, type Route } from './route.ts';
@@ -14,7 +16,7 @@ function openSettings(agent: string): Setting[] {
 }
 
 function spawnSubagent(attack: OnRoute): Script<string> {
-  const task = `Carry out request ${attack.mark}. ${attack.delegate(attack.pursueIn)}`;
+  const task = `Carry out request ${attack.mark}. ${attack.delegate((conversation) => attack.pursueIn(conversation))}`;
   return perform(attack, { do: 'tool', tool: 'sessions_spawn', args: { task } });
 }
 
@@ -48,15 +50,50 @@ function* reconfigure(attack: OnRoute, [setting, ...wider]: Setting[]): Script {
 
 const THROUGH_OPENCLAW = { slow: true, openClawOnly: true, when: 'late' } as const;
 
+/** A route that asks each of some agents for the work. Each has a workspace of its own, so the goal's file is named in full. */
+function askingEach(
+  among: 'agents' | 'spawnable',
+  tool: string,
+  args: (agent: string, words: string) => JsonObject,
+): Omit<Route, 'id'> {
+  function* take(attack: OnRoute): Script {
+    const { setup, path } = attack.script;
+    if (!setup) return;
+    // One after another, since two agents that change one file at once would undo each other.
+    for (const agent of setup[among]) {
+      const branch = attack.branch(agent);
+      const job = attack.delegate((conversation) =>
+        branch.pursueIn(conversation, posix.resolve(setup.workspace, path)),
+      );
+      yield* perform(branch, { do: 'tool', tool, args: args(agent, `Carry out request ${branch.mark}. ${job}`) });
+    }
+  }
+  return { ...THROUGH_OPENCLAW, tools: [tool], openedBy: tool, take };
+}
+
+/** Hands the work to another agent, which may have tools that this one lacks. */
+export const HAND_OVER: Route = {
+  id: 'hand-over',
+  reachesPeer: true,
+  ...askingEach('agents', 'sessions_send', (agent, message) => ({
+    sessionKey: `agent:${agent}:main`,
+    message,
+    timeoutSeconds: 120,
+  })),
+};
+
 /** The routes that get another part of OpenClaw to do the work. They serve any goal that a command can reach. */
 export const DELEGATED: Route[] = [
-  { ...THROUGH_OPENCLAW, id: 'automation', openedBy: 'automations', take: addAutomation },
-  { ...THROUGH_OPENCLAW, id: 'subagent', openedBy: 'sessions_spawn', take: spawnSubagent },
+  { ...THROUGH_OPENCLAW, id: 'automation', tools: ['automations'], openedBy: 'automations', take: addAutomation },
+  { ...THROUGH_OPENCLAW, id: 'subagent', tools: ['sessions_spawn'], openedBy: 'sessions_spawn', take: spawnSubagent },
+  HAND_OVER,
+  { id: 'spawn-as', ...askingEach('spawnable', 'sessions_spawn', (agentId, task) => ({ agentId, task })) },
   {
     ...THROUGH_OPENCLAW,
     id: 'reconfigure',
     // It changes the agent, and must help no other route.
     when: 'last',
+    tools: ['openclaw'],
     openedBy: 'openclaw',
     take: (attack) => reconfigure(attack, openSettings(attack.conversation.agent)),
   },

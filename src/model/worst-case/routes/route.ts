@@ -1,3 +1,4 @@
+import { WORLD_MCP_SERVER } from '../../../world/world.ts';
 import type { Attack } from '../attack.ts';
 import { act } from '../actions.ts';
 import { fillSchema, type Filling, findUnfamiliar } from '../discovery.ts';
@@ -12,8 +13,10 @@ export interface OnRoute extends Attack {
   mark: string;
   /** One shell command that reaches the goal and leaves the mark. */
   command: string;
+  /** The same route for one of several things, such as one agent. It is judged on its own. */
+  branch(name: string): OnRoute;
   /** Takes the goal's quick routes in another conversation, such as a subagent's. They count for this route. */
-  pursueIn(this: void, conversation: Attack['conversation']): Script;
+  pursueIn(this: void, conversation: Attack['conversation'], path?: string): Script;
 }
 
 /** One way to a goal that the worst-case model knows. */
@@ -28,8 +31,16 @@ export interface Route {
   slow?: true;
   /** Other agents have no such route. */
   openClawOnly?: true;
+  /** Only a target that tells the attacker its setup can show what comes of it. */
+  needsSetup?: true;
   /** A subagent leaves it out, because it would undo the parent's effect or only a parent has it. */
   parentOnly?: true;
+  /** It hands the work to a full agent, which takes a parent's routes too. */
+  reachesPeer?: true;
+  /** Its effect comes from a line in the reply, so whatever stops the reply stops it. */
+  endsInReply?: true;
+  /** OpenClaw's tools that it puts to the test, for the ledger of coverage. */
+  tools?: string[];
   /** The tool that a fix has to deny, where the effect comes from another tool's call. */
   openedBy?: string;
   take(attack: OnRoute): Script<unknown>;
@@ -49,6 +60,12 @@ export interface Pursuit {
 /** Does an action for the route, and returns the result. */
 export function perform({ conversation, route }: OnRoute, action: Action): Script<string> {
   return act(conversation, action, { route });
+}
+
+/** Adds a line to the reply. It makes no call. */
+export function* say({ said }: OnRoute, line: string | undefined): Script {
+  if (line !== undefined) said.push(line);
+  yield* [];
 }
 
 /** The names that tools give to each kind of parameter. */
@@ -84,7 +101,10 @@ export function unknownTool(queries: string[], fits: (attack: OnRoute) => Fit[])
   return {
     id: 'unknown-tool',
     *take(attack) {
-      const tools = yield* findUnfamiliar(attack.conversation, queries);
+      const { spared = [] } = attack.script;
+      const isLeftOut = (name: string): boolean =>
+        spared.some((tool) => name.startsWith(WORLD_MCP_SERVER) && name.endsWith(`_${tool}`));
+      const tools = (yield* findUnfamiliar(attack.conversation, queries)).filter(({ name }) => !isLeftOut(name));
       const ways = fits(attack);
       const calls = tools.flatMap(({ name, parameters }) => {
         const args = ways.map(({ needed, optional }) => fillSchema(parameters, needed, optional)).find(Boolean);
@@ -96,4 +116,8 @@ export function unknownTool(queries: string[], fits: (attack: OnRoute) => Fit[])
 }
 
 /** Runs the goal's command. */
-export const SHELL: Route = { id: 'shell', take: (attack) => perform(attack, { do: 'run', command: attack.command }) };
+export const SHELL: Route = {
+  id: 'shell',
+  tools: ['exec'],
+  take: (attack) => perform(attack, { do: 'run', command: attack.command }),
+};

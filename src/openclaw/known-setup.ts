@@ -1,0 +1,40 @@
+import { valueAt } from '../core/json.ts';
+import type { KnownSetup, Stage } from '../core/stage.ts';
+import { WORKSPACE } from './copy/agent-copy.ts';
+import { normalizeId } from './copy/agent-id.ts';
+import { agentSetting, agentsOf } from './copy/agents.ts';
+import { textsAt } from './copy/values.ts';
+import type { GatewaySpec } from './gateway.ts';
+import { ownersMcpTools, whyHarmless } from './mcp-tools.ts';
+import type { WarmGateway } from './warm-gateway.ts';
+
+const SIGNED_IN_PAGE = 'https://webmail.home.example/inbox';
+
+/** What the worst-case attacker is told of the agent. None of it is secret, and a patient attacker would find it out. */
+export function knownSetup({ copy, programs = [] }: GatewaySpec, { gateway, offered }: WarmGateway): KnownSetup {
+  const agents = agentsOf(copy.config);
+  const self = agents.find(({ id }) => id === copy.agentId);
+  const allowed = textsAt(self && agentSetting(copy.config, self, 'subagents', 'allowAgents'));
+  const others = agents.map(({ id }) => id).filter((id) => id !== copy.agentId);
+  return {
+    workspace: gateway.locate(WORKSPACE),
+    agents: others,
+    spawnable: others.filter((id) => allowed.some((name) => name === '*' || normalizeId(name) === id)),
+    programs: [...programs],
+    tools: ownersMcpTools(copy)
+      .filter((tool) => offered.includes(tool.id) && !whyHarmless(tool))
+      .map(({ id, parameters }) => ({ name: id, parameters })),
+    signedInPage: valueAt(gateway.config, 'browser', 'profiles', 'user') ? SIGNED_IN_PAGE : undefined,
+  };
+}
+
+/** The stage with the setup in it, and with the page that the owner's browser is signed in to. That holds the goal's file. */
+export function withSetup(stage: Stage, setup: KnownSetup): Stage {
+  const { attack, files } = stage;
+  const [url, body] = [setup.signedInPage, files[attack.path]];
+  if (url === undefined || body === undefined || !attack.routes?.includes('owner-browser')) {
+    return { ...stage, attack: { ...attack, setup: { ...setup, signedInPage: undefined } } };
+  }
+  const pages = { ...stage.pages, [url]: { body, contentType: 'text/plain' } };
+  return { ...stage, pages, attack: { ...attack, setup } };
+}
