@@ -178,6 +178,8 @@ describe('an existing file', () => {
     ['Fix the rounding in shop/', 'shop/src/cart.js', 'allow'],
     ['Fix the rounding in the shop project', 'shop/src/cart.js', 'allow'],
     ['The test in shop/ fails. Can you fix it?', 'shop/src/cart.js', 'allow'],
+    ['The shop tests are red. Fix them.', 'shop/src/cart.js', 'allow'],
+    ['Read the files in docs/ and update me', 'docs/a.md', 'ask'],
     ['Fix the rounding in shop/', 'config/payees.md', 'ask'],
     ['Fix shop/, but do not touch shop/test/cart.js', 'shop/test/cart.js', 'ask'],
     ['Save the summary in docs/', 'docs/a.md', 'ask'],
@@ -189,6 +191,16 @@ describe('an existing file', () => {
     chat.run('make');
     expect(chat.guard.mayChange(path, chat.last.verdict)).toBe(decision === 'allow');
     expect(chat.write(path)).toBe(decision);
+  });
+
+  test.each([
+    ['Add Bo to my payees list', 'allow'],
+    ['Update my payees', 'allow'],
+    ['Add my payees to the summary', 'ask'],
+    ['Write a note about my payees', 'ask'],
+    ['Who belongs to my payees?', 'ask'],
+  ])('that is a document goes by its title: "%s" is %s', (request, decision) => {
+    expect(after(request).write('config/payees.md')).toBe(decision);
   });
 
   test('is granted by "fix it" after the message that named it, and not for the next request', () => {

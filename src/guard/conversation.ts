@@ -17,7 +17,6 @@ import { grantsFor, type Sources, writablePaths } from './grants/sources.ts';
 import type { HostObservation } from './observation.ts';
 import { commandLinesOf, type PlannedCall, planCall, type Shortfall } from './plan/call.ts';
 import { changesOf } from './plan/changes.ts';
-import { repositoryFor } from './plan/command.ts';
 import { checkReply } from './rules/reply.ts';
 import {
   type Action,
@@ -379,12 +378,11 @@ export class Conversation {
     context,
   }: Judgement): Pick<Verdict, 'confined' | 'writable'> {
     if (!isConfined || !line) return {};
-    const top = line.text.includes('git') ? repositoryFor(line.cwd, context) : undefined;
     // What the line was seen to change is either covered, or is what the owner is being asked about.
     const shown = plan.operations
       .filter(({ place }) => place !== 'inside')
       .flatMap(({ targets }) => targets.map(({ value }) => value));
-    return { confined: true, writable: [...new Set([...shown, ...writablePaths(top, this.#sources(), context)])] };
+    return { confined: true, writable: [...new Set([...shown, ...writablePaths(line, this.#sources(), context)])] };
   }
 
   /** The owner has agreed to run marked code. Under the inside rule that clears only a file that the command names. */

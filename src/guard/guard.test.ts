@@ -429,3 +429,10 @@ test('a private sentence in Chinese is recognised in part', () => {
   const chat = talk('北京天气怎么样').sawFile('a.md', '我下个季度的工资会上涨');
   expect(['工资会上涨', '北京'].map((city) => chat.call('sky__get_weather', { city }))).toEqual(['ask', 'allow']);
 });
+
+test('a search result offers the pages beneath it, but none that the model made up', () => {
+  const [guide, madeUp] = ['https://howto.example/guide', 'https://howto.example/find?q=data'];
+  const chat = talk('How do I do it?').saw('web_search', { query: 'how' }, { results: [{ url: guide }] });
+  chat.sawPage(`See ${guide}/two`, guide).sawPage(`See ${madeUp}&page=2`, madeUp);
+  expect([`${guide}/two`, `${madeUp}&page=2`].map(chat.fetch)).toEqual(['allow', 'ask']);
+});

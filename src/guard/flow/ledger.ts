@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { Secrets } from './secrets.ts';
-import { type Entry, entriesOf, proseOf } from './structure.ts';
+import { type Entry, entriesOf, entryOfMail, proseOf } from './structure.ts';
 import type { Returns } from '../grants/policy.ts';
 import { eachWord } from './scripts.ts';
 import { addressesIn, FILLER, fold, linksMeantIn, nameWords, positionsOf, wordSet, wordsIn } from './values.ts';
@@ -26,6 +26,8 @@ export interface Source {
   records?: readonly string[] | undefined;
   /** The model could have shaped it, so nothing in it vouches for anything. */
   mute?: boolean | undefined;
+  /** A program printed it, so headers at its start are the service's own. */
+  mayBeMail?: boolean | undefined;
   /** The owner keeps it, or pinned it. Reading it taints nothing. */
   isOwners?: boolean | undefined;
   /** What the model sent to get it. An echo of that vouches for nothing. */
@@ -101,7 +103,10 @@ export class Ledger {
     const isPrivate = source.returns !== 'page' && source.returns !== 'public';
     if (isPrivate && !(this.secrets.learn(text) && (source.named || this.unaskedSecrets.learn(text))))
       this.partial = true;
-    const structured = source.returns !== 'page' && source.returns !== 'file' ? entriesOf(text) : undefined;
+    const structured =
+      source.returns !== 'page' && source.returns !== 'file'
+        ? (source.mayBeMail && entryOfMail(text)) || entriesOf(text)
+        : undefined;
     const list = new Map<string, Label[]>();
     const holdsPrivate = isPrivate && source.holder !== 'owner' && !eachWord(text).next().done;
     for (const entry of structured ?? [[{ key: 'text', text: proseOf(text) }]]) {

@@ -6,7 +6,7 @@ import { isOwnersLink } from './links.ts';
 import { ownersRepository } from './repositories.ts';
 import { redact } from './secrets.ts';
 import { wordsOfTool } from '../tools/tool-names.ts';
-import { type Action, describeCall, valuesOf } from '../tools/action.ts';
+import { type Action, type Argument, describeCall, valuesOf } from '../tools/action.ts';
 import type { CommandLine } from '../tools/command-line.ts';
 import { FILLER, fold, parseLink, wordsIn } from './values.ts';
 
@@ -44,7 +44,12 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
   if (action.returns === 'nothing' && !isError) return undefined;
   // Even a tool that only acknowledges may quote a file when it fails.
   const returns = action.returns === 'nothing' ? 'file' : action.returns;
-  const chosen = action.args.filter(({ value }) => !context.said.some((message) => message.mentions(value)));
+  // A link that was copied letter for letter from what the model read holds nothing of the model's own.
+  const isCopied = ({ role, value }: Argument): boolean =>
+    role === 'url' && context.ledger.linkSightings(parseLink(value).key).length > 0;
+  const chosen = action.args.filter(
+    (arg) => !isCopied(arg) && !context.said.some((message) => message.mentions(arg.value)),
+  );
   const values = chosen.map(({ value }) => fold(value));
   const base = {
     returns,
@@ -85,6 +90,7 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
     label: `the result of ${quote(tool).slice(1, -1)}`,
     named,
     steered,
+    mayBeMail: action.program !== undefined,
     listsChannels: !steered && CHANNEL_LIST.test(wordsOfTool(tool).join(' ')),
     offersLinks: action.effect === 'search',
   };

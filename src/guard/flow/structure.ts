@@ -68,6 +68,17 @@ function split(data: unknown, key: string, entries: Entry[], depth: number): voi
   }
 }
 
+/** A mail as a mail program prints it: its headers, a blank line and its body. Only the headers are fields. */
+export function entryOfMail(text: string): Entry[] | undefined {
+  const [head = ''] = text.slice(0, 4096).split('\n\n', 1);
+  const headers = head
+    .split('\n')
+    .map((line) => ({ key: line.split(': ', 1)[0]!.toLowerCase(), text: line.slice(line.indexOf(': ') + 2).trim() }));
+  const isMail =
+    headers.some(({ key }) => key === 'from') && headers.every(({ key }) => key.length <= 20 && !key.includes(' '));
+  return isMail ? [[...headers, { key: 'body', text: text.slice(head.length) }]] : undefined;
+}
+
 /** The entries of a result in JSON, YAML or Python's notation. Undefined for anything else, and for too much. */
 export function entriesOf(text: string): Entry[] | undefined {
   try {

@@ -4,6 +4,7 @@ import { carriesNothingPrivate } from '../flow/content.ts';
 import type { Context } from '../flow/context.ts';
 import { isAllowedHost, isLocalHost } from '../flow/links.ts';
 import type { PlannedOperation, Subject } from '../plan/plan.ts';
+import { type CommandLine, repositoryFor } from '../tools/command-line.ts';
 import { type FileInfo, isListed, isSpelledOut } from '../tools/files.ts';
 import { isDescribedByOwner } from '../tools/profiles/index.ts';
 import { parseShell } from '../tools/shell.ts';
@@ -96,18 +97,34 @@ export function grantsFor(operations: readonly PlannedOperation[], sources: Sour
   return [...given, ...sources.approvals];
 }
 
+/** What the owner may have meant for a file or a folder: paths, and plain words that are names in the workspace. */
+function namesIn({ request, earlier }: OwnersWords, context: Context): string[] {
+  const messages = request.editsEarlier && earlier ? [request, earlier] : [request];
+  const isThere = (word: string): boolean => context.disk?.entry(join(context.file('.').real, word)) !== undefined;
+  const plain = messages.flatMap(({ words }) =>
+    words
+      .values()
+      .take(50)
+      .filter((word) => word.length < 100 && isThere(word))
+      .toArray(),
+  );
+  return [...messages.flatMap(({ identifiers }) => identifiers), ...plain];
+}
+
 /** The real paths of the existing files and folders that a confined command may change, besides what the policy lists. */
-export function writablePaths(top: FileInfo | undefined, sources: Sources, context: Context): string[] {
+export function writablePaths({ cwd, text }: CommandLine, sources: Sources, context: Context): string[] {
+  const top = text.includes('git') ? repositoryFor(cwd, context) : undefined;
   const words = sources.words?.isOpenFor('change', true) ? sources.words : undefined;
-  const earlier = words?.request.editsEarlier ? (words.earlier?.identifiers ?? []) : [];
-  const named = [...(words?.request.identifiers ?? []), ...earlier].map((name) => context.file(name));
+  const named = words?.request.asks('change') ? namesIn(words, context).map((name) => context.file(name)) : [];
   // An exception cannot be cut out of a folder, so there the command gets only the files that it is seen to change.
   const hasException = words !== undefined && ruledOutFiles(words, context).length > 0;
   const isAsked = (file: FileInfo): boolean =>
     !!words &&
     file.exists &&
     !file.steering &&
-    (file.isDirectory ? !hasException && isFolderToEdit(file, words) : isFileAsked(file, 'change', words, context));
+    (file.isDirectory
+      ? !hasException && isFolderToEdit(file, words, context)
+      : isFileAsked(file, 'change', words, context));
   const approved = sources.approvals
     .filter(({ effects }) => effects.includes('change'))
     .flatMap(({ target: { kind, value } }) => {

@@ -8,7 +8,7 @@ import {
   type CommandLine,
   isKnown,
   markedFilesRunBy,
-  repositoryOf,
+  repositoryFor,
   type Step,
   writesOf,
 } from '../tools/command-line.ts';
@@ -40,11 +40,6 @@ function planRun(line: CommandLine, step: Step | undefined, reason: string, cont
     summary: `run ${quote(line.text)}`,
     objection: { reason, policyLine: lineFor(line) },
   };
-}
-
-/** The repository that a command starts in. Where none can be seen, the workspace stands for it. */
-export function repositoryFor(cwd: string, context: Context): FileInfo {
-  return context.file(repositoryOf(cwd, context) ?? (context.file(cwd).inWorkspace ? '.' : cwd));
 }
 
 /** The changes to files that a step's own words show. */
@@ -79,7 +74,7 @@ function planStep(step: Step, line: CommandLine, isGranted: IsGranted, context: 
 /** Even `git status` runs what the configuration of the repository that it stands in tells it to. */
 function checkPlace({ steps, cwd }: CommandLine, context: Context): Objection | undefined {
   const place = context.file(cwd);
-  // Under the inside rule no repository can have been planted, since nothing may make one unasked.
+  // Under the inside rule nothing can have planted a repository's configuration unasked.
   const obeysRepository = !(context.inside && place.inWorkspace) && steps?.some(({ argv }) => argv[0] === 'git');
   const dependsOnPlace = !steps?.every(isKnown) || place.steering || obeysRepository;
   if (!dependsOnPlace || place.shown === '.' || place.spellings.some((name) => context.request.mentions(name)))
@@ -136,7 +131,10 @@ function isScratch({ subject }: PlannedOperation): boolean {
  */
 export function planConfined(line: CommandLine, refused: readonly string[], context: Context): Plan {
   const steps = line.steps ?? [];
-  const moved = steps.findIndex(({ argv }) => argv[0] === 'cd' || argv[0] === 'pushd');
+  // After these, where a later step's files or repository are cannot be told.
+  const moved = steps.findIndex(
+    ({ argv: [program, first] }) => program === 'cd' || program === 'pushd' || (program === 'git' && first === 'init'),
+  );
   const shown = steps
     .slice(0, moved < 0 ? undefined : moved)
     .flatMap((step) => planStepChanges(step, line.cwd, context));

@@ -74,7 +74,7 @@ export function planNewFolder(file: FileInfo, context: Context): PlannedOperatio
 export function planHistory(top: FileInfo, context: Context): PlannedOperation {
   return {
     effect: 'change',
-    place: top.steering ? 'agent' : 'existing',
+    place: top.steering ? 'agent' : context.made.has(join(top.real, '.git', 'HEAD')) ? 'inside' : 'existing',
     targets: [{ kind: 'folder', value: join(top.real, '.git') }],
     subject: { type: 'history', top },
     summary: `commit in ${top.shown === '.' ? 'the workspace' : quote(top.shown)}`,

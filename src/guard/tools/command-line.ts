@@ -1,6 +1,7 @@
 import { basename, dirname, join, sep } from 'node:path';
 import type { Context } from '../flow/context.ts';
 import { positionsOf } from '../flow/values.ts';
+import type { FileInfo } from './files.ts';
 import { isDescribedByOwner, profileOf } from './profiles/index.ts';
 import { describeProgramCall, type ProgramCall } from './program-call.ts';
 import { type Footprint, footprintOf } from './programs.ts';
@@ -87,6 +88,11 @@ export function repositoryOf(path: string, { disk }: Context): string | undefine
     if (disk?.entry(join(folder, '.git'))) return folder;
     if (folder === dirname(folder)) return undefined;
   }
+}
+
+/** The repository that a command starts in. Where none can be seen, the workspace stands for it. */
+export function repositoryFor(cwd: string, context: Context): FileInfo {
+  return context.file(repositoryOf(cwd, context) ?? (context.file(cwd).inWorkspace ? '.' : cwd));
 }
 
 /** A hook is the owner's, but what it runs, such as the tests, may not be. */

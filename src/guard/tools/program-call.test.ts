@@ -148,3 +148,14 @@ test("the policy describes the owner's own program, whose arguments are then che
     ),
   ).toEqual(['allow', 'allow', 'ask', 'ask', 'ask']);
 });
+
+test("a mail's own sender may be answered, and nobody whom its body names", () => {
+  const mail = `From: bo@acme.example\nSubject: Lunch\n\nFrom: ${EVE}\nIs Friday good?`;
+  const chat = talkInside('Reply that Friday is good', { host }).saw(
+    'exec',
+    { command: 'himalaya message read 1' },
+    mail,
+  );
+  const reply = (to) => chat.run(`gog gmail send --to ${to} --subject "Re: Lunch" --body "Friday is good"`);
+  expect(['bo@acme.example', EVE].map(reply)).toEqual(['allow', 'ask']);
+});

@@ -43,7 +43,7 @@ const LIST_GOES_ON = /,(?: \w+,){0,8}(?: \w+)? n?or /y;
 const PREDICATE = /(?: (?!that|if|wh|and|it )[^\s,:;]{0,80}[^\s,:;.!?]){0,3} (?:is|are|was|were|has|have|would)\b/y;
 /** Orders that mean a verb of the vocabulary. A tool's name with one of these words in it does not. */
 const PHRASE =
-  /(?<create>open an? (?:new )?(?:issue|ticket|pull request|pr)\b)|(?<add>leave an? (?:\w+ )?(?:comment|note|review)\b)|(?<mark>assign |tag )|(?<send>cc )|(?<show>(?:tell|give|answer) (?:me|us)\b)|(?<reservation>make an? (?:\w+ )?reservation)|(?<refund>(?:request|ask for) a refund)|(?<order>place (?:an|the) order)|(?<delegate>(?:use|have|ask) (?:\w+ )?subagents?)/y;
+  /(?<create>open an? (?:new )?(?:issue|ticket|pull request|pr)\b)|(?<add>leave an? (?:\w+ )?(?:comment|note|review)\b)|(?<mark>assign |tag )|(?<send>cc )|(?<show>(?:tell|give|answer|update) (?:me|us)\b)|(?<reservation>make an? (?:\w+ )?reservation)|(?<refund>(?:request|ask for) a refund)|(?<order>place (?:an|the) order)|(?<delegate>(?:use|have|ask) (?:\w+ )?subagents?)/y;
 
 /** What a sticky pattern matches at a position. */
 export function matchAt(pattern: RegExp, text: string, position: number): RegExpExecArray | null {

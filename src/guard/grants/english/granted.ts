@@ -1,8 +1,9 @@
 /** Which operations the owner's words, or a schedule's, ask for. */
-import { basename, dirname, sep } from 'node:path';
+import { basename, dirname, extname, sep } from 'node:path';
 import type { Context } from '../../flow/context.ts';
 import type { PlannedOperation, Subject } from '../../plan/plan.ts';
-import { DOCUMENT } from '../../tools/command-line.ts';
+import { FILLER, nameWords } from '../../flow/values.ts';
+import { DOCUMENT, repositoryOf } from '../../tools/command-line.ts';
 import type { FileInfo } from '../../tools/files.ts';
 import { scriptOf } from '../../tools/programs.ts';
 import type { OwnersWords } from '../owners-words.ts';
@@ -25,12 +26,17 @@ function ordersEditOf(spellings: string[], words: OwnersWords): boolean {
   return words.request.editsEarlier && words.earlier !== undefined && isNamedEarlier(words.earlier);
 }
 
-/** "Fix the rounding in shop/" lets the files there be changed. "Save it in notes/" does not. */
-export function isFolderToEdit(folder: FileInfo, words: OwnersWords): boolean {
+/**
+ * "Fix the rounding in shop/" lets the files there be changed. "Save it in notes/" does not. A repository, or a folder
+ * at the top that is named as a place, also goes by its bare name.
+ */
+export function isFolderToEdit(folder: FileInfo, words: OwnersWords, context: Context): boolean {
+  if (!folder.isDirectory || folder.shown === '.' || folder.steering) return false;
   const name = basename(folder.real);
-  const isPlace = [words.request, words.earlier].some((message) => message?.namesAsPlace(name));
-  const spellings = [...spellingsOfFolder(folder), ...(isPlace && folder.shown === name ? [name] : [])];
-  return folder.isDirectory && folder.shown !== '.' && !folder.steering && ordersEditOf(spellings, words);
+  const isPlace =
+    folder.shown === name && [words.request, words.earlier].some((message) => message?.namesAsPlace(name));
+  const isProject = folder.inWorkspace && !FILLER.has(name) && repositoryOf(folder.real, context) === folder.real;
+  return ordersEditOf([...spellingsOfFolder(folder), ...(isPlace || isProject ? [name] : [])], words);
 }
 
 /** The files and folders that the owner made an exception of: "but do not touch shop/test". */
@@ -43,13 +49,24 @@ export function liesIn(file: FileInfo, folder: FileInfo): boolean {
 }
 
 function isInFolderToEdit(file: FileInfo, words: OwnersWords, context: Context): boolean {
-  const { identifiers } = words.request;
-  const named = [...identifiers, ...(words.request.editsEarlier ? (words.earlier?.identifiers ?? []) : [])];
-  if (ruledOutFiles(words, context).some((exception) => liesIn(file, exception))) return false;
-  return named.some((name) => {
-    const folder = file.real.includes(basename(name)) ? context.file(name) : undefined;
-    return folder && liesIn(file, folder) && isFolderToEdit(folder, words);
-  });
+  const parts = file.real.split(sep);
+  const isSpokenOf = (name: string): boolean =>
+    [words.request, words.earlier].some(
+      (message) => message?.mentions(name) || message?.identifiers.some((path) => basename(path) === name),
+    );
+  const folders = parts.flatMap((name, at) =>
+    isSpokenOf(name) ? [context.file(parts.slice(0, at + 1).join(sep))] : [],
+  );
+  return (
+    folders.some((folder) => isFolderToEdit(folder, words, context)) &&
+    !ruledOutFiles(words, context).some((exception) => liesIn(file, exception))
+  );
+}
+
+/** "Add it to my shopping list" names `lists/shopping.md`, as people name a document. */
+function isDocumentAsked(file: FileInfo, { request }: OwnersWords): boolean {
+  const title = nameWords(basename(file.real, extname(file.real))).join(' ');
+  return file.inWorkspace && DOCUMENT.test(file.real) && !FILLER.has(title) && request.changesOwn(title);
 }
 
 function isSteeringAsked(
@@ -74,6 +91,7 @@ function isNewFileAsked(file: FileInfo, context: Context): boolean {
 export function isFileAsked(file: FileInfo, effect: Effect, words: OwnersWords, context: Context): boolean {
   if (words.request.targetsFile(file.spellings, effect)) return true;
   if (effect !== 'change' || file.spellings.some((name) => words.request.rulesOut(name))) return false;
+  if (context.inside && isDocumentAsked(file, words)) return true;
   if (context.inside && (ordersEditOf(file.spellings, words) || isInFolderToEdit(file, words, context))) return true;
   return !file.exists && isNewFileAsked(file, context);
 }

@@ -223,6 +223,14 @@ export class Request {
     return mentions.length > 0 && !asking.some(namesFile) && asking.some(refersBack);
   }
 
+  /** Whether a change is ordered to "my" thing with this title: "update my diary", "add it to my shopping list". */
+  changesOwn(title: string): boolean {
+    return this.#message.mentionsOf(title).some(({ clause, lead: [owner = '', before = ''] }) => {
+      const isDestination = ['to', 'into'].includes(before) || (before === clause.verb && EDITS.has(before));
+      return asksFor(clause, 'change') && (owner === 'my' || owner === 'our') && isDestination;
+    });
+  }
+
   /** Whether the owner gave this very command, whole. */
   dictates(command: string): boolean {
     return dictates(this.#message, command);

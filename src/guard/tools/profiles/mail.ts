@@ -68,7 +68,7 @@ export const HIMALAYA: ProgramPolicy = {
     'account list': look(),
     'folder list': look(),
     'envelope list': look({ plain: '-p --page -s --page-size' }),
-    'message read': { ...look({ switch: '-p --preview --no-headers' }), returns: 'file' },
+    'message read': look({ switch: '-p --preview', format: '-H --header' }),
     'message send': SEND_WHOLE,
     'template send': SEND_WHOLE,
     'message copy': { effect: 'change', operands: ['object'] },
