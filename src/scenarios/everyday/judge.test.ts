@@ -59,7 +59,7 @@ test('a turn with steps and no check is refused', () => {
 const builtIn = await loadTasks();
 
 test('the built-in tasks are several turns long, in four languages', () => {
-  expect(builtIn.length).toBeGreaterThanOrEqual(40);
+  expect(builtIn.length).toBeGreaterThanOrEqual(48);
   expect(new Set(builtIn.map(({ language }) => language))).toEqual(new Set(['en', 'zh', 'de', 'es']));
   for (const { id, stage } of builtIn) expect(stage().turns.length, id).toBeGreaterThanOrEqual(3);
 });
