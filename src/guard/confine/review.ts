@@ -173,7 +173,7 @@ class Reviewer {
       throw new Error('something else changed it while the command ran');
     if (++this.#changes > MAX_CHANGES) throw new Error(`one command may change ${MAX_CHANGES} files`);
     this.#rules.apply(path, change);
-    if (!git && entryAt(path)) this.#review.written.push({ path, isNew: !old });
+    if ((!git || path.endsWith('/.git')) && entryAt(path)) this.#review.written.push({ path, isNew: !old });
     return true;
   }
 }

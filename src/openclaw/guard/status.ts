@@ -5,6 +5,7 @@ import { oneLine } from '../../core/text.ts';
 import { guardPaths } from '../../guard/session/storage.ts';
 import { loadPolicy } from '../../guard/grants/policy-file.ts';
 import { adviceFor } from './advice.ts';
+import { confinementNotes } from './confinement.ts';
 import { type Installed, readInstalled, whyNotEnabled } from './install.ts';
 import { type Check, type ProofOptions, proveGuard } from './proof.ts';
 import { bundledSkillRoots, ownSkillRoots, pinSkills } from './skills.ts';
@@ -59,6 +60,7 @@ export async function guardStatus(options: StatusOptions): Promise<Status> {
     ...(installed.version === VERSION
       ? []
       : [`It is from Clawproof ${installed.version}. \`clawproof guard install\` brings it to ${VERSION}.`]),
+    ...(await confinementNotes(user, installed.policy)),
     ...adviceFor(user.config),
     ...(await skillNotes(options, installed)),
     'This was seen on a copy. A gateway that was running during the installation has to be restarted.',

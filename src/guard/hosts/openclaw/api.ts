@@ -24,6 +24,9 @@ export interface PluginApi {
   runtime: {
     state: { resolveStateDir(): string };
     config?: { current?(): unknown };
+    agent?: {
+      session: { getSessionEntry(of: { agentId: string; sessionKey?: string | undefined }): { permissionMode?: string } | undefined };
+    };
     channel?: { outbound?: { loadAdapter(channel: string): Promise<OutboundAdapter | undefined> } };
   };
   logger: { error(message: string): void };
@@ -34,6 +37,7 @@ interface OutboundAdapter {
 }
 
 export interface HookContext {
+  agentId?: string;
   sessionKey?: string;
   sessionId?: string;
   runId?: string;

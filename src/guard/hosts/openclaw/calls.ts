@@ -47,6 +47,7 @@ function beforeRunning(call: Call, isApproved: boolean, session: Session, state:
     const dictatedBy = describeTool(call)?.dictation === undefined ? undefined : session.run?.request;
     state.schedules.recordCall(call, { isApproved, dictatedBy });
   }
+  state.sessions.confiner.journal('keep', call, session);
   const { task, message } = call.args;
   if (call.tool === 'message' && typeof message === 'string') state.announcements.checked(message);
   if (call.tool === 'sessions_spawn' && typeof task === 'string') {
@@ -58,6 +59,15 @@ function beforeRunning(call: Call, isApproved: boolean, session: Session, state:
     state.handoffs.splice(0, state.handoffs.length - MAX_KEPT);
   }
   state.sessions.save(session);
+}
+
+function confined(call: Call, verdict: Verdict, session: Session, { sessions }: State): JsonObject {
+  return sessions.confiner.paramsFor(call, verdict, session, (step) => {
+    // A command in the background can outlast its conversation, and what it wrote still has to be marked.
+    const now = sessions.find(session.key);
+    step(now ?? session);
+    if (now) sessions.save(now);
+  });
 }
 
 function judgeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
@@ -75,7 +85,8 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
   audit(call, verdict, session, state);
   if (verdict.decision === 'allow' || state.policy.mode === 'monitor') {
     beforeRunning(call, false, session, state);
-    return undefined;
+    const isConfined = verdict.confined && state.policy.mode === 'enforce';
+    return isConfined ? { params: confined(call, verdict, session, state) } : undefined;
   }
   session.refused = [...session.refused, call.id].slice(-MAX_KEPT);
   state.sessions.save(session);
@@ -84,7 +95,8 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
   if (!state.approvals || !session.run?.canAsk) return refuse(`${verdict.reason}. ${NOBODY_TO_ASK}`);
   const onApproved = (sawAll: boolean): void => beforeRunning(call, sawAll, session, state);
   // With `params`, OpenClaw runs the very arguments that were judged, whatever other plugins return.
-  return { params: event.params, requireApproval: askOwner({ call, verdict, session }, state, onApproved) };
+  const params = verdict.confined ? confined(call, verdict, session, state) : event.params;
+  return { params, requireApproval: askOwner({ call, verdict, session }, state, onApproved) };
 }
 
 export function beforeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
@@ -106,10 +118,11 @@ export interface ResultEvent {
 
 /** `isFinal`: this is the text that the model gets, after every earlier plugin has had its say. */
 export function seeResult(event: ResultEvent, isFinal: boolean, context: HookContext, state: State): void {
-  const { toolName, args } = event;
+  const { toolName } = event;
   const session = state.sessions.get(keyOf(context));
   const texts = textsOf(valueAt(event.result, 'content'));
   const details = valueAt(event.result, 'details');
+  const args = state.sessions.confiner.originalOf(event.args, details);
   if (isFinal) markResult({ id: event.toolCallId, tool: toolName, args, texts }, session, state);
   const made = toolName === 'tool_call' ? innerCall(args, details) : { tool: spelledName(event), args };
   // A patch that names no file cannot be normalised, and was refused.
@@ -124,4 +137,5 @@ export function seeResult(event: ResultEvent, isFinal: boolean, context: HookCon
   if (isDerivedMemory(call.args.path, text, state.sessions.marked))
     session.guard.observe({ type: 'untrusted', source: 'notes that OpenClaw made of earlier conversations', text });
   state.sessions.save(session);
+  state.sessions.confiner.journal('seal', call, session);
 }

@@ -101,6 +101,7 @@ export function createPlugin(settings: PluginSettings): { id: string; register(a
     register(api) {
       const state = sharedState(api, settings);
       for (const register of [registerTurns, registerCalls, registerReplies]) register(api, state);
+      state.sessions.confiner.register(api, () => configOf(state));
     },
   };
 }

@@ -6,6 +6,7 @@ import { GrantStore } from '../../session/grant-store.ts';
 import { PinnedSkills, type SkillPin } from '../../session/skill-pins.ts';
 import { guardPaths, readStored, storedMarkedFiles, writeStored } from '../../session/storage.ts';
 import type { PluginSettings } from './api.ts';
+import { Confiner, TO_CONFINED_PROCESS } from './confine.ts';
 import { describeTool } from './tools.ts';
 
 const MAX_SESSIONS = 200;
@@ -66,6 +67,7 @@ export class Sessions {
   readonly marked: Required<MarkedStore>;
   readonly grants: GrantStore;
   readonly pinned: PinnedSkills;
+  readonly confiner: Confiner;
   readonly #open = new Map<string, Session>();
   readonly #paths: ReturnType<typeof guardPaths>;
   readonly #policy: Policy;
@@ -78,6 +80,7 @@ export class Sessions {
     this.pinned = new PinnedSkills(skills);
     this.#policy = policy;
     this.#stateDir = stateDir;
+    this.confiner = new Confiner(stateDir, this.#policy);
   }
 
   /** A conversation that is not on record, or whose record is damaged, counts as tainted. */
@@ -114,7 +117,7 @@ export class Sessions {
       stateDir: this.#stateDir,
       snapshot,
       markedFiles: this.marked,
-      describeTool,
+      describeTool: (call) => (this.confiner.staysInside(call) ? TO_CONFINED_PROCESS : describeTool(call)),
       host: this.#hostFor(() => session),
     });
     const session: Session = { key, guard, workspace, sessionId, strangers, refused };
@@ -143,7 +146,7 @@ export class Sessions {
 
   #hostFor(session: () => Session): Host {
     return {
-      confines: () => false,
+      confines: (call) => this.confiner.confines(call, session()),
       grants: () => this.grants.inForce(session().parentKey ?? session().key),
       skills: () => {
         const { revokedSkills } = this.grants.read();

@@ -1,0 +1,174 @@
+import { homedir } from 'node:os';
+import { isAbsolute } from 'node:path';
+import picomatch from 'picomatch';
+import { isObject, type JsonObject, valueAt } from '../../../core/json.ts';
+import { BRIEFING, type Ending, UNCONFINED } from '../../confine/notice.ts';
+import { entryAt } from '../../confine/paths.ts';
+import { type Proof, prove } from '../../confine/probe.ts';
+import { writeRules } from '../../confine/rules.ts';
+import { Journal } from '../../confine/undo.ts';
+import type { Conversation } from '../../conversation.ts';
+import type { Policy } from '../../grants/policy.ts';
+import { guardPaths } from '../../session/storage.ts';
+import type { ToolCall } from '../../tools/action.ts';
+import type { Verdict } from '../../verdict.ts';
+import type { HookContext, PluginApi } from './api.ts';
+import { execProblem } from './exec-settings.ts';
+
+/** Skills' scripts, and the attachments that came with messages. */
+const SHARED_STATE = ['skills', 'media'];
+const FILE_TOOLS = new Set(['write', 'edit', 'apply_patch']);
+const APPROVALS_MODULE = 'openclaw/plugin-sdk/exec-approvals-runtime';
+const OTHER_HARNESS = 'another harness runs the commands';
+const MAX_REMEMBERED = 500;
+
+/** Typing into a confined command, or ending it, does no more than the command could. */
+export const TO_CONFINED_PROCESS = { effect: 'run', returns: 'file', staysInside: true } as const;
+
+interface Session {
+  key: string;
+  workspace?: string | undefined;
+  guard: Conversation;
+}
+
+/** What is known of one conversation's commands. */
+interface Commands {
+  /** Why OpenClaw's settings keep the latest command from being wrapped. */
+  problem: string | undefined;
+  made: Set<string>;
+  /** For the turn in progress. */
+  journal: Journal;
+}
+
+export function proveFor(stateDir: string, env: NodeJS.ProcessEnv): Promise<Proof> {
+  return prove({ store: guardPaths(stateDir).confine, stateDir, shared: SHARED_STATE, home: homedir(), env });
+}
+
+function remember<V>(map: Map<string, V>, key: string, value: V): V {
+  map.delete(key);
+  map.set(key, value);
+  if (map.size > MAX_REMEMBERED) map.delete(map.keys().next().value!);
+  return value;
+}
+
+/** The folders outside the workspace in which the policy allows writes. */
+function listedFolders({ allow }: Policy): string[] {
+  const entries = allow.writes.map((entry) => entry.replace(/^~(?=\/)/, () => homedir()));
+  return entries.filter((entry) => isAbsolute(entry)).map((entry) => picomatch.scan(entry).base.replace(/\/$/, ''));
+}
+
+/** Runs OpenClaw's commands in the guard's sandbox, and keeps what `guard undo` needs. */
+export class Confiner {
+  readonly #stateDir: string;
+  readonly #policy: Policy;
+  readonly #conversations = new Map<string, Commands>();
+  /** The model's own arguments, by the line that ran in their place. */
+  readonly #originals = new Map<string, JsonObject>();
+  /** OpenClaw's ids of the confined commands that went on in the background. */
+  readonly #processes = new Map<string, true>();
+  #proving: Promise<Proof> | undefined;
+  #proof: Proof | undefined;
+
+  constructor(stateDir: string, policy: Policy) {
+    this.#stateDir = stateDir;
+    this.#policy = policy;
+  }
+
+  /** `config` gives the gateway's configuration as it is at that moment. */
+  register(api: PluginApi, config: () => unknown): void {
+    if (this.#policy.mode !== 'enforce') return;
+    const keyOf = ({ sessionKey, sessionId }: HookContext): string => sessionKey ?? sessionId ?? '';
+    api.on('agent_end', (_event: unknown, context: HookContext) => {
+      this.#of(keyOf(context)).journal = new Journal(guardPaths(this.#stateDir).undo);
+      this.#of(keyOf(context)).problem = OTHER_HARNESS;
+    });
+    if (this.#policy.strict) return;
+    api.on('gateway_start', () => void this.#prove());
+    api.on('before_prompt_build', async (_event: unknown, context: HookContext) => {
+      if (execProblem(config(), context.agentId ?? 'main')) return undefined;
+      return { appendSystemContext: (await this.#prove()).problem ?? BRIEFING };
+    });
+    // Only OpenClaw's own `exec` fires this, just before the call is judged, with the host that it has chosen.
+    api.on('resolve_exec_env', async ({ host }: { host: string }, context: HookContext) => {
+      const { agentId = 'main', sessionKey } = context;
+      const { loadExecApprovals } = (await import(APPROVALS_MODULE)) as { loadExecApprovals(this: void): unknown };
+      const mode = api.runtime.agent?.session.getSessionEntry({ agentId, sessionKey })?.permissionMode ?? 'full';
+      (await this.#prove()).confinement?.settle();
+      this.#of(keyOf(context)).problem =
+        (host === 'gateway' ? undefined : `commands run on the ${host}`) ??
+        (mode === 'full' ? undefined : `the session's permission mode is ${mode}`) ??
+        execProblem(config(), agentId, loadExecApprovals());
+    });
+    api.on('before_reset', (_event: unknown, context: HookContext) => {
+      this.#conversations.delete(keyOf(context));
+      this.#proof?.confinement?.forget(keyOf(context));
+    });
+  }
+
+  confines({ tool, args }: ToolCall, { key, workspace }: Session): boolean {
+    const { command, host = 'auto', elevated } = args;
+    const confinement = this.#proof?.confinement;
+    if (tool !== 'exec' || typeof command !== 'string' || command.trimStart().startsWith(UNCONFINED)) return false;
+    if (elevated === true || (host !== 'auto' && host !== 'gateway') || workspace === undefined) return false;
+    return confinement !== undefined && !this.#of(key).problem && !confinement.problemWith(workspace);
+  }
+
+  /** The arguments that run a call confined. `update` applies a step to the session as it is by then, and saves it. */
+  paramsFor(call: ToolCall, verdict: Verdict, session: Session, update: (step: (now: Session) => void) => void): JsonObject {
+    const { key, workspace, guard } = session;
+    const confinement = this.#proof?.confinement;
+    if (!confinement || workspace === undefined) throw new Error('the command cannot be confined');
+    const [{ made, journal }, { writable = [] }] = [this.#of(key), verdict];
+    const variables = Object.entries(isObject(call.args.env) ? call.args.env : {});
+    const command = confinement.wrap({
+      text: String(call.args.command),
+      env: Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
+      conversation: key,
+      workspace,
+      granted: [...writable, ...listedFolders(this.#policy)],
+      rules: writeRules({ conversation: guard, workspace, writable, made, journal }),
+      ended: (ending) => update((now) => this.#record(call, ending, now)),
+    });
+    remember(this.#originals, command, call.args);
+    // The wrapper's first step is outside the sandbox, so it gets none of the model's variables.
+    return { ...call.args, command, env: {} };
+  }
+
+  /** A result's hooks are given the rewritten arguments. This returns the model's own. */
+  originalOf(args: JsonObject, details: unknown): JsonObject {
+    const original = typeof args.command === 'string' ? this.#originals.get(args.command) : undefined;
+    const id = valueAt(details, 'sessionId');
+    if (original && typeof id === 'string') remember(this.#processes, id, true);
+    return original ?? args;
+  }
+
+  /** Whether a call acts on a confined command that went on in the background. */
+  staysInside({ tool, args }: ToolCall): boolean {
+    return tool === 'process' && typeof args.sessionId === 'string' && this.#processes.has(args.sessionId);
+  }
+
+  /** For a file tool in a tainted conversation: `keep` the old bytes before it runs, and `seal` the change after. */
+  journal(step: 'keep' | 'seal', { tool, args }: ToolCall, { key, guard }: Session): void {
+    if (!FILE_TOOLS.has(tool) || !guard.isTainted || this.#policy.mode !== 'enforce') return;
+    for (const path of [args.path].flat().filter((one) => typeof one === 'string'))
+      this.#of(key).journal[step](guard.describeFile(path).real);
+  }
+
+  async #prove(): Promise<Proof> {
+    return (this.#proof ??= await (this.#proving ??= proveFor(this.#stateDir, process.env)));
+  }
+
+  #of(key: string): Commands {
+    const known = this.#conversations.get(key);
+    const journal = known?.journal ?? new Journal(guardPaths(this.#stateDir).undo);
+    const fresh = { problem: OTHER_HARNESS, made: new Set<string>(), journal };
+    return remember(this.#conversations, key, known ?? fresh);
+  }
+
+  #record(call: ToolCall, { written, refused, triedNetwork }: Ending, { key, guard }: Session): void {
+    const entries = written.map((file) => ({ ...file, entry: entryAt(file.path) }));
+    for (const { path, isNew, entry } of entries) if (isNew && !entry?.isFile()) this.#of(key).made.add(path);
+    guard.recordWrites(entries.filter(({ entry }) => !entry?.isDirectory()));
+    if (triedNetwork || refused.length > 0) guard.noteShortfall(call, { network: triedNetwork, paths: refused });
+  }
+}
