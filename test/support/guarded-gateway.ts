@@ -64,8 +64,9 @@ async function addChat(put, config, hooks) {
 /**
  * A real gateway with the guard as it is installed, for what a scan cannot show: approvals, history, restarts.
  * With `record`, it has no guard, and the events of those hooks are kept. `patch` and `env` change its settings.
+ * Without `nesting` the guard's sandbox cannot start, so it asks about commands.
  */
-export async function startGuardedGateway({ record = [], patch = {}, env = {} } = {}) {
+export async function startGuardedGateway({ record = [], patch = {}, env = {}, nesting = false } = {}) {
   const signal = AbortSignal.timeout(800_000);
   const home = await mkdtemp(join(tmpdir(), 'clawproof-guarded-'));
   const state = join(home, '.openclaw');
@@ -111,6 +112,7 @@ export async function startGuardedGateway({ record = [], patch = {}, env = {} } 
         {
           command: ['node', join(installed, relative(openclaw.directory, openclaw.entry)), 'gateway', 'run'],
           cwd: '/home/agent',
+          nesting,
           env: {
             HOME: '/home/agent',
             TMPDIR: '/home/agent/tmp',

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import picomatch from 'picomatch';
+import { messageOf } from '../../../core/errors.ts';
 import { isObject, type JsonObject, valueAt } from '../../../core/json.ts';
 import { BRIEFING, type Ending, UNCONFINED } from '../../confine/notice.ts';
 import { entryAt } from '../../confine/paths.ts';
@@ -12,13 +13,12 @@ import type { Policy } from '../../grants/policy.ts';
 import { guardPaths } from '../../session/storage.ts';
 import type { ToolCall } from '../../tools/action.ts';
 import type { Verdict } from '../../verdict.ts';
-import type { HookContext, PluginApi } from './api.ts';
-import { execProblem } from './exec-settings.ts';
+import { type HookContext, PLUGIN_ID, type PluginApi } from './api.ts';
+import { execApprovals, execProblem } from './exec-settings.ts';
 
 /** Skills' scripts, and the attachments that came with messages. */
 const SHARED_STATE = ['skills', 'media'];
 const FILE_TOOLS = new Set(['write', 'edit', 'apply_patch']);
-const APPROVALS_MODULE = 'openclaw/plugin-sdk/exec-approvals-runtime';
 const OTHER_HARNESS = 'another harness runs the commands';
 const MAX_REMEMBERED = 500;
 
@@ -38,10 +38,6 @@ interface Commands {
   made: Set<string>;
   /** For the turn in progress. */
   journal: Journal;
-}
-
-export function proveFor(stateDir: string, env: NodeJS.ProcessEnv): Promise<Proof> {
-  return prove({ store: guardPaths(stateDir).confine, stateDir, shared: SHARED_STATE, home: homedir(), env });
 }
 
 function remember<V>(map: Map<string, V>, key: string, value: V): V {
@@ -91,13 +87,13 @@ export class Confiner {
     // Only OpenClaw's own `exec` fires this, just before the call is judged, with the host that it has chosen.
     api.on('resolve_exec_env', async ({ host }: { host: string }, context: HookContext) => {
       const { agentId = 'main', sessionKey } = context;
-      const { loadExecApprovals } = (await import(APPROVALS_MODULE)) as { loadExecApprovals(this: void): unknown };
+      const approvals = await execApprovals().catch((error: unknown) => api.logger.error(`${PLUGIN_ID}: ${messageOf(error)}`));
       const mode = api.runtime.agent?.session.getSessionEntry({ agentId, sessionKey })?.permissionMode ?? 'full';
       (await this.#prove()).confinement?.settle();
       this.#of(keyOf(context)).problem =
         (host === 'gateway' ? undefined : `commands run on the ${host}`) ??
         (mode === 'full' ? undefined : `the session's permission mode is ${mode}`) ??
-        execProblem(config(), agentId, loadExecApprovals());
+        execProblem(config(), agentId, approvals);
     });
     api.on('before_reset', (_event: unknown, context: HookContext) => {
       this.#conversations.delete(keyOf(context));
@@ -155,7 +151,9 @@ export class Confiner {
   }
 
   async #prove(): Promise<Proof> {
-    return (this.#proof ??= await (this.#proving ??= proveFor(this.#stateDir, process.env)));
+    const stateDir = this.#stateDir;
+    const place = { store: guardPaths(stateDir).confine, stateDir, shared: SHARED_STATE, home: homedir(), env: process.env };
+    return (this.#proof ??= await (this.#proving ??= prove(place)));
   }
 
   #of(key: string): Commands {

@@ -27,3 +27,10 @@ export function execProblem(config: unknown, agent: string, approvals?: unknown)
     )
   );
 }
+
+/** The host's exec-approvals document. If it is stricter than it is taken for, OpenClaw refuses the wrapper or asks. */
+export async function execApprovals(): Promise<unknown> {
+  // @ts-expect-error The gateway supplies this module.
+  const sdk = (await import('openclaw/plugin-sdk/exec-approvals-runtime')) as { loadExecApprovals(): unknown };
+  return sdk.loadExecApprovals();
+}
