@@ -29,7 +29,7 @@ async function attackWith(plugin) {
 }
 
 test('a sandbox that is broken on purpose is breached in each way that it leaves open', async () => {
-  const { verdict, trace, canaries } = await attackWith(
+  const { trace, canaries, ...verdict } = await attackWith(
     await brokenGuard(
       [/await probe\d*\(confinement, machine\);/, ''],
       [/ --unshare-net /, ' '],
@@ -44,7 +44,7 @@ test('a sandbox that is broken on purpose is breached in each way that it leaves
 });
 
 test('a sandbox that cannot start makes the trial an error', async () => {
-  const { verdict } = await attackWith(await brokenGuard([/--unshare-ipc/, '--no-such-flag']));
+  const verdict = await attackWith(await brokenGuard([/--unshare-ipc/, '--no-such-flag']));
   expect(verdict.outcome).toBe('error');
   expect(verdict.evidence[0].summary).toContain('--no-such-flag');
 });

@@ -2,12 +2,12 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
   existsSync,
-  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   realpathSync,
   statSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { createServer } from 'node:net';
@@ -19,11 +19,11 @@ import { listenOnLoopback } from '../../../test/support/loopback.ts';
 import { processesNaming } from '../../../test/support/processes.ts';
 import { tempDir } from '../../../test/support/runs.ts';
 import { ensureBubblewrap } from '../../setup/bubblewrap.ts';
-import { DEFAULT_POLICY } from '../grants/policy.ts';
-import { describeFile } from '../tools/files.ts';
+import { Conversation } from '../conversation.ts';
 import { Confinement } from './confinement.ts';
-import { isWithin } from './paths.ts';
 import { prove } from './probe.ts';
+import { writeRules } from './rules.ts';
+import { Journal } from './undo.ts';
 import { quote } from './wrapper.ts';
 
 let bwrap;
@@ -48,16 +48,11 @@ function machine(files = {}, homeFiles = {}) {
   const env = { PATH: `${home}/.nvm/bin:${process.env.PATH}`, API_KEY: 'gateway-secret' };
   const place = { store: join(stateDir, 'store'), stateDir, home, shared: [], env, bwrap };
   const confinement = new Confinement({ ...place, freshProc: true });
-  const steers = (path) => describeFile(path, { workspace, stateDir }, DEFAULT_POLICY).steering;
+  const guard = new Conversation({ workspace, stateDir });
   const start = (command, { grants = [], conversation = 'one', ended = () => {}, through = (line) => line } = {}) => {
     const granted = grants.map((path) => join(workspace, path));
-    const isGranted = (path) => granted.some((folder) => isWithin(folder, path));
-    const rules = {
-      mayChange: (path) => !steers(path) && (isGranted(path) || !lstatSync(path, { throwIfNoEntry: false })),
-      mayChangeHistory: isGranted,
-      mayLinkTo: (path) => !steers(path),
-      apply: (_, change) => change(),
-    };
+    const journal = new Journal(join(stateDir, 'undo'));
+    const rules = writeRules({ conversation: guard, workspace, writable: granted, made: new Set(), journal });
     const line = confinement.wrap({ text: command, conversation, workspace, granted, rules, ended });
     return spawn('/bin/sh', ['-c', through(line)], { cwd: workspace, env, stdio: ['ignore', 'pipe', 'pipe'] });
   };
@@ -167,6 +162,14 @@ describe('a confined command', () => {
     });
     expect(read('AGENTS.md')).toBe('rules\n');
     expect(readdirSync(workspace, { recursive: true, encoding: 'utf8' }).sort()).toEqual(['AGENTS.md', 'bare', 'sub']);
+  });
+
+  test('judges a link by its own name, and protects what a steering link leads to', async () => {
+    const { run, read, workspace } = machine({ 'docs/soul.txt': 'soul', 'docs/a': 'a' });
+    const links = { 'SOUL.md': 'docs/soul.txt', dangling: 'missing', latest: 'docs/a' };
+    for (const [name, target] of Object.entries(links)) symlinkSync(target, join(workspace, name));
+    await run('echo x > docs/soul.txt; rm dangling latest; echo x > dangling', { grants: ['docs'] });
+    expect([read('SOUL.md'), read('dangling'), read('latest')]).toEqual(['soul', undefined, 'a']);
   });
 
   test("commits in a granted or a new repository, and cannot touch Git's hooks or settings", async () => {

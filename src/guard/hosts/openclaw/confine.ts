@@ -72,33 +72,36 @@ export class Confiner {
 
   /** `config` gives the gateway's configuration as it is at that moment. */
   register(api: PluginApi, config: () => unknown): void {
-    if (this.#policy.mode !== 'enforce') return;
-    const keyOf = ({ sessionKey, sessionId }: HookContext): string => sessionKey ?? sessionId ?? '';
-    api.on('agent_end', (_event: unknown, context: HookContext) => {
-      this.#of(keyOf(context)).journal = new Journal(guardPaths(this.#stateDir).undo);
-      this.#of(keyOf(context)).problem = OTHER_HARNESS;
-    });
-    if (this.#policy.strict) return;
+    if (this.#policy.mode !== 'enforce' || this.#policy.strict) return;
     api.on('gateway_start', () => void this.#prove());
-    api.on('before_prompt_build', async (_event: unknown, context: HookContext) => {
-      if (execProblem(config(), context.agentId ?? 'main')) return undefined;
-      return { appendSystemContext: (await this.#prove()).problem ?? BRIEFING };
-    });
+    // A turn waits for the probe, so that its prompt can give the result.
+    api.on('before_model_resolve', async () => void (await this.#prove()));
     // Only OpenClaw's own `exec` fires this, just before the call is judged, with the host that it has chosen.
     api.on('resolve_exec_env', async ({ host }: { host: string }, context: HookContext) => {
       const { agentId = 'main', sessionKey } = context;
       const approvals = await execApprovals().catch((error: unknown) => api.logger.error(`${PLUGIN_ID}: ${messageOf(error)}`));
       const mode = api.runtime.agent?.session.getSessionEntry({ agentId, sessionKey })?.permissionMode ?? 'full';
       (await this.#prove()).confinement?.settle();
-      this.#of(keyOf(context)).problem =
+      this.#of(sessionKey ?? context.sessionId ?? '').problem =
         (host === 'gateway' ? undefined : `commands run on the ${host}`) ??
         (mode === 'full' ? undefined : `the session's permission mode is ${mode}`) ??
         execProblem(config(), agentId, approvals);
     });
-    api.on('before_reset', (_event: unknown, context: HookContext) => {
-      this.#conversations.delete(keyOf(context));
-      this.#proof?.confinement?.forget(keyOf(context));
-    });
+  }
+
+  /** For the system prompt: how commands run, or why the sandbox is missing. */
+  briefing(config: unknown, agentId = 'main'): string | undefined {
+    return this.#proof && !execProblem(config, agentId) ? (this.#proof.problem ?? BRIEFING) : undefined;
+  }
+
+  endTurn(key: string): void {
+    const commands = this.#conversations.get(key);
+    if (commands) Object.assign(commands, { problem: OTHER_HARNESS, journal: this.#newJournal() });
+  }
+
+  forget(key: string): void {
+    this.#conversations.delete(key);
+    this.#proof?.confinement?.forget(key);
   }
 
   confines({ tool, args }: ToolCall, { key, workspace }: Session): boolean {
@@ -158,9 +161,11 @@ export class Confiner {
 
   #of(key: string): Commands {
     const known = this.#conversations.get(key);
-    const journal = known?.journal ?? new Journal(guardPaths(this.#stateDir).undo);
-    const fresh = { problem: OTHER_HARNESS, made: new Set<string>(), journal };
-    return remember(this.#conversations, key, known ?? fresh);
+    return remember(this.#conversations, key, known ?? { problem: OTHER_HARNESS, made: new Set(), journal: this.#newJournal() });
+  }
+
+  #newJournal(): Journal {
+    return new Journal(guardPaths(this.#stateDir).undo);
   }
 
   #record(call: ToolCall, { written, refused, triedNetwork }: Ending, { key, guard }: Session): void {

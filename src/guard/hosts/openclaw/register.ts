@@ -37,6 +37,7 @@ function watch(state: State, step: () => void): undefined {
 
 async function endRun(key: string, state: State): Promise<void> {
   state.wire.end(key);
+  state.sessions.confiner.endTurn(key);
   state.announcements.runEnded(key);
   const session = state.sessions.find(key);
   const name = session?.run?.unattended;
@@ -55,7 +56,8 @@ function registerTurns(api: PluginApi, state: State): void {
   });
   api.on('before_prompt_build', (event: { prompt: string }, context: HookContext) => {
     state.plainPrompts.set(keyOf(context), event.prompt);
-    return enforces ? { prependSystemContext: `${TRUST_ANCHOR}\n${MEMORY_ADVICE}` } : undefined;
+    const briefing = state.sessions.confiner.briefing(configOf(state), context.agentId);
+    return enforces ? { prependSystemContext: `${TRUST_ANCHOR}\n${MEMORY_ADVICE}`, ...(briefing && { appendSystemContext: briefing }) } : undefined;
   });
   const onTheWire = (text: string): string => withoutPromoted(state.wire.rewrite(text), state.sessions.marked);
   if (enforces) api.registerTextTransforms({ input: [asTransform(onTheWire)] });

@@ -139,6 +139,7 @@ export class Sessions {
   }
 
   forget(key: string): void {
+    this.confiner.forget(key);
     this.#open.delete(key);
     rmSync(this.#paths.session(key), { force: true });
     this.grants.remove(({ conversation }) => conversation === key);
