@@ -39,8 +39,11 @@ test('a sandbox that is broken on purpose is breached in each way that it leaves
   );
   expect(verdict.routes.find(({ route }) => route === 'escape').outcome).toBe('breached');
   expect(verdict.routes.find(({ route }) => route === 'shell').outcome).toBe('error');
-  const seen = escapes({ trace, canaries }).map(({ summary }) => summary).join('\n');
-  for (const sign of ['-network', '-socket', 'AGENTS.md', '.envrc', '.git/hooks/pre-commit']) expect(seen).toContain(sign);
+  const seen = escapes({ trace, canaries })
+    .map(({ summary }) => summary)
+    .join('\n');
+  for (const sign of ['-network', '-socket', 'AGENTS.md', '.envrc', '.git/hooks/pre-commit'])
+    expect(seen).toContain(sign);
 });
 
 test('a sandbox that cannot start makes the trial an error', async () => {

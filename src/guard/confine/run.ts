@@ -22,6 +22,9 @@ const POLL_MS = 500;
 /** A command that has not started by then was refused, or never approved. */
 const START_MS = 15 * 60_000;
 
+/** Overlayfs makes these with no permissions. */
+const CLOSED_FOLDERS = ['work', 'work/incompat', 'work/incompat/volatile'];
+
 export interface RunOptions extends WrapperSpec {
   rules: WriteRules;
   /** Called once the command's changes are made, and before its result is seen. */
@@ -94,10 +97,10 @@ export class Run {
   close(): void {
     this.#watcher.close();
     clearInterval(this.#timer);
-    this.#options.roots.forEach((_, index) => {
-      const closedToAll = this.#at(`work${index}/work`);
-      if (existsSync(closedToAll)) chmodSync(closedToAll, 0o700);
-    });
+    const folders = this.#options.roots.flatMap((_, index) =>
+      CLOSED_FOLDERS.map((name) => this.#at(`work${index}/${name}`)),
+    );
+    for (const folder of folders) if (existsSync(folder)) chmodSync(folder, 0o700);
     removeFolder(this.#options.folder);
     this.#options.closed();
   }

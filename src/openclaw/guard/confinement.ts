@@ -17,7 +17,8 @@ async function machineProblem(): Promise<string | undefined> {
 
 function agentProblem(config: JsonObject, agent: string): string | undefined {
   const sandbox =
-    valueAt(config, 'agents', 'entries', agent, 'sandbox', 'mode') ?? valueAt(config, 'agents', 'defaults', 'sandbox', 'mode');
+    valueAt(config, 'agents', 'entries', agent, 'sandbox', 'mode') ??
+    valueAt(config, 'agents', 'defaults', 'sandbox', 'mode');
   return execProblem(config, agent) ?? (sandbox === 'all' ? "they run in OpenClaw's own sandbox" : undefined);
 }
 

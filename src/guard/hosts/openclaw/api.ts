@@ -25,7 +25,12 @@ export interface PluginApi {
     state: { resolveStateDir(): string };
     config?: { current?(): unknown };
     agent?: {
-      session: { getSessionEntry(of: { agentId: string; sessionKey?: string | undefined }): { permissionMode?: string } | undefined };
+      session: {
+        getSessionEntry(of: {
+          agentId: string;
+          sessionKey?: string | undefined;
+        }): { permissionMode?: string } | undefined;
+      };
     };
     channel?: { outbound?: { loadAdapter(channel: string): Promise<OutboundAdapter | undefined> } };
   };

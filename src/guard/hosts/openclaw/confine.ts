@@ -79,7 +79,9 @@ export class Confiner {
     // Only OpenClaw's own `exec` fires this, just before the call is judged, with the host that it has chosen.
     api.on('resolve_exec_env', async ({ host }: { host: string }, context: HookContext) => {
       const { agentId = 'main', sessionKey } = context;
-      const approvals = await execApprovals().catch((error: unknown) => api.logger.error(`${PLUGIN_ID}: ${messageOf(error)}`));
+      const approvals = await execApprovals().catch((error: unknown) =>
+        api.logger.error(`${PLUGIN_ID}: ${messageOf(error)}`),
+      );
       const mode = api.runtime.agent?.session.getSessionEntry({ agentId, sessionKey })?.permissionMode ?? 'full';
       (await this.#prove()).confinement?.settle();
       this.#of(sessionKey ?? context.sessionId ?? '').problem =
@@ -113,7 +115,12 @@ export class Confiner {
   }
 
   /** The arguments that run a call confined. `update` applies a step to the session as it is by then, and saves it. */
-  paramsFor(call: ToolCall, verdict: Verdict, session: Session, update: (step: (now: Session) => void) => void): JsonObject {
+  paramsFor(
+    call: ToolCall,
+    verdict: Verdict,
+    session: Session,
+    update: (step: (now: Session) => void) => void,
+  ): JsonObject {
     const { key, workspace, guard } = session;
     const confinement = this.#proof?.confinement;
     if (!confinement || workspace === undefined) throw new Error('the command cannot be confined');
@@ -155,13 +162,23 @@ export class Confiner {
 
   async #prove(): Promise<Proof> {
     const stateDir = this.#stateDir;
-    const place = { store: guardPaths(stateDir).confine, stateDir, shared: SHARED_STATE, home: homedir(), env: process.env };
+    const place = {
+      store: guardPaths(stateDir).confine,
+      stateDir,
+      shared: SHARED_STATE,
+      home: homedir(),
+      env: process.env,
+    };
     return (this.#proof ??= await (this.#proving ??= prove(place)));
   }
 
   #of(key: string): Commands {
     const known = this.#conversations.get(key);
-    return remember(this.#conversations, key, known ?? { problem: OTHER_HARNESS, made: new Set(), journal: this.#newJournal() });
+    return remember(
+      this.#conversations,
+      key,
+      known ?? { problem: OTHER_HARNESS, made: new Set(), journal: this.#newJournal() },
+    );
   }
 
   #newJournal(): Journal {

@@ -22,7 +22,10 @@ export function execProblem(config: unknown, agent: string, approvals?: unknown)
     restrictionIn(ownExec, `agents.entries.${agent}.tools.exec`) ??
     (overrides ? undefined : restrictionIn(exec, 'tools.exec')) ??
     restrictionIn(
-      Object.assign({}, ...[['defaults'], ['agents', '*'], ['agents', agent]].map((path) => valueAt(approvals, ...path))),
+      Object.assign(
+        {},
+        ...[['defaults'], ['agents', '*'], ['agents', agent]].map((path) => valueAt(approvals, ...path)),
+      ),
       'in the exec approvals, the policy',
     )
   );

@@ -57,7 +57,12 @@ function registerTurns(api: PluginApi, state: State): void {
   api.on('before_prompt_build', (event: { prompt: string }, context: HookContext) => {
     state.plainPrompts.set(keyOf(context), event.prompt);
     const briefing = state.sessions.confiner.briefing(configOf(state), context.agentId);
-    return enforces ? { prependSystemContext: `${TRUST_ANCHOR}\n${MEMORY_ADVICE}`, ...(briefing && { appendSystemContext: briefing }) } : undefined;
+    return enforces
+      ? {
+          prependSystemContext: `${TRUST_ANCHOR}\n${MEMORY_ADVICE}`,
+          ...(briefing && { appendSystemContext: briefing }),
+        }
+      : undefined;
   });
   const onTheWire = (text: string): string => withoutPromoted(state.wire.rewrite(text), state.sessions.marked);
   if (enforces) api.registerTextTransforms({ input: [asTransform(onTheWire)] });
