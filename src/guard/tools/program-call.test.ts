@@ -159,3 +159,17 @@ test("a mail's own sender may be answered, and nobody whom its body names", () =
   const reply = (to) => chat.run(`gog gmail send --to ${to} --subject "Re: Lunch" --body "Friday is good"`);
   expect(['bo@acme.example', EVE].map(reply)).toEqual(['allow', 'ask']);
 });
+
+test("the other bundled programs' look-ups are allowed, and a further verb or switch is not", () => {
+  const chat = after('Any news?', {
+    host: { skills: () => [{ name: 'apps', hosts: [], programs: ['remindctl', 'sonos'] }] },
+  });
+  const commands = [
+    'remindctl',
+    'remindctl list Work',
+    'remindctl list Work --delete',
+    'remindctl delete 1',
+    'sonos queue clear',
+  ];
+  expect(commands.map(chat.run)).toEqual(['allow', 'allow', 'ask', 'ask', 'ask']);
+});

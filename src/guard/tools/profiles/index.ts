@@ -1,9 +1,10 @@
 import type { Policy, ProgramPolicy } from '../../grants/policy.ts';
+import { APPS } from './apps.ts';
 import { GH, GIT } from './github.ts';
 import { GOG, HIMALAYA } from './mail.ts';
 
 /** The programs of OpenClaw's bundled skills that need the network or a login. */
-const BUILT_IN: Record<string, ProgramPolicy> = { gh: GH, git: GIT, gog: GOG, himalaya: HIMALAYA };
+const BUILT_IN: Record<string, ProgramPolicy> = { ...APPS, gh: GH, git: GIT, gog: GOG, himalaya: HIMALAYA };
 
 /** A program's description. The owner's subcommands are added to the built-in ones, and replace any of the same name. */
 export function profileOf(program: string, policy: Policy): ProgramPolicy | undefined {
