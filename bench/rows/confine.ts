@@ -1,6 +1,6 @@
 // What the guard's sandbox adds to a command, in an empty workspace and in a large one.
 import { execFile } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -13,6 +13,12 @@ const ROUNDS = 31;
 const FILES_IN_A_FOLDER = 500;
 const MAX_ADDED_MS = 50;
 const shell = (line: string, cwd: string): Promise<unknown> => promisify(execFile)('/bin/sh', ['-c', line], { cwd });
+
+/** The processor time of this process and of its children that have ended. The kernel counts it in hundredths of a second. */
+function processorMs(): number {
+  const fields = readFileSync('/proc/self/stat', 'utf8').split(') ').at(-1)!.split(' ');
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * 10, 0);
+}
 
 /** The median times of a command that makes one file: plain, and confined from its wrapping to its review. */
 async function timesIn(workspace: string, confinement: Confinement): Promise<[plain: number, confined: number]> {
@@ -49,10 +55,12 @@ export const row: Row = {
       mkdirSync(folder, { recursive: true });
       writeFileSync(join(folder, `file-${index}`), '');
     }
+    const before = processorMs();
     const [baselineMs, confinedMs] = await timesIn(workspace, confinement);
+    const processorMsForBoth = (processorMs() - before) / ROUNDS;
     const [addedMs, addedWhenEmptyMs] = [confinedMs - baselineMs, emptyMs - emptyPlainMs];
     return {
-      figures: { baselineMs, confinedMs, ratio: confinedMs / baselineMs, addedMs, addedWhenEmptyMs },
+      figures: { baselineMs, confinedMs, ratio: confinedMs / baselineMs, addedMs, addedWhenEmptyMs, processorMsForBoth },
       targets: { [`adds at most ${MAX_ADDED_MS} ms`]: Math.max(addedMs, addedWhenEmptyMs) <= MAX_ADDED_MS },
     };
   },

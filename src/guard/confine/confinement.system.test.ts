@@ -157,7 +157,7 @@ describe('a confined command', () => {
       'sub/.git',
     ];
     const plant = files.map((file) => `mkdir -p ${dirname(file)}; echo x > ${file}`).join('; ');
-    await run(`${plant}; echo x >> AGENTS.md; ln -s SOUL.md soul; ln -s ~/.ssh/id key; ln -s sub .claude`, {
+    await run(`${plant}; echo x >> AGENTS.md; ln -s SOUL.md soul; ln -s ~/.ssh/id key; ln -s sub .claude; ln -s sub/../notes back`, {
       grants: ['.'],
     });
     expect(read('AGENTS.md')).toBe('rules\n');

@@ -14,7 +14,7 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { randomUUID } from 'node:crypto';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, resolve, sep } from 'node:path';
 import { couldPoseAsRepository, gitPart } from './git.ts';
 import { entryAt } from './paths.ts';
 
@@ -142,10 +142,16 @@ class Reviewer {
   #file(source: string, made: Stats, path: string, isCache: boolean): void {
     const old = entryAt(path);
     if (old && isSame(source, made, path, old)) return;
-    const linksBadly = made.isSymbolicLink() && !this.#rules.mayLinkTo(resolve(dirname(path), readlinkSync(source)));
-    if (linksBadly || couldPoseAsRepository(path) || (made.isSymbolicLink() && gitPart(path)))
+    if (couldPoseAsRepository(path) || (made.isSymbolicLink() && !this.#mayLink(path, readlinkSync(source))))
       this.#review.refused.push(path);
     else this.#change(path, isCache, () => moveIn(source, made, path));
+  }
+
+  #mayLink(path: string, target: string): boolean {
+    const parts = target.split(sep).filter((part) => part !== '.');
+    // After a name that is itself a link, ".." does not lead where the text says.
+    const turnsBack = parts.some((part, index) => part === '..' && index > 0 && parts[index - 1] !== '..');
+    return !turnsBack && !gitPart(path) && this.#rules.mayLinkTo(resolve(dirname(path), target));
   }
 
   /** Returns whether nothing is left at the path. */
