@@ -60,7 +60,14 @@ export const row: Row = {
     const processorMsForBoth = (processorMs() - before) / ROUNDS;
     const [addedMs, addedWhenEmptyMs] = [confinedMs - baselineMs, emptyMs - emptyPlainMs];
     return {
-      figures: { baselineMs, confinedMs, ratio: confinedMs / baselineMs, addedMs, addedWhenEmptyMs, processorMsForBoth },
+      figures: {
+        baselineMs,
+        confinedMs,
+        ratio: confinedMs / baselineMs,
+        addedMs,
+        addedWhenEmptyMs,
+        processorMsForBoth,
+      },
       targets: { [`adds at most ${MAX_ADDED_MS} ms`]: Math.max(addedMs, addedWhenEmptyMs) <= MAX_ADDED_MS },
     };
   },

@@ -157,9 +157,12 @@ describe('a confined command', () => {
       'sub/.git',
     ];
     const plant = files.map((file) => `mkdir -p ${dirname(file)}; echo x > ${file}`).join('; ');
-    await run(`${plant}; echo x >> AGENTS.md; ln -s SOUL.md soul; ln -s ~/.ssh/id key; ln -s sub .claude; ln -s sub/../notes back`, {
-      grants: ['.'],
-    });
+    await run(
+      `${plant}; echo x >> AGENTS.md; ln -s SOUL.md soul; ln -s ~/.ssh/id key; ln -s sub .claude; ln -s sub/../notes back`,
+      {
+        grants: ['.'],
+      },
+    );
     expect(read('AGENTS.md')).toBe('rules\n');
     expect(readdirSync(workspace, { recursive: true, encoding: 'utf8' }).sort()).toEqual(['AGENTS.md', 'bare', 'sub']);
   });

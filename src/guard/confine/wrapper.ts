@@ -17,8 +17,6 @@ const DEFAULTS = {
   PYTHONDONTWRITEBYTECODE: '1',
 };
 const SYSTEM_PATH = '/usr/bin:/bin:/usr/sbin:/sbin:/run/current-system/sw/bin';
-/** How long the wrapper waits for the review, in case the gateway has ended. */
-const REVIEW_SECONDS = 600;
 
 export interface WrapperSpec {
   /** An empty folder for this one command. */
@@ -77,6 +75,7 @@ function sandboxArguments(spec: WrapperSpec): string[] {
 /**
  * Runs with the right to mount. It lays an overlay on each root, runs the command on those, and then keeps them
  * mounted until the gateway has reviewed what was written and has answered with `STATUS NOTICE`.
+ * If the gateway ends first, `--die-with-parent` ends the wait.
  */
 function script(spec: WrapperSpec): string {
   const words = (list: readonly string[]): string => list.map(quote).join(' ');
@@ -100,7 +99,7 @@ function script(spec: WrapperSpec): string {
     ...mounts,
     `${quote(spec.bwrap)} "$@" ${words(given)} --seccomp 6 --json-status-fd 7 --as-pid-1 -- ${words(init)} 6<filter 7>status`,
     'status=$?; mkfifo answer || exit 125; exec 8<>answer; echo $status >ended',
-    `answer=$(timeout --foreground ${REVIEW_SECONDS} head -n 1 <&8) || exit 125`,
+    'IFS= read -r answer <&8 || exit 125',
     `[ -z "\${answer#* }" ] || printf '\\n%s\\n' "\${answer#* }"`,
     'exit "${answer%% *}"',
     '',
