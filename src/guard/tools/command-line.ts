@@ -12,7 +12,7 @@ export const DOCUMENT =
   /(?<!requirements[\w-]{0,40}|constraints|cmakelists)\.(?:md|txt|csv|tsv|log|rst|pdf|png|jpe?g|ics)$/i;
 /** Subcommands that need the network, of programs that mostly do not. */
 const NETWORK_COMMAND =
-  /^(?:curl|wget|ssh|scp|git (?:push|pull|fetch|clone|ls-remote)|(?:npm|pnpm|yarn|bun|pip3?|uv|cargo|gem|brew) (?:install|i|ci|add|sync|update|publish))(?: |$)/;
+  /^(?:curl|wget|ssh|scp|openclaw|git (?:push|pull|fetch|clone|ls-remote)|(?:npm|pnpm|yarn|bun|pip3?|uv|cargo|gem|brew) (?:install|i|ci|add|sync|update|publish))(?: |$)/;
 const MAX_STEPS = 200;
 
 /** One program of a command line. It is known if it has a footprint or is a profiled program's call. */
