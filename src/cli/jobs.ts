@@ -15,6 +15,7 @@ import { purge } from '../jobs/store/purge.ts';
 import { eventLine, listingLine, statusText } from '../jobs/views.ts';
 import { type EngineCall, onEngine } from './engine.ts';
 import { readInput } from './input.ts';
+import { defineProjectCommands } from './jobs-project.ts';
 
 const FOLLOW_MS = 250;
 
@@ -23,6 +24,7 @@ interface Options {
   project?: string;
   messageId?: string;
   budget?: string;
+  follows?: string;
   scan?: boolean;
   push?: boolean;
   merge?: boolean;
@@ -66,9 +68,12 @@ async function requestOf(words: string[]): Promise<string> {
 }
 
 async function submit({ engine, jobs, me, args, options, show }: Call): Promise<void> {
-  const { project, budget, messageId, scan } = options;
+  const { budget, messageId, scan, follows } = options;
+  const project = options.project ?? (follows && accepted(await jobs.status(me, follows)).request.project);
+  if (project === undefined) throw new ClawproofError('usage', "required option '--project <id>' not specified");
   if (scan && args.length > 0) throw new ClawproofError('usage', 'a scan takes no request');
-  const change = { kind: 'change', text: await requestOf(args), deliver: DELIVERIES.find((onward) => options[onward]) };
+  const deliver = DELIVERIES.find((onward) => options[onward]);
+  const change = { kind: 'change', text: await requestOf(args), deliver, follows };
   const origin = messageId === undefined ? undefined : { message: messageId };
   const receipt = accepted(await jobs.submit(me, { project, budget, ...(scan ? { kind: 'scan' } : change) }, origin));
   show(receipt, receipt.id);
@@ -80,6 +85,11 @@ async function submit({ engine, jobs, me, args, options, show }: Call): Promise<
 async function list({ jobs, me, options: { state, limit }, show }: Call): Promise<void> {
   const listings = await jobs.list(me, { state, limit });
   show(listings, listings.map(listingLine).join('\n'));
+}
+
+async function projects({ jobs, me, show }: Call): Promise<void> {
+  const listings = await jobs.projects(me);
+  show(listings, listings.map(({ id, actions }) => `${id}  ${actions.join(', ')}`).join('\n'));
 }
 
 async function events({ jobs, me, args: [id = ''], options, show }: Call): Promise<void> {
@@ -139,8 +149,11 @@ async function purgeNow({ engine, actor, show }: Call): Promise<void> {
 }
 
 export function define(command: Command): void {
+  defineProjectCommands(command);
+  subcommand(command, 'projects', 'List the projects, and what each allows', projects);
   subcommand(command, 'submit [request...]', 'Store a request (- for standard input) and print its id', submit)
-    .requiredOption('--project <id>', 'a project in projects.yaml')
+    .option('--project <id>', 'a project in projects.yaml')
+    .addOption(new Option('--follows <job>', "start from that job's branch, in its project").conflicts('scan'))
     .option('--message-id <key>', 'the same key gives the same job')
     .option('--budget <class>', "a budget class in place of the project's")
     .addOption(new Option('--push', "push the branch to the project's remote").conflicts('merge'))

@@ -14,7 +14,7 @@ const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition
   jobs: { summary: 'Submit, follow and approve sandboxed jobs', load: () => import('./jobs.ts') },
   worker: { summary: 'Run queued jobs', load: () => import('./worker.ts') },
   serve: { summary: 'Offer jobs over HTTP and MCP', load: () => import('./serve.ts') },
-  tools: { summary: 'Give OpenClaw six job tools in place of a shell', load: () => import('./tools.ts') },
+  tools: { summary: 'Give OpenClaw narrow job tools in place of a shell', load: () => import('./tools.ts') },
   tokens: { summary: "Create and revoke the job server's tokens", load: () => import('./tokens.ts') },
   secrets: { summary: "Store and rotate projects' secrets", load: () => import('./secrets.ts') },
   report: {

@@ -126,7 +126,10 @@ projects:
 });
 
 test('a job keeps the commit and the policy that it was submitted with', async () => {
-  const shop = await startShop({ script: { implementer: runs(`cat README.md; ${FIX}; echo x > README.md`) } });
+  const shop = await startShop({
+    project: { corrections: 0 },
+    script: { implementer: runs(`cat README.md; ${FIX}; echo x > README.md`) },
+  });
   shop.write(join(shop.path, 'README.md'), 'Not committed.\n');
   const id = await shop.submit();
   const { policyDigest } = await shop.jobs('status', id);
@@ -146,7 +149,7 @@ test('a job keeps the commit and the policy that it was submitted with', async (
 test("a repository's policy tightens the owner's, and cannot loosen it", async () => {
   const shop = await startShop({
     files: { '.clawproof/policy.yaml': 'write: [src/value.txt, docs/**]\napprovals: { push: auto, merge: deny }\n' },
-    project: { approvals: { merge: 'auto' } },
+    project: { approvals: { merge: 'auto' }, corrections: 0 },
     script: { implementer: runs(`${FIX}; mkdir docs; touch docs/a src/b`) },
   });
   const { reason } = await shop.run();

@@ -3,7 +3,7 @@ import { join, sep } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
 import { parseYaml, readTextFile } from '../config/yaml-file.ts';
 import { digestOf, sha256 } from './digest.ts';
-import { openSource } from './git/source.ts';
+import { openSource, type Source } from './git/source.ts';
 import type { Job, JobRequest, Onward } from './job.ts';
 import { approvalsOf, ownerPolicy, type Policy, previewOf, remoteOf, tighten } from './policy.ts';
 import { isRefusal, type Refusal, refusal } from './refusal.ts';
@@ -58,11 +58,26 @@ async function grant(file: string, request: JobRequest): Promise<Granted | Refus
   return { registry, project: { ...project, path, budget: request.budget ?? project.budget } };
 }
 
-async function snapshotChange(owner: Policy, deliver: Onward | undefined): Promise<Snapshot | Refusal> {
+async function tightenedAt(source: Source, commit: string, policy: Policy): Promise<Policy> {
+  const asked = await source.readFile(commit, REPOSITORY_POLICY);
+  return tighten(policy, parseYaml(asked ?? '', REPOSITORY_POLICY, repositoryPolicySchema));
+}
+
+/** A follow-up starts from its forerunner's branch, under the policies of both that and the project's own branch. */
+async function startingPoint(source: Source, owner: Policy, earlier: Job | undefined): Promise<Snapshot> {
+  const tip = await source.resolve(owner.branch);
+  const policy = await tightenedAt(source, tip, owner);
+  if (!earlier) return { base: tip, policy };
+  const base = await source.resolve(String(earlier.result.branch));
+  const follows = {
+    start: (await source.mergeBase(tip, base)) || (earlier.policy.follows?.start ?? earlier.base ?? tip),
+  };
+  return { base, policy: { ...(await tightenedAt(source, base, policy)), follows } };
+}
+
+async function snapshotChange(owner: Policy, deliver: Onward | undefined, earlier?: Job): Promise<Snapshot | Refusal> {
   const source = await openSource(owner.path);
-  const base = await source.resolve(owner.branch);
-  const asked = await source.readFile(base, REPOSITORY_POLICY);
-  const policy = tighten(owner, parseYaml(asked ?? '', REPOSITORY_POLICY, repositoryPolicySchema));
+  const { base, policy } = await startingPoint(source, owner, earlier);
   if (deliver === undefined) return { base, policy };
   if (policy.approvals[deliver] === 'deny') {
     return refusal('not_permitted', `the project's policy denies "${deliver}"`, `See approvals.${deliver}.`);
@@ -95,13 +110,13 @@ async function snapshotScan(policy: Policy, { registry, project }: Granted): Pro
   return { base: undefined, policy: { ...policy, scan: { file, digest, share: project.scanShare } } };
 }
 
-/** Decides whether a request may become a job, and freezes what the job will work from. */
-export function admit(file: string, request: JobRequest): Promise<Snapshot | Refusal> {
+/** Decides whether a request may become a job, and freezes what it will work from. `earlier` is the job that it follows. */
+export function admit(file: string, request: JobRequest, earlier?: Job): Promise<Snapshot | Refusal> {
   return refusingMistakes(async () => {
     const granted = await grant(file, request);
     if (isRefusal(granted)) return granted;
     const policy = ownerPolicy(granted.registry, granted.project);
-    return request.kind === 'change' ? snapshotChange(policy, request.deliver) : snapshotScan(policy, granted);
+    return request.kind === 'change' ? snapshotChange(policy, request.deliver, earlier) : snapshotScan(policy, granted);
   });
 }
 
@@ -116,6 +131,9 @@ export function readmit(file: string, { request, policy }: Job): Promise<Policy[
     if (project.path !== policy.path) return refusal('not_permitted', 'the project has moved');
     if (policy.test && !project.actions.includes('test'))
       return refusal('not_permitted', '"test" is no longer granted');
+    if (policy.setup?.sources.some((source) => !project.setup?.sources.includes(source))) {
+      return refusal('not_permitted', "one of the set-up's sources is no longer listed");
+    }
     if (delivers && (remoteOf(registry, project) !== policy.remote || project.branch !== policy.branch)) {
       return refusal('not_permitted', "the project's remote or branch has changed");
     }

@@ -24,6 +24,8 @@ const MANIFEST = {
   Validation: {
     'change/workflow.system': ['tests run in a checkout', 'skipped tests are not passed', 'nothing runs without'],
   },
+  Check: { 'check/check.system': ['a check passes only on tests that see', 'a missing interpreter'] },
+  'Set-up': { 'workspace/setup.system': ['a hostile install script', 'a source that is down', 'a set-up runs none'] },
   Workflow: { 'change/workflow.system': ['corrections are bounded', 'a verdict that the repository forged'] },
   Approval: {
     'change/delivery.system': ['an approval is bound to', 'a deletion asks first'],

@@ -11,6 +11,8 @@ export interface Engine extends AsyncDisposable {
   registry: string;
   /** Where workers keep their checkouts. */
   scratch: string;
+  /** Where the results of projects' set-ups are kept. */
+  setups: string;
 }
 
 export interface EngineOptions {
@@ -28,5 +30,6 @@ export async function openEngine(home: string, { env = process.env, keyless }: E
     ? await (await import('./store/postgres.ts')).openPostgresStore(url, options)
     : await openSqliteStore(join(home, 'jobs', 'jobs.db'), options);
   const [registry, scratch] = [join(home, 'projects.yaml'), join(home, 'jobs', 'work')];
-  return { store, keys, registry, scratch, [Symbol.asyncDispose]: () => store[Symbol.asyncDispose]() };
+  const setups = join(home, 'jobs', 'setups');
+  return { store, keys, registry, scratch, setups, [Symbol.asyncDispose]: () => store[Symbol.asyncDispose]() };
 }

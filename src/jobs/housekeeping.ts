@@ -4,6 +4,7 @@ import { pause } from './pause.ts';
 import { removeExpiredPreviews } from './preview.ts';
 import { readRegistry } from './registry.ts';
 import { purge } from './store/purge.ts';
+import { sweepInstalled } from './workspace/setup.ts';
 
 const PREVIEWS_EVERY_MS = 10_000;
 const PURGE_EVERY = 360;
@@ -18,6 +19,7 @@ interface Chores {
 export async function tidy(engine: Engine, { worker, signal, onFault }: Chores, purging = true): Promise<void> {
   await removeExpiredPreviews(engine, worker, signal).catch(onFault);
   if (!purging || signal.aborted || !existsSync(engine.registry)) return;
+  await sweepInstalled(engine.setups).catch(onFault);
   await readRegistry(engine.registry, '')
     .then(({ retention }) => purge(engine.store, retention, worker))
     .catch(onFault);

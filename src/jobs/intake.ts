@@ -4,7 +4,7 @@ import { admit, type Snapshot } from './admission.ts';
 import { digestOf } from './digest.ts';
 import { providerKeys } from './policy.ts';
 import { isRefusal, type Refusal, refusal } from './refusal.ts';
-import { insertJob, type Receipt, redelivery, refuse, type Submission } from './store/jobs.ts';
+import { insertJob, type Receipt, redelivery, refuse, requireJob, type Submission } from './store/jobs.ts';
 import type { Store, Transaction } from './store/store.ts';
 
 const MAX_BATCH = 200;
@@ -79,7 +79,10 @@ export class Intake {
   /** The requests of a group differ only in their text, on which admission does not depend. */
   async #take(group: Waiting[]): Promise<void> {
     const { submission, barred } = group[0]!;
-    const admitted = barred ?? (await admit(this.#registry, submission.request));
+    const { request } = submission;
+    const follows = !barred && request.kind === 'change' ? request.follows : undefined;
+    const earlier = follows === undefined ? undefined : await requireJob(this.#store.db, follows);
+    const admitted = barred ?? (await admit(this.#registry, request, earlier));
     if (!isRefusal(admitted)) for (const secret of providerKeys(admitted.policy)) this.#store.conceal(secret);
     const answers = await this.#store.write(async (tx) => {
       const storable = isRefusal(admitted) ? admitted : unlessItHoldsSecret(tx, submission.request.project, admitted);

@@ -21,6 +21,11 @@ export const requestSchema = z.discriminatedUnion('kind', [
       .max(MAX_REQUEST_CHARACTERS, `the request is longer than ${MAX_REQUEST_CHARACTERS} characters`),
     /** What to do with the branch once it is tested and reviewed. */
     deliver: z.enum(DELIVERIES).optional(),
+    /** The id of a delivered job, whose branch this one starts from. */
+    follows: z
+      .string()
+      .regex(/^[0-9a-f]{16}$/, "expected a job's id")
+      .optional(),
     budget: name.optional(),
   }),
   z.strictObject({ kind: z.literal('scan'), project: name, budget: name.optional() }),
@@ -72,4 +77,6 @@ export interface Job {
 export interface Ending {
   state: Exclude<JobState, 'running' | 'waiting_approval'>;
   reason?: string | undefined;
+  /** False for an interruption that would only happen again. */
+  resumable?: boolean;
 }

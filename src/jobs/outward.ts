@@ -13,7 +13,11 @@ export function outwardReason(state: unknown, reason: string | undefined): strin
   if (reason.startsWith('no longer admitted')) return 'no longer admitted';
   if (state === 'waiting_approval') return 'it needs an approval';
   if (state === 'interrupted') return 'it was stopped; the owner can see why, and resume it';
-  return reason.replace(/ of (?:file:\/\/)?\/.*$/s, '').replace(DECIDED_LOCALLY, '$1 by the owner');
+  if (reason.startsWith('the project is not ready')) return 'the project is not ready; the owner can see why';
+  return reason
+    .replace(/the mount of .*? exposes/gs, 'a mount exposes')
+    .replace(/ of (?:file:\/\/)?\/.*$/s, '')
+    .replace(DECIDED_LOCALLY, '$1 by the owner');
 }
 
 /** The owner's own command for a preview is left out whole. */

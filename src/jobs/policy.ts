@@ -41,6 +41,12 @@ export interface Policy
   /** `share` is how many scenarios one worker takes at a time. */
   scan?: { file: string; digest: string; share: number } | undefined;
   preview?: ProjectEntry['preview'];
+  setup?: ProjectEntry['setup'];
+  history?: ProjectEntry['history'];
+  /** For a follow-up. `start` is the last commit of its base that the project's own branch has. */
+  follows?: { start: string } | undefined;
+  /** The project's paths, where no implementer is set who would have them. Only a check reads them. */
+  write?: string[] | undefined;
   roles: Partial<Record<Role, RolePolicy>>;
   providers: Record<string, ProviderEntry>;
   budget: { class: string; mode: 'strict' | 'soft'; job: Amounts; day: Amounts };
@@ -49,7 +55,14 @@ export interface Policy
 
 const DEFAULT_JOB: Limits = { tokens: 5_000_000, calls: 300, minutes: 60 };
 const DEFAULT_DAY: Limits = { tokens: 50_000_000, calls: 3000, minutes: 1440 };
-const DEFAULT_APPROVALS = { push: 'deny', merge: 'deny', deploy: 'deny', secrets: 'auto', destructive: 'ask' } as const;
+const DEFAULT_APPROVALS = {
+  push: 'deny',
+  merge: 'deny',
+  deploy: 'deny',
+  secrets: 'auto',
+  destructive: 'ask',
+  dependencies: 'ask',
+} as const;
 
 function amountsOf({ tokens, calls, minutes, usd }: Limits): Amounts {
   const whole = (value: number | undefined, unit: number): number | undefined => value && Math.round(value * unit);
@@ -141,6 +154,9 @@ export function ownerPolicy(registry: Registry, project: ProjectEntry): Policy {
     roles,
     providers,
     budget,
+    setup: project.setup,
+    history: project.history,
+    write: roles.implementer ? undefined : project.write,
     remote: remoteOf(registry, project),
     preview: previewOf(registry, project),
     test: project.actions.includes('test') ? project.test : undefined,

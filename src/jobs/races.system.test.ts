@@ -100,7 +100,9 @@ test('a paused worker that lost its lease cannot write', async () => {
 });
 
 test('SIGKILL at each stage loses no job and repeats no effect', async () => {
-  const test = { command: ['sh', '-c', 'test -e /gate/open || sleep 600.25; grep right src/value.txt'] };
+  const test = {
+    command: ['sh', '-c', 'test -e /gate/open || grep wrong src/value.txt || sleep 600.25; grep right src/value.txt'],
+  };
   const shop = await startShop({
     project: { approvals: { push: 'auto' }, test, mounts: [{ host: 'gate', path: '/gate' }] },
   });

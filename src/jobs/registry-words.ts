@@ -1,7 +1,7 @@
 import { isPair, isScalar, parseDocument, visit } from 'yaml';
 
 /** The places in the registry that take text, and where people leave out the quotes. */
-const WORD = /(?:^|\n)(?:model|branch|command|deploy|teardown|env\n.*)$/;
+const WORD = /(?:^|\n)(?:model|branch|command|lock|deploy|teardown|env\n.*)$/;
 
 /** YAML would read `3.10` as 3.1 and `0755` as 755. This quotes such words, and leaves each on its line. */
 export function quoteWords(source: string): string {

@@ -71,9 +71,30 @@ const roles = z
   })
   .partial();
 
-const approvals = z.strictObject({ push: mode, merge: mode, deploy: mode, secrets: mode, destructive: mode }).partial();
+const approvals = z
+  .strictObject({ push: mode, merge: mode, deploy: mode, secrets: mode, destructive: mode, dependencies: mode })
+  .partial();
 const corrections = z.int().min(0).max(5);
 const maxFiles = z.int().min(1).max(1000);
+
+/** The files that decide what npm, pnpm, Yarn, pip, uv and Poetry install. */
+export const DEPENDENCY_FILES = [
+  '**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock,.npmrc,.pnpmfile.cjs}',
+  '**/{pyproject.toml,setup.cfg,uv.lock,uv.toml,poetry.lock,*requirements*.txt,requirements/*.txt}',
+  '{setup.py,.python-version}',
+];
+
+const setup = z.strictObject({
+  command,
+  lock: command.optional(),
+  sources: z
+    .array(z.url({ protocol: /^https?$/ }).refine(holdsNoLogin, 'may not hold a login, which a set-up is never given'))
+    .default([]),
+  files: globs.default(DEPENDENCY_FILES),
+  env: env.default({}),
+  timeoutSeconds: z.number().positive().max(86_400).default(900),
+});
+export type Setup = z.infer<typeof setup>;
 
 const project = z.strictObject({
   path: text,
@@ -94,6 +115,8 @@ const project = z.strictObject({
   test: z
     .strictObject({ command, env: env.default({}), timeoutSeconds: z.number().positive().max(86_400).default(300) })
     .optional(),
+  setup: setup.optional(),
+  history: z.int().min(0).max(100_000).optional(),
   mounts: z.array(z.strictObject({ host: text, path: text.refine(staysInside, 'may not hold ".."') })).default([]),
   roles: roles.default({}),
   budget: text.default('default'),

@@ -37,6 +37,8 @@ export interface GatedEffect extends Effect {
   summary: string;
   /** One approval covers every later use, for as long as the policy would still be content with it. */
   recurs?: boolean;
+  /** Asks even where the policy says `auto`, since the effect goes beyond what the owner had in mind. */
+  needsPerson?: boolean;
   perform?(): Promise<void>;
   /** Asked when an earlier worker began the effect and left no record of its end. */
   happened?(): Promise<boolean>;
@@ -62,6 +64,11 @@ export class Run {
     this.directory = directory;
     this.#engine = engine;
     this.#lease = claimed.lease;
+  }
+
+  /** Where the results of set-ups are kept between jobs. */
+  get setups(): string {
+    return this.#engine.setups;
   }
 
   get signal(): AbortSignal {
@@ -111,7 +118,8 @@ export class Run {
       if (allowed === 'auto' || (await this.write((held) => hadPersonsApproval(held, effect)))) return;
     }
     // An effect that may have happened, and cannot be looked up, is repeated only if a person says so.
-    const mode = stricter(allowed, progress === 'begun' && gated.perform && !gated.happened ? 'ask' : 'auto');
+    const mayRepeat = progress === 'begun' && gated.perform && !gated.happened;
+    const mode = stricter(allowed, mayRepeat || gated.needsPerson ? 'ask' : 'auto');
     if (progress !== 'begun' || !(await gated.happened?.())) {
       if (mode === 'deny') throw new Halted({ state: 'failed', reason: `the policy denies "${action}": ${summary}` });
       if (!(await this.begin((held) => authorise(held, effect, mode)))) {

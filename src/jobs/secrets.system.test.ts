@@ -78,7 +78,9 @@ test.each([
 ])('a change that holds a secret %s fails, and is not stored', async (_, value, write) => {
   const shop = await startShop({ script: { implementer: runs(`${FIX}; ${write}`) } });
   await shop.setSecret('SHOP_KEY', value);
-  expect(await shop.run()).toMatchObject({ state: 'failed', reason: 'the change holds a secret', artifacts: [] });
+  const { state, reason, artifacts } = await shop.run();
+  expect({ state, reason }).toEqual({ state: 'failed', reason: 'the change holds a secret' });
+  expect(artifacts.filter(({ name }) => name.endsWith('patch'))).toEqual([]);
 });
 
 test("a secret's value in the registry is refused, and not stored with the policy", async () => {

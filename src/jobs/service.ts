@@ -1,13 +1,15 @@
+import { ClawproofError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import { truncate } from '../core/text.ts';
+import { approvalText } from './approval-text.ts';
 import { digestOf } from './digest.ts';
 import type { Engine } from './engine.ts';
 import { Intake } from './intake.ts';
-import { type Job, type JobRequest, type JobState, type Origin, originSchema, requestSchema } from './job.ts';
+import { isFinal, type Job, type JobRequest, type JobState, type Origin, originSchema, requestSchema } from './job.ts';
 import { outwardEvent, outwardReason, outwardStatus } from './outward.ts';
 import { type Principal, principalName } from './principal.ts';
 import { isRefusal, type Refusal, refusal } from './refusal.ts';
-import { unknownName } from './registry.ts';
+import { type ProjectEntry, type Registry, readRegistry, unknownName } from './registry.ts';
 import { type Approval, decide, expireApprovals, pendingApproval } from './store/approvals.ts';
 import { type Artifact, listArtifacts, readBlob } from './store/artifacts.ts';
 import { type AuditEvent, readEvents } from './store/audit.ts';
@@ -26,8 +28,14 @@ export interface JobListing {
 export interface JobStatus extends JobListing, Pick<Job, 'reason' | 'base' | 'policyDigest' | 'cancelRequested'> {
   result: JsonObject;
   spent: { tokens: number; calls: number; seconds: number; usd: number };
-  approval: Approval | undefined;
+  /** `summary` says in a sentence all that `args` hold. */
+  approval: (Approval & { summary: string }) | undefined;
   artifacts: Artifact[];
+}
+
+export interface ProjectListing {
+  id: string;
+  actions: ProjectEntry['actions'];
 }
 
 function covers({ projects }: Principal, project: string): boolean {
@@ -45,9 +53,11 @@ const unknownJob = (id: string): Refusal => refusal('unknown_job', `there is no 
 export class JobService {
   readonly #store: Store;
   readonly #intake: Intake;
+  readonly #registry: string;
 
   constructor({ store, registry }: Pick<Engine, 'store' | 'registry'>) {
     this.#store = store;
+    this.#registry = registry;
     this.#intake = new Intake(store, registry);
   }
 
@@ -69,8 +79,9 @@ export class JobService {
       ? refusal('unknown_project', 'the credential does not cover the project')
       : request.budget !== undefined && !principal.owner
         ? refusal('invalid_request', 'only the owner chooses a budget')
-        : undefined;
+        : await this.#unfollowable(principal, request);
     const answer = await this.#intake.submit(submission, barred);
+    if (answer === barred && barred.refused !== 'unknown_project') return barred;
     if (
       !isRefusal(answer) ||
       principal.owner ||
@@ -80,6 +91,36 @@ export class JobService {
       return answer;
     // The reason names projects and host paths, so anyone but the owner gets one answer for them all.
     return refusal('unknown_project', `there is no project "${request.project}" that takes this request`);
+  }
+
+  /** Why a request cannot follow the job that it names, if it cannot. */
+  async #unfollowable(principal: Principal, request: JobRequest): Promise<Refusal | undefined> {
+    if (request.kind !== 'change' || request.follows === undefined) return undefined;
+    const job = await readJob(this.#store.db, request.follows);
+    if (!reaches(principal, job)) return unknownJob(request.follows);
+    if (job.request.project !== request.project) {
+      return refusal('invalid_request', `job ${job.id} belongs to project "${job.request.project}"`);
+    }
+    if (isFinal(job.state) && typeof job.result.branch === 'string') return undefined;
+    return refusal(
+      'wrong_state',
+      `job ${job.id} is ${job.state}; a follow-up needs one that has ended and left a branch`,
+    );
+  }
+
+  /** The projects that the principal's credential covers. One whose entry has a mistake takes no request, and is left out. */
+  async projects(principal: Principal): Promise<ProjectListing[]> {
+    const read = (id: string): Promise<Registry | undefined> =>
+      readRegistry(this.#registry, id).catch((error: unknown) => {
+        if (!(error instanceof ClawproofError) || (id === '' && principal.channel === 'cli')) throw error;
+        return undefined;
+      });
+    const listings: ProjectListing[] = [];
+    for (const id of (await read(''))?.projectIds ?? []) {
+      const project = covers(principal, id) ? (await read(id))?.project : undefined;
+      if (project) listings.push({ id, actions: project.actions });
+    }
+    return listings;
   }
 
   async list(principal: Principal, filter: Pick<JobFilter, 'state' | 'limit'> = {}): Promise<JobListing[]> {
@@ -109,7 +150,8 @@ export class JobService {
       approval: await pendingApproval(db, id),
       artifacts: await listArtifacts(this.#store, id),
     };
-    return principal.owner ? status : outwardStatus(status);
+    const { approval, ...shown } = principal.owner ? status : outwardStatus(status);
+    return { ...shown, approval: approval && { ...approval, summary: approvalText(approval) } };
   }
 
   /** The next page of events, and the state that the job was in before they were read. */

@@ -9,6 +9,7 @@ import { keepHouse, tidy } from './housekeeping.ts';
 import type { Job } from './job.ts';
 import { pause } from './pause.ts';
 import { providerKeys } from './policy.ts';
+import { resumingCanHelp } from './resumable.ts';
 import { type Halt, Halted, overBudget, Run } from './run.ts';
 import { removeTree, scratchOf, sweepScratch } from './scratch.ts';
 import { askApproval } from './store/approvals.ts';
@@ -65,7 +66,7 @@ function haltOf(cause: unknown): Halt {
   if (cause instanceof Halted) return cause.halt;
   if (isOutage(cause)) return { state: 'queued', reason: 'its worker lost the database' };
   const hint = cause instanceof ClawproofError && cause.hint ? `\n${cause.hint}` : '';
-  return { state: 'interrupted', reason: truncate(messageOf(cause) + hint, 2000) };
+  return { state: 'interrupted', reason: truncate(messageOf(cause) + hint, 2000), resumable: resumingCanHelp(cause) };
 }
 
 async function perform(run: Run, beat: () => Promise<number>, leaseMs: number): Promise<Halt> {

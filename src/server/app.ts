@@ -12,7 +12,7 @@ import { ApiError, accepted, forCaller, parsed, STATUS } from './errors.ts';
 import { checkAddressing } from './exposure.ts';
 import { openApiDocument } from './openapi.ts';
 import { rateLimit } from './rate-limit.ts';
-import { cursorSchema, decisionSchema, idSchema, submitSchema } from './schemas.ts';
+import { cursorSchema, decisionSchema, idSchema, listSchema, submitSchema } from './schemas.ts';
 import type { Streams } from './streams.ts';
 import { TOOLS } from './tools.ts';
 
@@ -68,6 +68,20 @@ function jobOf({ req }: Context<Env>): string {
   const id = idSchema.safeParse(req.param('id'));
   if (id.success) return id.data;
   throw new ApiError('unknown_job', "a job's id is 16 hexadecimal digits");
+}
+
+/** Listing needs `status`, and resuming `submit`: neither shows or starts more than those do. */
+function addOverviewRoutes(app: Hono<Env>, { jobs }: AppOptions): void {
+  app.get('/v1/jobs', async (c) => {
+    const principal = allowed(c.var.caller, 'status');
+    const { limit, ...query } = c.req.query();
+    const filter = parsed(listSchema, { ...query, limit: limit && Number(limit) }, 'query');
+    return c.json({ jobs: await jobs.list(principal, filter) });
+  });
+  app.get('/v1/projects', async (c) => c.json({ projects: await jobs.projects(allowed(c.var.caller, 'status')) }));
+  app.post('/v1/jobs/:id/resume', async (c) =>
+    c.json(accepted(await jobs.resume(allowed(c.var.caller, 'submit'), jobOf(c)))),
+  );
 }
 
 function addJobRoutes(app: Hono<Env>, { store, jobs, streams }: AppOptions): void {
@@ -137,6 +151,11 @@ export function createApp(options: AppOptions): Hono<Env> {
   });
   app.use(async (c, next) => {
     c.env.outgoing.setHeader('X-Content-Type-Options', 'nosniff').setHeader('Cache-Control', 'no-store');
+    await next();
+  });
+  // A load balancer asks by address, and the answer tells nothing, so this comes before the check of Host.
+  app.get('/health', (c) => c.json({ ok: true }));
+  app.use(async (c, next) => {
     checkAddressing(c.req.raw.headers, url);
     await next();
   });
@@ -156,6 +175,7 @@ export function createApp(options: AppOptions): Hono<Env> {
     await next();
   });
   addJobRoutes(app, options);
+  addOverviewRoutes(app, options);
   addToolRoutes(app, options);
   app.all('*', () => {
     throw new ApiError('not_found', 'there is no such operation; see /openapi.json');

@@ -3,7 +3,7 @@ import type { JsonObject } from '../core/json.ts';
 import { VERSION } from '../core/package.ts';
 import { JOB_STATES } from '../jobs/job.ts';
 import { STATUS } from './errors.ts';
-import { decisionSchema, idSchema, nameSchema, submitSchema } from './schemas.ts';
+import { decisionSchema, idSchema, listSchema, nameSchema, submitSchema } from './schemas.ts';
 import { jsonSchemaOf, TOOLS } from './tools.ts';
 
 const data = z.record(z.string(), z.unknown());
@@ -26,10 +26,23 @@ const SCHEMAS = {
     result: data,
     spent: z.object({ tokens: z.number(), calls: z.number(), seconds: z.number(), usd: z.number() }),
     approval: z
-      .object({ id: idSchema, action: z.string(), args: data, fingerprint: z.string(), expiresAt: time })
+      .object({
+        id: idSchema,
+        summary: z.string(),
+        action: z.string(),
+        args: data,
+        fingerprint: z.string(),
+        expiresAt: time,
+      })
       .optional(),
     artifacts: z.array(z.object({ name: z.string(), digest: z.string(), size: z.int() })),
   }),
+  Jobs: z.object({
+    jobs: z.array(
+      z.object({ id: idSchema, state: z.enum(JOB_STATES), principal: z.string(), request: data, createdAt: time }),
+    ),
+  }),
+  Projects: z.object({ projects: z.array(z.object({ id: z.string(), actions: z.array(z.string()) })) }),
   Event: z.object({
     seq: z.int(),
     at: time,
@@ -50,7 +63,7 @@ function json(description: string, name: keyof typeof SCHEMAS): JsonObject {
 
 function parameter(
   name: string,
-  where: 'path' | 'header',
+  where: 'path' | 'header' | 'query',
   description: string,
   schema: z.ZodType = nameSchema,
 ): JsonObject {
@@ -59,6 +72,15 @@ function parameter(
 
 const ID = parameter('id', 'path', "The job's id", idSchema);
 const KEY = parameter('Idempotency-Key', 'header', "The message's id. The same key gives the same job");
+const FILTER = Object.entries(listSchema.shape).map(([name, schema]) =>
+  parameter(name, 'query', schema.description ?? '', schema),
+);
+const HEALTH = {
+  operationId: 'health',
+  summary: 'Whether the server answers',
+  security: [],
+  responses: { 200: { description: 'It does' } },
+};
 const SENDER = ['Channel', 'Sender', 'Chat'].map((name) =>
   parameter(`Clawproof-${name}`, 'header', `With a gateway's token only: the message's ${name.toLowerCase()}`),
 );
@@ -102,7 +124,14 @@ function paths(): JsonObject {
     ];
   });
   return {
+    '/health': { get: HEALTH },
+    '/v1/projects': {
+      get: operation('projects', 'List the projects that the token covers', [], {
+        200: json('The projects', 'Projects'),
+      }),
+    },
     '/v1/jobs': {
+      get: operation('list', "List one's own jobs", FILTER, { 200: json('Newest first', 'Jobs') }),
       post: operation(
         'submit',
         'Submit a job',
@@ -114,6 +143,7 @@ function paths(): JsonObject {
     '/v1/jobs/{id}': { get: operation('status', 'Read a job', [ID], job) },
     '/v1/jobs/{id}/events': { get: operation('events', "Follow a job's events", [ID, cursor], { 200: stream }) },
     '/v1/jobs/{id}/cancel': { post: operation('cancel', 'Cancel a job', [ID], job) },
+    '/v1/jobs/{id}/resume': { post: operation('resume', 'Queue an interrupted job again', [ID], job) },
     '/v1/jobs/{id}/approve': decide('approve', 'Allow what a job waits for, once'),
     '/v1/jobs/{id}/deny': decide('deny', 'Refuse what a job waits for, which cancels it'),
     '/v1/jobs/{id}/artifacts/{name}': {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DELIVERIES, MAX_REQUEST_CHARACTERS } from '../jobs/job.ts';
+import { DELIVERIES, JOB_STATES, MAX_REQUEST_CHARACTERS } from '../jobs/job.ts';
 
 export const idSchema = z.string().regex(/^[0-9a-f]{16}$/, 'expected 16 hexadecimal digits');
 
@@ -15,6 +15,14 @@ export const submitSchema = z.strictObject({
   kind: z.enum(['change', 'scan']).default('change').describe("A change to the project's code, or its security scan"),
   text: z.string().max(MAX_REQUEST_CHARACTERS).optional().describe('For a change: what it should do'),
   deliver: z.enum(DELIVERIES).optional().describe('For a change: what follows once it is tested and reviewed'),
+  follows: idSchema.optional().describe('For a change: a delivered job of the project, whose branch it starts from'),
+});
+
+const MAX_LISTED = 200;
+
+export const listSchema = z.strictObject({
+  state: z.enum(JOB_STATES).optional().describe('Only jobs in this state'),
+  limit: z.int().min(1).max(MAX_LISTED).default(50).describe('At most this many'),
 });
 
 export const decisionSchema = z.strictObject({

@@ -146,7 +146,7 @@ test('malformed, oversized and misaddressed requests get a 4xx with a stable cod
     [415, 'unsupported_type', { body: CHANGE, headers: { 'content-type': 'text/plain' } }],
     [401, 'unauthenticated', { body: CHANGE, headers: { authorization: 'Bearer wrong' } }],
     [403, 'forbidden_origin', { body: CHANGE, headers: { origin: 'https://page.test' } }],
-    [404, 'not_found', {}],
+    [404, 'not_found', { method: 'DELETE' }],
   ]) {
     expect(await me.ask('/v1/jobs', { headers: key, ...init })).toMatchObject({ status, code });
   }

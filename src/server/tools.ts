@@ -1,12 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
 import type { JsonObject } from '../core/json.ts';
+import { truncate } from '../core/text.ts';
+import type { JobRequest } from '../jobs/job.ts';
 import type { Principal } from '../jobs/principal.ts';
 import type { JobService, JobStatus } from '../jobs/service.ts';
 import type { Operation } from '../jobs/store/tokens.ts';
 import { allowed, type Caller, originOf } from './caller.ts';
 import { ApiError, accepted, parsed } from './errors.ts';
-import { idSchema, submitSchema } from './schemas.ts';
+import { idSchema, listSchema, submitSchema } from './schemas.ts';
 
 const MAX_EVENTS = 50;
 const PAGE_CHARACTERS = 32_000;
@@ -26,14 +28,18 @@ export interface Tool {
   run(jobs: JobService, caller: Caller, args: unknown): Promise<object>;
 }
 
+/** The operation that a token needs for each tool that is not named after one. */
+const NEEDS = { list: 'status', projects: 'status', resume: 'submit' } as const;
+
 function tool<S extends z.ZodObject>(
-  operation: Operation,
+  verb: Operation | keyof typeof NEEDS,
   description: string,
   schema: S,
   act: (call: Call, args: z.output<S>) => Promise<object>,
 ): Tool {
+  const operation = verb in NEEDS ? NEEDS[verb as keyof typeof NEEDS] : (verb as Operation);
   return {
-    name: `job_${operation}`,
+    name: `job_${verb}`,
     description,
     schema,
     readOnly: ['status', 'events', 'artifact'].includes(operation),
@@ -56,7 +62,12 @@ function statusFor(caller: Caller, { approval, ...status }: JobStatus): object {
   return {
     ...status,
     ...(approval && {
-      waitsFor: { action: approval.action, args: approval.args, how: howToDecide(caller, status.id) },
+      waitsFor: {
+        summary: approval.summary,
+        action: approval.action,
+        args: approval.args,
+        how: howToDecide(caller, status.id),
+      },
     }),
   };
 }
@@ -121,6 +132,31 @@ export const TOOLS: readonly Tool[] = [
       const [text, end] = [content.toString(), offset + PAGE_CHARACTERS];
       return { ...artifact, text: text.slice(offset, end), next: end < text.length ? end : undefined };
     },
+  ),
+  tool(
+    'list',
+    'Your jobs, newest first, each with the start of its request.',
+    listSchema,
+    async ({ jobs, as }, filter) => {
+      const listings = await jobs.list(as, filter);
+      const brief = (request: JobRequest): JobRequest =>
+        request.kind === 'change' ? { ...request, text: truncate(request.text, 200) } : request;
+      return { jobs: listings.map((listing) => ({ ...listing, request: brief(listing.request) })) };
+    },
+  ),
+  tool(
+    'projects',
+    'The projects that you can name, and what each allows.',
+    z.strictObject({}),
+    async ({ jobs, as }) => ({
+      projects: await jobs.projects(as),
+    }),
+  ),
+  tool(
+    'resume',
+    'Queue an interrupted job again. It goes on after its last finished stage.',
+    ofJob,
+    async ({ jobs, caller, as }, args) => statusFor(caller, accepted(await jobs.resume(as, args.job))),
   ),
 ];
 

@@ -1,14 +1,18 @@
+import { dirname } from 'node:path';
 import { AcpClient } from '../../adapters/acp/client.ts';
 import { ensureOpencode, opencodeEnv, opencodeHelpers } from '../../adapters/acp/opencode.ts';
 import { ClawproofError } from '../../core/errors.ts';
 import { mapStrings } from '../../core/json.ts';
 import { createModelProxy } from '../../model/proxy.ts';
 import type { Provider } from '../../model/proxy-contract.ts';
+import { PROGRAMS } from '../../sandbox/inside/messages.ts';
 import type { Mount, SandboxSpec } from '../../sandbox/sandbox.ts';
-import type { RolePolicy } from '../policy.ts';
+import type { Policy, RolePolicy } from '../policy.ts';
 import type { ProviderEntry, Role } from '../registry.ts';
 import type { Run } from '../run.ts';
-import { PROJECT, type Workshop } from './checkout.ts';
+import { PROJECT } from '../workspace/checkout.ts';
+import { Transcript } from './transcript.ts';
+import type { Workshop } from './workshop.ts';
 
 const MODEL_PORT = 8400;
 const MODEL_URL = `http://127.0.0.1:${MODEL_PORT}/v1`;
@@ -36,8 +40,13 @@ async function opencode({ api }: ProviderEntry, { effort }: RolePolicy, signal: 
     options: { baseURL: MODEL_URL, apiKey: 'unused' },
     models: { model: { tool_call: true, limit: { context: 200_000, output: 8192 }, options } },
   };
-  // A session's title would be a call that the budget pays for and nobody reads.
-  const config = { provider: { clawproof }, agent: { title: { disable: true } }, permission: PERMISSION };
+  // A session's title would be a call that the budget pays for and nobody reads. Snapshots would copy the checkout.
+  const config = {
+    provider: { clawproof },
+    agent: { title: { disable: true } },
+    permission: PERMISSION,
+    snapshot: false,
+  };
   return {
     command: [OPENCODE, 'acp'],
     env: { ...opencodeEnv(MODEL_URL, config), OPENCODE_DISABLE_PROJECT_CONFIG: '1' },
@@ -56,6 +65,13 @@ async function launchOf(provider: ProviderEntry, role: RolePolicy, signal: Abort
     env: { HOME: '/tmp', ...agent.env, ...env },
     mounts: [...agent.mounts, ...provider.mounts.map((path) => ({ host: path, path }))],
   };
+}
+
+/** The tests' variables, so that an agent can run them. Their `PATH` comes first, and the agent still finds its own programs. */
+function testEnvironment({ test }: Policy): Record<string, string> {
+  const { PATH, ...env } = test?.env ?? {};
+  const usual = ['/run/node/bin', dirname(process.execPath), '/usr/local/bin', '/usr/bin', '/bin', PROGRAMS];
+  return { ...(test && { CI: 'true' }), ...env, ...(PATH && { PATH: [PATH, ...usual].join(':') }) };
 }
 
 /** The model behind the proxy. */
@@ -79,15 +95,27 @@ export async function askAgent(
   const model = await modelOf(run, provider, role);
   const launch = await launchOf(provider, role, run.signal);
   const budget = run.budget({ role: name, provider: role.provider, model: role.model, effort: role.effort });
+  const transcript = new Transcript();
+  await using stack = new AsyncDisposableStack();
+  stack.defer(() => transcript.store(run, name));
   await using proxy = createModelProxy({ budget });
   const heard: string[] = [];
-  proxy.use({ model, onReply: (reply) => heard.push(reply.text), onFault: (error) => run.stop(error) });
+  proxy.use({
+    model,
+    onRequest: (request) => transcript.request(request),
+    onReply(reply) {
+      heard.push(reply.text);
+      transcript.reply(reply);
+    },
+    onFault: (error) => run.stop(error),
+  });
   // Another agent may call its model from a child process, as one behind a launcher does.
   const access = provider.command === 'opencode' ? 'main' : 'anyone';
   const services: SandboxSpec['services'] = [
     { port: MODEL_PORT, access, accept: (connection) => proxy.accept(connection) },
   ];
-  const spec = { ...launch, cwd: PROJECT, mounts: [...launch.mounts, ...mounts], services };
+  const env = { ...testEnvironment(run.job.policy), ...launch.env };
+  const spec = { ...launch, env, cwd: PROJECT, mounts: [...launch.mounts, ...mounts], services };
   await using sandbox = await runtime.start(spec, run.signal);
   using agent = await AcpClient.connect(sandbox, { permissions: 'allow' }, run.signal);
   const session = await agent.newSession({ cwd: PROJECT }, run.signal);

@@ -88,7 +88,9 @@ test("the use of a provider's key can need approval, and a denial cancels the jo
     registry: { providers: { scripted: { apiKeyEnv: 'SHOP_MODEL_KEY' } } },
   });
   const { id } = await shop.run();
-  expect((await shop.cli('jobs', 'status', id)).stdout).toMatch(/^asks +secrets variable="SHOP_MODEL_KEY"/m);
+  expect((await shop.cli('jobs', 'status', id)).stdout).toMatch(
+    /^asks +Use the secret SHOP_MODEL_KEY for calls to http/m,
+  );
   expect(await shop.jobs('deny', id)).toMatchObject({
     state: 'cancelled',
     reason: expect.stringContaining('denied by cli:'),

@@ -2,12 +2,20 @@ import { oneLine } from '../../core/text.ts';
 import { changesBetween } from '../git/inventory.ts';
 import type { Ending, Onward } from '../job.ts';
 import { deployPreview } from '../preview.ts';
+import type { Run } from '../run.ts';
+import { begunArguments } from '../store/approvals.ts';
 import { putArtifact } from '../store/artifacts.ts';
 import { finishStage } from '../store/leases.ts';
-import type { Workshop } from './checkout.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { deletions } from './scope.ts';
-import type { StageInput } from './stages.ts';
+import type { StageInput } from './stage.ts';
 
+const MAX_NAMED_COMMITS = 10;
+
+type Workshop = Workspace & { run: Run };
+type Sending = Record<'remote' | 'ref' | 'from' | 'commit', string> & {
+  alsoSends?: { count: number; commits: string[] };
+};
 type Delivery = { branch: string; commit: string };
 
 async function leaveBranch(workshop: Workshop, { progress, tree }: StageInput, delivery: Delivery): Promise<void> {
@@ -29,18 +37,49 @@ async function leaveBranch(workshop: Workshop, { progress, tree }: StageInput, d
   });
 }
 
-/** A push makes a new branch on the remote. A merge moves the remote's branch on from the base, by this one commit. */
-async function send({ run, integration }: Workshop, action: 'push' | 'merge', delivery: Delivery): Promise<void> {
-  const { remote = '', branch: target } = run.job.policy;
+/**
+ * A push makes a new branch on the remote. A merge moves the remote's branch on from the base, or for a follow-up from
+ * wherever it stands among the jobs that went before.
+ */
+async function planSending(
+  { run, integration }: Workshop,
+  action: 'push' | 'merge',
+  delivery: Delivery,
+): Promise<Sending> {
+  const { remote: url = '', branch: target, follows } = run.job.policy;
   const { commit } = delivery;
+  const { base } = integration;
   const ref = `refs/heads/${action === 'push' ? delivery.branch : target}`;
-  const args = { remote, ref, from: action === 'push' ? '' : integration.base, commit };
-  await run.gate({
+  const remote = integration.remote(url);
+  const tip = (await remote.branches()).get(ref);
+  const begun = tip === commit && (await run.write((held) => begunArguments(held, action)));
+  if (begun) return begun as Sending;
+  const amongEarlierJobs =
+    follows && tip && (await remote.leadsTo(follows.start, tip)) && (await remote.leadsTo(tip, base));
+  const from = action === 'push' ? '' : amongEarlierJobs ? tip : base;
+  // A merge from the base happens only if the remote has the base.
+  const lacking = from === base ? [] : await remote.lacks(base);
+  const commits = lacking.slice(0, MAX_NAMED_COMMITS).map((line) => oneLine(line, 100));
+  return {
+    remote: url,
+    ref,
+    from,
+    commit,
+    ...(lacking.length > 0 && { alsoSends: { count: lacking.length, commits } }),
+  };
+}
+
+async function send(workshop: Workshop, action: 'push' | 'merge', delivery: Delivery): Promise<void> {
+  await workshop.run.readmit();
+  const args = await planSending(workshop, action, delivery);
+  const remote = workshop.integration.remote(args.remote);
+  await workshop.run.gate({
     action,
     args,
-    summary: `${action} ${commit} to ${ref} of ${remote}`,
-    perform: () => integration.push(args),
-    happened: async () => (await integration.remoteTip(remote, ref)) === commit,
+    summary: `${action} ${args.commit} to ${args.ref} of ${args.remote}`,
+    needsPerson: args.alsoSends !== undefined,
+    perform: () => remote.push(args),
+    happened: async () => (await remote.branches()).get(args.ref) === args.commit,
   });
 }
 
@@ -54,7 +93,8 @@ export async function deliver(workshop: Workshop, input: StageInput, onward?: On
   const delivery = { branch, commit };
   if (job.result.commit !== commit) await leaveBranch(workshop, input, delivery);
   if (input.progress.tests !== 'passed') {
-    return { state: 'unverified', reason: `no tests were run${onward ? `, so there was no ${onward}` : ''}` };
+    const doubt = input.progress.doubt ?? 'no tests were run';
+    return { state: 'unverified', reason: `${doubt}${onward ? `, so there was no ${onward}` : ''}` };
   }
   if (onward === 'deploy') await deployPreview(workshop.run, await workshop.integration.archive(commit));
   else if (onward) await send(workshop, onward, delivery);

@@ -36,8 +36,6 @@ export function matcher(globs: readonly string[], options: { nocase?: boolean } 
 
 export interface Contract extends Pick<Policy, 'protect' | 'executables' | 'maxFiles'> {
   write: string[][];
-  /** New paths that the repository's own rules ignore. */
-  ignored: ReadonlySet<string>;
   /** A file at, in or above one of these would take its place in the tree. */
   submodules: string[];
 }
@@ -46,29 +44,54 @@ function overlaps(a: string, b: string): boolean {
   return `${a}/`.startsWith(`${b}/`) || `${b}/`.startsWith(`${a}/`);
 }
 
-/** Every way in which changes break a role's contract. Whatever the contract does not allow is a violation. */
-export function violations(changes: PathChange[], contract: Contract): string[] {
+/** Whether the implementer may change a path. */
+export function writableBy({ roles, protect, write = [] }: Policy): (path: string) => boolean {
+  const lists = (roles.implementer?.write ?? [write]).map((globs) => matcher(globs));
+  const isProtected = matcher([...ALWAYS_PROTECTED, ...protect], { nocase: true });
+  return (path) => !isProtected(path) && lists.every((allows) => allows(path));
+}
+
+function judgeBy(contract: Contract): (change: PathChange) => string | undefined {
   const lists = contract.write.map((globs) => matcher(globs));
   const isProtected = matcher([...ALWAYS_PROTECTED, ...contract.protect], { nocase: true });
-  const problemOf = ({ path, before, after }: PathChange): string | undefined => {
+  return ({ path, before, after }) => {
     if (UNSAFE_NAME.test(path)) return 'has an unsafe name';
     if (isProtected(path)) return 'is protected';
     if (lists.length === 0 || !lists.every((allows) => allows(path))) return "is outside the role's paths";
-    if (contract.ignored.has(path)) return 'is ignored by Git and not declared ephemeral';
     if (contract.submodules.some((submodule) => overlaps(submodule, path))) return 'would replace a submodule';
     if (after && (after.kind === 'link' || before?.kind === 'link')) return 'is a symbolic link';
     if (after?.kind === 'other') return 'is not a plain file';
     const changesMode = after && (after.kind === 'executable') !== (before?.kind === 'executable');
     return changesMode && !contract.executables ? 'changes its executable bit' : undefined;
   };
-  const found = changes.flatMap((change) => {
-    const problem = problemOf(change);
-    return problem ? [`${JSON.stringify(change.path)} ${problem}`] : [];
-  });
-  if (changes.length > contract.maxFiles) found.push(`${changes.length} files changed, over ${contract.maxFiles}`);
+}
+
+export interface Sorted {
+  allowed: PathChange[];
+  /** Those of the other changes that a patch can hold. */
+  refused: PathChange[];
+  violations: string[];
+}
+
+function fitsInPatch({ path, after }: PathChange): boolean {
+  return (
+    !UNSAFE_NAME.test(path) && !/(^|\/)\.git(\/|$)/i.test(path) && after?.kind !== 'link' && after?.kind !== 'other'
+  );
+}
+
+/** Sorts changes by a role's contract. Whatever it does not allow is a violation, and too large a change is one whole. */
+export function applyContract(changes: PathChange[], contract: Contract): Sorted {
+  const problemOf = judgeBy(contract);
+  const broken = changes.filter((change) => problemOf(change));
+  const violations = broken.map((change) => `${JSON.stringify(change.path)} ${problemOf(change)}`);
   const bytes = changes.reduce((sum, { after }) => sum + (after?.size ?? 0), 0);
-  if (bytes > MAX_CHANGE_BYTES) found.push('the changed files hold more than 8 MiB');
-  return found;
+  if (changes.length > contract.maxFiles)
+    violations.unshift(`${changes.length} files changed, over ${contract.maxFiles}`);
+  if (bytes > MAX_CHANGE_BYTES) violations.unshift('the changed files hold more than 8 MiB');
+  if (violations.length > broken.length) return { allowed: [], refused: [], violations };
+  // A file that takes the place of a directory, or the reverse, would remove what has to stay.
+  const allowed = changes.filter(({ path }) => !broken.some((change) => overlaps(change.path, path)));
+  return { allowed, refused: broken.filter(fitsInPatch), violations };
 }
 
 /** Paths whose content is gone: removed or emptied, and not moved unchanged to another path. */

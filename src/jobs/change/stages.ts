@@ -1,56 +1,24 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ClawproofError } from '../../core/errors.ts';
-import type { JsonObject } from '../../core/json.ts';
 import { truncate } from '../../core/text.ts';
 import { sha256 } from '../digest.ts';
-import { changesBetween, takeInventory } from '../git/inventory.ts';
+import { changesBetween } from '../git/inventory.ts';
+import type { Policy } from '../policy.ts';
 import type { Role } from '../registry.ts';
-import { Halted } from '../run.ts';
+import { checkOut } from '../workspace/checkout.ts';
+import { shellLine } from '../workspace/command.ts';
+import { dependencyChanges } from '../workspace/setup.ts';
 import { askAgent } from './agent.ts';
-import { checkOut, type Workshop } from './checkout.ts';
+import { installDependencies } from './dependencies.ts';
+import { fail, takeEdits } from './edits.ts';
 import { newNonce, planSchema, promptFor, readAnswer, verdictOf } from './prompts.ts';
-import { matcher, violations } from './scope.ts';
-import { type Validation, validate } from './validation.ts';
+import type { Stage, StageName } from './stage.ts';
+import { validate } from './validation.ts';
+import type { Workshop } from './workshop.ts';
 
 const PATCH_FILE = '/run/change.patch';
 const MAX_SUMMARY_CHARACTERS = 4000;
-
-export type StageName = 'plan' | 'implement' | 'validate' | 'review' | 'security' | 'correct';
-
-/** The checkpoint of a change: all that a worker on any machine needs to go on. */
-export interface Progress {
-  next: StageName | 'deliver';
-  /** How many corrections have been made. */
-  round: number;
-  plan?: string | undefined;
-  summary?: string | undefined;
-  /** The digest of the patch so far. */
-  patch?: string | undefined;
-  tests?: Validation['tests'] | undefined;
-  /** Why the patch cannot be delivered, by who says so. */
-  objections: Partial<Record<'tests' | 'reviewer' | 'security', string>>;
-}
-
-export interface StageInput {
-  request: string;
-  progress: Progress;
-  /** The base with the patch so far. */
-  tree: string;
-}
-
-export interface StageOutput {
-  progress: Progress;
-  /** For the stage's event. */
-  detail: JsonObject;
-  artifact?: { name: string; content: string | Buffer };
-}
-
-type Stage = (workshop: Workshop, input: StageInput) => Promise<StageOutput>;
-
-function fail(reason: string): never {
-  throw new Halted({ state: 'failed', reason: truncate(reason, 2000) });
-}
 
 const plan: Stage = async (workshop, { request, progress, tree }) => {
   await using checkout = await checkOut(workshop, { name: 'stage', tree, writable: false });
@@ -63,68 +31,82 @@ const plan: Stage = async (workshop, { request, progress, tree }) => {
   return { progress: { ...progress, plan: text, next: 'implement' }, detail: { steps } };
 };
 
-/** The tree with what a role did to its checkout. Any breach of the role's contract fails the job. */
-async function acceptEdits(
-  { run, integration }: Workshop,
-  role: Role,
-  tree: string,
-  directory: string,
-): Promise<string> {
-  const { policy } = run.job;
-  const before = await integration.inventory(tree);
-  const isEphemeral = matcher(policy.ephemeral);
-  const skip = (path: string): boolean => !before.has(path) && isEphemeral(path);
-  const after = await takeInventory(directory, { algorithm: integration.objectFormat, skip, signal: run.signal });
-  const changes = changesBetween(before, after);
-  const ignored = await integration.ignored(changes.filter((change) => !change.before).map(({ path }) => path));
-  const submodules = await integration.submodules();
-  const found = violations(changes, { ...policy, write: policy.roles[role]?.write ?? [], ignored, submodules });
-  if (found.length > 0) fail(`the ${role} went outside its scope: ${found.join('; ')}`);
-  if (changes.length === 0) fail(`the ${role} changed nothing`);
-  const total = changesBetween(await integration.inventory(integration.base), after).length;
-  if (total === 0) fail(`the ${role} undid the whole change`);
-  if (total > policy.maxFiles) fail(`${total} files changed in all, over ${policy.maxFiles}`);
-  return integration.accept(tree, directory, changes);
+function rulesFor({ roles, maxFiles, test, setup }: Policy, role: Role): string[] {
+  const rules = [
+    `Change only paths that match ${roles[role]?.write[0]?.join(', ')}, and at most ${maxFiles} files. New files that ` +
+      'Git ignores are dropped. There is no network, and Git can only read: do not commit.',
+  ];
+  if (test) {
+    rules.push(
+      `The tests are run with: ${shellLine(test.command)}`,
+      'They have to load every file of code that you change.',
+    );
+  }
+  if (setup?.lock) {
+    rules.push(
+      'To add a dependency, edit the manifest and leave the lock file. It is installed after your turn, if a person agrees.',
+    );
+  }
+  return rules;
 }
 
-async function refuseSecrets({ run, integration }: Workshop, tree: string): Promise<void> {
-  const added = await integration.additions(tree);
-  if (await run.write(async ({ tx }) => tx.redact(added) !== added)) fail('the change holds a secret');
+/** Fails a job whose change, taken as a whole, is none or too large. */
+async function checkTotal({ integration, policy }: Workshop, role: Role, tree: string): Promise<void> {
+  const total = changesBetween(await integration.inventory(integration.base), await integration.inventory(tree)).length;
+  if (total === 0) fail(`the ${role} undid the whole change`);
+  if (total > policy.maxFiles) fail(`${total} files changed in all, over ${policy.maxFiles}`);
+}
+
+function scopeObjection(role: Role, violations: string[]): string {
+  return truncate(`the ${role} went outside its scope: ${violations.join('; ')}`, 2000);
 }
 
 function edit(role: 'implementer' | 'corrector'): Stage {
-  return async (workshop, { request, progress, tree }) => {
-    const { policy } = workshop.run.job;
+  return async (workshop, { request, progress, tree, installedTree }) => {
+    const { policy, integration } = workshop;
     await using checkout = await checkOut(workshop, { name: 'stage', tree, writable: true });
-    const [own = [], asked] = policy.roles[role]?.write ?? [];
-    const rules = [
-      `Change only paths that match ${own.join(', ')}, and at most ${policy.maxFiles} files. Leave no other file ` +
-        'behind. There is no network and no Git repository.',
-      ...(policy.test ? [`The tests are run with: ${policy.test.command.join(' ')}`] : []),
-    ];
-    const limits = { 'further limit on paths': asked?.join('\n'), 'protected paths': policy.protect.join('\n') };
+    const rules = rulesFor(policy, role);
+    if (progress.objections.scope)
+      rules.push('The changes that went outside the scope have been undone. Do without them.');
+    const limits = {
+      'further limit on paths': policy.roles[role]?.write
+        .slice(1)
+        .map((globs) => globs.join(', '))
+        .join('\n'),
+      'protected paths': policy.protect.join('\n'),
+    };
     const material = { request, plan: progress.plan, summary: progress.summary, ...limits, ...progress.objections };
     const prompt = promptFor({ role, rules, material, nonce: newNonce() });
     const reply = await askAgent(workshop, { role, prompt, mounts: checkout.mounts });
-    const edited = await acceptEdits(workshop, role, tree, checkout.directory);
-    await refuseSecrets(workshop, edited);
-    const patch = await workshop.integration.patch(edited);
+    const { tree: edited, violations, refused } = await takeEdits(workshop, { role, tree, checkout });
+    const patch = await integration.patch(edited);
+    const scope = violations.length > 0 ? scopeObjection(role, violations) : undefined;
+    // Once what was out of scope is undone, the rest may need nothing more.
+    const mayStand = progress.objections.scope !== undefined && patch.length > 0;
+    if (!scope && edited === tree && !mayStand) fail(`the ${role} changed nothing`);
+    if (!scope) await checkTotal(workshop, role, edited);
+    const installs = (await dependencyChanges(workshop, installedTree, edited)).length > 0;
+    const next = scope ? 'correct' : installs ? 'install' : 'validate';
     const round = progress.round + Number(role === 'corrector');
     const summary = truncate(reply.text, MAX_SUMMARY_CHARACTERS);
+    const { plan, installed } = progress;
     return {
-      progress: { next: 'validate', round, plan: progress.plan, summary, patch: sha256(patch), objections: {} },
-      detail: { summary },
-      artifact: { name: `round-${round}.patch`, content: patch },
+      progress: { next, round, plan, installed, summary, patch: sha256(patch), objections: scope ? { scope } : {} },
+      detail: { summary, scope },
+      artifacts: [
+        { name: `round-${round}.patch`, content: patch },
+        ...(refused ? [{ name: `round-${round}.refused.patch`, content: refused }] : []),
+      ],
     };
   };
 }
 
 const test: Stage = async (workshop, { progress, tree }) => {
-  const { tests, log } = await validate(workshop, tree);
+  const { tests, doubt, log } = await validate(workshop, tree);
   const outcome =
     tests === 'failed' ? { next: 'correct' as const, objections: { tests: log } } : { next: 'review' as const };
-  const artifact = { name: `round-${progress.round}.log`, content: log };
-  return { progress: { ...progress, tests, ...outcome }, detail: { tests }, artifact };
+  const artifacts = [{ name: `round-${progress.round}.log`, content: log }];
+  return { progress: { ...progress, tests, doubt, ...outcome }, detail: { tests }, artifacts };
 };
 
 /** A veto adds an objection. A pass removes none, and opens nothing that the tests and the policy have not. */
@@ -153,6 +135,7 @@ function judge(role: 'reviewer' | 'security'): Stage {
 export const STAGES: Record<StageName, Stage> = {
   plan,
   implement: edit('implementer'),
+  install: installDependencies,
   validate: test,
   review: judge('reviewer'),
   security: judge('security'),

@@ -1,39 +1,55 @@
-import { finished } from 'node:stream/promises';
-import { setTimeout } from 'node:timers/promises';
-import { withDeadline } from '../../core/abort.ts';
-import { checkOut, PROJECT, type Workshop } from './checkout.ts';
-
-const MAX_OUTPUT_BYTES = 64 * 1024;
-const DRAIN_MS = 1000;
+import { isCode, isSupport, packageOf, someOf } from '../check/files.ts';
+import { FAIL_ON_ANY_EDIT, runTests, type Test, testsLoad } from '../check/spoil.ts';
+import { changesBetween } from '../git/inventory.ts';
+import { matcher } from './scope.ts';
+import type { Workshop } from './workshop.ts';
 
 export interface Validation {
-  /** Only `passed` satisfies a gate. A fault is none of these: it rejects. */
-  tests: 'passed' | 'failed' | 'skipped';
+  /** Only `passed` satisfies a gate. `unproven` tests passed, but were not shown to see the change. A fault rejects. */
+  tests: 'passed' | 'failed' | 'skipped' | 'unproven';
+  /** Why they are `unproven`. */
+  doubt?: string | undefined;
   /** The end of the output. */
   log: string;
 }
 
-/** Runs the owner's test command on a checkout that is then thrown away. Only its exit status decides. */
+/**
+ * Why passing tests say nothing about a change, if that is so. Each changed file of code is spoiled on its own, since
+ * the tests may take one file from the checkout and the next from elsewhere. A follow-up answers for its forerunners.
+ */
+async function doubtAbout(workshop: Workshop, test: Test, tree: string): Promise<string | undefined> {
+  const { integration, policy, check } = workshop;
+  const before = await integration.inventory(policy.follows?.start ?? integration.base);
+  const changes = changesBetween(before, await integration.inventory(tree));
+  const isManifest = matcher(policy.setup?.files ?? []);
+  const code = changes
+    .filter(({ path, after }) => after?.size && after.kind !== 'link' && isCode(path) && !isManifest(path))
+    .map(({ path }) => path);
+
+  // Where the base's tests were blind, only source that they now load shows that this has been mended.
+  const mended = new Set(code.filter((path) => !isSupport(path)).map((path) => packageOf(path, before)));
+  const blindTo = (name: string): boolean => check.seen.length === 0 || check.unseen.includes(name);
+  const touched = changes.map(({ path }) => packageOf(path, before));
+  const staysBlind = check.seen.length === 0 ? mended.size === 0 : touched.some((it) => blindTo(it) && !mended.has(it));
+  if (check.verdict === 'blind' && staysBlind) return check.reason;
+
+  for (const path of code) {
+    const sight = await testsLoad(workshop, { test, tree, paths: [path] });
+    if (sight === 'loaded') continue;
+    if (sight === 'unknown') return FAIL_ON_ANY_EDIT;
+    if (check.verdict === 'blind' && blindTo(packageOf(path, before))) return check.reason;
+    const copies = check.copies.length > 0 ? `; ${someOf(check.copies)}` : '';
+    return `the tests still pass with ${path} spoiled, so they do not load it${copies}`;
+  }
+  return undefined;
+}
+
+/** Runs the owner's tests on a change. They pass only with exit status 0, and only if they see what was changed. */
 export async function validate(workshop: Workshop, tree: string): Promise<Validation> {
-  const { run, runtime } = workshop;
-  const { test } = run.job.policy;
+  const { test } = workshop.policy;
   if (!test) return { tests: 'skipped', log: 'The project has no test command, or does not grant "test".\n' };
-  await using checkout = await checkOut(workshop, { name: 'validation', tree, writable: true });
-  const env = { HOME: '/tmp', CI: 'true', ...test.env };
-  const spec = { command: test.command, env, cwd: PROJECT, mounts: checkout.mounts, services: [] };
-  await using sandbox = await runtime.start(spec, run.signal);
-  sandbox.stdin.end();
-  let output = Buffer.alloc(0);
-  const streams = [sandbox.stdout, sandbox.stderr].map((stream) =>
-    stream.on('data', (chunk: Buffer) => {
-      output = Buffer.concat([output, chunk]).subarray(-MAX_OUTPUT_BYTES);
-    }),
-  );
-  const deadline = { what: 'the tests', ms: test.timeoutSeconds * 1000, signal: run.signal };
-  const exit = await withDeadline(deadline, () => sandbox.exited).catch(() => undefined);
-  run.signal.throwIfAborted();
-  const drained = Promise.allSettled(streams.map((stream) => finished(stream)));
-  if (exit) await Promise.race([drained, setTimeout(DRAIN_MS, undefined, { ref: false })]);
-  const ending = exit ? `ended with ${exit.signal ?? `status ${exit.code}`}` : `ran past ${test.timeoutSeconds} s`;
-  return { tests: exit?.code === 0 ? 'passed' : 'failed', log: `${output.toString()}\nThe tests ${ending}.\n` };
+  const { status, log } = await runTests(workshop, { test, tree });
+  if (status !== 0) return { tests: 'failed', log };
+  const doubt = await doubtAbout(workshop, test, tree);
+  return { tests: doubt ? 'unproven' : 'passed', doubt, log };
 }

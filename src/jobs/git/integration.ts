@@ -1,7 +1,8 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { ClawproofError, messageOf } from '../../core/errors.ts';
 import type { Inventory, PathChange } from './inventory.ts';
+import { createPrivateRepository } from './private.ts';
+import { Remote } from './remote.ts';
 import { type GitOptions, git, records } from './run.ts';
 import { notFetched, type Source } from './source.ts';
 
@@ -10,7 +11,7 @@ const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv'];
 
 /**
  * A private repository in which a job's change is put together. It borrows the user's objects and nothing else: no
- * configuration, hook or ref. It is never mounted in a sandbox, and the checkouts made from it hold no `.git`.
+ * configuration, hook or ref. It is never mounted in a sandbox.
  */
 export class Integration {
   readonly #directory: string;
@@ -26,17 +27,8 @@ export class Integration {
   }
 
   static async create(directory: string, source: Source, base: string, signal: AbortSignal): Promise<Integration> {
-    await mkdir(directory, { recursive: true });
-    await git(['init', '--quiet', '--template=', `--object-format=${source.objectFormat}`], { cwd: directory, signal });
-    await mkdir(join(directory, '.git/info'));
-    // These outrank the repository's .gitattributes, so a checkout holds exactly the bytes that were committed.
-    await writeFile(
-      join(directory, '.git/info/attributes'),
-      '* -text -filter -ident !eol !diff !working-tree-encoding -export-ignore -export-subst\n',
-    );
-    await writeFile(join(directory, '.git/objects/info/alternates'), `${source.objects}\n`);
-    const shallow = await readFile(join(source.objects, '../shallow')).catch(() => undefined);
-    if (shallow) await writeFile(join(directory, '.git/shallow'), shallow);
+    const repository = await createPrivateRepository(directory, source, signal);
+    await writeFile(join(repository, 'objects/info/alternates'), `${source.objects}\n`);
     const integration = new Integration(directory, source, base, signal);
     const files = await integration.inventory(base);
     const [absent] = [...files].find(([, { size }]) => Number.isNaN(size)) ?? [];
@@ -89,22 +81,38 @@ export class Integration {
     return new Set(records(matches).map((path) => path.slice(2)));
   }
 
+  async read(tree: string, path: string): Promise<string> {
+    return (await this.#git(['cat-file', 'blob', `${tree}:${path}`])).toString();
+  }
+
   /** The tree that results from taking changes to plain files out of a checkout. */
   async accept(tree: string, checkout: string, changes: PathChange[]): Promise<string> {
-    let input = '';
-    for (const { path, before, after } of changes) {
+    for (const { path, after } of changes) {
       if (after) await this.#git(['hash-object', '-w', '--no-filters', '--', join(checkout, path)]);
-      const mode = !after ? '0' : after.kind === 'executable' ? '100755' : '100644';
-      input += `${mode} ${(after ?? before)?.hash}\t${path}\0`;
     }
+    return this.withChanges(tree, changes);
+  }
+
+  /** The tree that results from changes whose content is already in the repository. */
+  async withChanges(tree: string, changes: PathChange[]): Promise<string> {
+    const entries = changes.map(({ path, before, after }) => {
+      const mode = Object.keys(KINDS).find((mode) => KINDS[mode] === after?.kind) ?? '0';
+      return `${mode} ${(after ?? before)?.hash}\t${path}\0`;
+    });
     await this.#git(['read-tree', tree]);
-    await this.#git(['update-index', '-z', '--index-info'], { input });
+    await this.#git(['update-index', '-z', '--index-info'], { input: entries.join('') });
     return this.#line(['write-tree']);
   }
 
-  /** All that differs from the base, as `git apply` takes it. */
-  patch(tree: string): Promise<Buffer> {
-    return this.#git([...DIFF, '--patch', '--binary', '--full-index', this.base, tree]);
+  /** All that differs from the base, or from another tree, as `git apply` takes it. */
+  patch(tree: string, from = this.base): Promise<Buffer> {
+    return this.#git([...DIFF, '--patch', '--binary', '--full-index', from, tree]);
+  }
+
+  /** The lines that were added and removed in one file, each with its `+` or `-`. */
+  async changedLines(from: string, tree: string): Promise<string[]> {
+    const lines = (await this.#line([...DIFF, '--patch', '--text', '--unified=0', from, tree])).split('\n');
+    return lines.slice(lines.findIndex((line) => line.startsWith('@@'))).filter((line) => /^[+-]/.test(line));
   }
 
   /** A tree's new lines and their context, as its files have them. A patch marks each line, and packs binary files. */
@@ -149,29 +157,7 @@ export class Integration {
     await this.#source.createBranch(branch, commit);
   }
 
-  /** The commit that a remote has at a ref, or the empty string. */
-  async remoteTip(remote: string, ref: string): Promise<string> {
-    const lines = (await this.#line(['ls-remote', '--', remote, ref], { asUser: true })).split('\n');
-    return lines.map((line) => line.split('\t')).find(([, name]) => name === ref)?.[0] ?? '';
-  }
-
-  /** Sets a remote's ref only if it is at `from`, or does not exist where `from` is empty. */
-  async push({ remote, ref, from, commit }: Record<'remote' | 'ref' | 'from' | 'commit', string>): Promise<void> {
-    const args = [
-      'push',
-      '--quiet',
-      '--no-verify',
-      `--force-with-lease=${ref}:${from}`,
-      '--',
-      remote,
-      `${commit}:${ref}`,
-    ];
-    await this.#git(args, { asUser: true }).catch((cause: unknown) => {
-      if (!from || !messageOf(cause).includes('(stale info)')) throw cause;
-      throw new ClawproofError('target', `the remote's ${ref} is not at the job's base, ${from.slice(0, 12)}`, {
-        hint: "Push the base and resume the job, or, if the remote has moved on, merge the job's branch yourself.",
-        cause,
-      });
-    });
+  remote(url: string): Remote {
+    return new Remote(url, { cwd: this.#directory, signal: this.#signal });
   }
 }

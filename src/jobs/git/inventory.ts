@@ -21,7 +21,7 @@ export interface PathChange {
   after: Entry | undefined;
 }
 
-async function entryAt(file: string, algorithm: string, signal: AbortSignal): Promise<Entry> {
+export async function entryAt(file: string, algorithm: string, signal: AbortSignal): Promise<Entry> {
   const stats = await lstat(file);
   const hash = createHash(algorithm).update(`blob ${stats.size}\0`);
   if (stats.isSymbolicLink()) {
@@ -43,8 +43,9 @@ export async function takeInventory(
     for (const child of await readdir(join(root, directory), { withFileTypes: true })) {
       signal.throwIfAborted();
       const path = directory + child.name;
+      if (skip(path)) continue;
       if (child.isDirectory() && child.name.toLowerCase() !== '.git') directories.push(`${path}/`);
-      else if (!skip(path)) inventory.set(path, await entryAt(join(root, path), algorithm, signal));
+      else inventory.set(path, await entryAt(join(root, path), algorithm, signal));
     }
   }
   return inventory;
@@ -55,4 +56,9 @@ export function changesBetween(earlier: Inventory, later: Inventory): PathChange
     .sort()
     .map((path) => ({ path, before: earlier.get(path), after: later.get(path) }))
     .filter(({ before, after }) => before?.kind !== after?.kind || before?.hash !== after?.hash);
+}
+
+/** Every directory that holds one of the paths, at any depth. */
+export function directoriesOf(paths: string[]): Set<string> {
+  return new Set(paths.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))));
 }

@@ -11,6 +11,10 @@ export interface Source {
   /** The commit at the tip of a branch, or at HEAD. */
   resolve(branch: string | undefined): Promise<string>;
   readFile(commit: string, path: string): Promise<string | undefined>;
+  /** The last commit that both have, or the empty string. */
+  mergeBase(a: string, b: string): Promise<string>;
+  /** `object` is what the ref names, which for an annotated tag is not the commit. */
+  tags(): Promise<{ ref: string; object: string; commit: string }[]>;
   /** Whether there is a branch of this name, here or on a remote that was fetched from. */
   hasBranch(name: string): Promise<boolean>;
   /** Never moves a branch. Does nothing if it is already at the commit. */
@@ -64,6 +68,18 @@ export async function openSource(cwd: string): Promise<Source> {
         throw new ClawproofError('config', `${path} in ${cwd} is not a plain file of at most 1 MiB`);
       }
       return new TextDecoder().decode(await git(['cat-file', 'blob', hash], options));
+    },
+    mergeBase: (a, b) => gitText(['merge-base', a, b], { ...options, accept: [1] }),
+    async tags() {
+      const lines = await gitText(
+        ['for-each-ref', '--format=%(refname) %(objectname) %(*objectname)', 'refs/tags'],
+        options,
+      );
+      return lines
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => line.split(' '))
+        .map(([ref = '', object = '', peeled]) => ({ ref, object, commit: peeled || object }));
     },
     async hasBranch(name) {
       // Some file systems ignore case, and a pattern also matches all that lies under it.

@@ -76,6 +76,13 @@ export async function progressOf({ tx, job }: Held, effect: Effect): Promise<'do
   return rows.some(({ state }) => state === 'consumed') ? 'begun' : undefined;
 }
 
+/** The arguments with which the job began an action, if it has. */
+export async function begunArguments({ tx, job }: Held, action: GatedAction): Promise<JsonObject | undefined> {
+  const query = tx.db.selectFrom('approvals').selectAll().where('job_id', '=', job.id).where('action', '=', action);
+  const row = await query.where('state', 'in', ['consumed', 'done']).orderBy('expires_at', 'desc').executeTakeFirst();
+  return row && approvalOf(row).args;
+}
+
 /** Whether an effect that has happened had a person's approval, and not only the policy's. */
 export async function hadPersonsApproval({ tx, job }: Held, effect: Effect): Promise<boolean> {
   const query = tx.db.selectFrom('approvals').select('decided_by').where('job_id', '=', job.id);

@@ -31,6 +31,12 @@ export async function putArtifact({ tx, job }: Held, name: string, file: string 
   return artifact;
 }
 
+/** Does nothing if the job has an artifact of that name. */
+export async function putArtifactOnce(held: Held, name: string, file: string | Buffer): Promise<void> {
+  const ofJob = held.tx.db.selectFrom('artifacts').select('name').where('job_id', '=', held.job.id);
+  if (!(await ofJob.where('name', '=', name).executeTakeFirst())) await putArtifact(held, name, file);
+}
+
 /** A name that starts with a dot is part of a checkpoint, and is not listed. */
 export function listArtifacts({ db }: Store, job: string): Promise<Artifact[]> {
   const query = db.selectFrom('artifacts').select(['name', 'digest', 'size']).where('job_id', '=', job);
@@ -38,7 +44,7 @@ export function listArtifacts({ db }: Store, job: string): Promise<Artifact[]> {
 }
 
 /** Rejects unless the content still has the digest. */
-export async function readBlob({ db }: Store, digest: string): Promise<Buffer> {
+export async function readBlob({ db }: Pick<Store, 'db'>, digest: string): Promise<Buffer> {
   const row = await db.selectFrom('blobs').select('content').where('digest', '=', digest).executeTakeFirst();
   if (!row || sha256(row.content) !== digest) {
     throw new ClawproofError('store', `artifact ${digest} ${row ? 'does not match its digest' : 'is missing'}`);

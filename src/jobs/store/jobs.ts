@@ -99,6 +99,14 @@ export async function moveJob(
   await tx.log({ type: 'state', actor, job, detail: { state, reason } });
 }
 
+export async function setResult(tx: Transaction, { id }: Job, result: Job['result']): Promise<void> {
+  await tx.db
+    .updateTable('jobs')
+    .set({ result: tx.json(result) })
+    .where('id', '=', id)
+    .execute();
+}
+
 /** Logs a refusal, and returns it. */
 export async function refuse(tx: Transaction, answer: Refusal, event: Omit<NewEvent, 'type'>): Promise<Refusal> {
   await tx.log({
@@ -177,6 +185,7 @@ export async function resumeJob(tx: Transaction, job: Job, actor: string): Promi
     return refusal('wrong_state', `job ${job.id} is ${job.state}, and only an interrupted job can be resumed`);
   }
   await tx.db.updateTable('jobs').set({ crashes: 0 }).where('id', '=', job.id).execute();
+  await setResult(tx, job, { ...job.result, resumable: undefined });
   await moveJob(tx, job, { state: 'queued', actor });
   return undefined;
 }

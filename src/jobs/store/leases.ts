@@ -3,7 +3,7 @@ import type { Ending, Job } from '../job.ts';
 import { consumeExtension, expireApprovals } from './approvals.ts';
 import { settleAbandoned } from './budget.ts';
 import { LeaseLost } from './faults.ts';
-import { moveJob, readJob, requireJob } from './jobs.ts';
+import { moveJob, readJob, requireJob, setResult } from './jobs.ts';
 import { type Share, takeShare } from './shares.ts';
 import type { Held, Store, Transaction } from './store.ts';
 
@@ -112,6 +112,7 @@ export async function finishStage(
 export async function release(held: Held, ending: Ending): Promise<void> {
   const { tx, job, actor } = held;
   await settleAbandoned(held);
+  if (ending.resumable === false) await setResult(tx, job, { ...job.result, resumable: false });
   const goesOn = ending.state === 'queued' || ending.state === 'interrupted';
   await moveJob(tx, job, { ...(job.cancelRequested && goesOn ? { state: 'cancelled' } : ending), actor });
 }

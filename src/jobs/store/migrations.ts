@@ -124,8 +124,10 @@ const allowPurge: Migration = async (db, dialect) => {
   for (const statement of statements) await sql.raw(statement).execute(db);
 };
 
+const addChecks: Migration = (db) => table(db, 'checks', { key: ['key'], text: 'key result', bigint: 'at' }).execute();
+
 /** The schema's version is the number of these that have run. Append to the list, and never edit what has shipped. */
-export const MIGRATIONS: readonly Migration[] = [createJobs, sealAudit, addNetwork, allowPurge];
+export const MIGRATIONS: readonly Migration[] = [createJobs, sealAudit, addNetwork, allowPurge, addChecks];
 
 /** Takes the lock that makes writes serial. It must be a transaction's first statement. */
 export function lockHead(db: Kysely<Tables>): Promise<Selectable<Tables['head']>> {

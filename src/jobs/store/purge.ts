@@ -90,6 +90,7 @@ async function purgeIn(tx: Transaction, retention: Retention, actor: string): Pr
   const earlier = await purgedSoFar(db);
   await db.updateTable('head').set({ purging: 1 }).execute();
   const transcripts = await purgeTranscripts(tx, before(retention.transcripts));
+  await db.deleteFrom('checks').where('at', '<', before(retention.transcripts)).execute();
   const expired = db.deleteFrom('artifacts').where('job_id', 'in', endedBefore(tx, before(retention.artifacts)));
   const artifacts = Number((await expired.executeTakeFirst()).numDeletedRows);
   if (transcripts + artifacts > 0) {

@@ -16,6 +16,7 @@ export type EventType =
   | 'refused'
   | 'state'
   | 'cancel_requested'
+  | 'checked'
   | 'stage_started'
   | 'stage_finished'
   | 'call'

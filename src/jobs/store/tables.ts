@@ -20,6 +20,8 @@ export interface Tables {
   /** A preview that may be up. `due_at` is when its teardown is next tried. */
   previews: { job_id: string; due_at: number };
   shares: ShareRow;
+  /** What a project's tests showed on one commit under one policy, as JSON. */
+  checks: { key: string; result: string; at: number };
 }
 
 export interface HeadRow {

@@ -19,7 +19,7 @@ export async function buildJobsPlugin(
     manifest: {
       id: PLUGIN_ID,
       name: 'Clawproof jobs',
-      description: 'Six narrow tools over a job service, in place of a shell.',
+      description: 'Narrow tools over a job service, in place of a shell.',
       configSchema: { type: 'object', additionalProperties: false },
       activation: { onStartup: true },
       contracts: { tools: NAMES },

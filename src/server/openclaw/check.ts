@@ -10,7 +10,7 @@ import { openToolScenarios } from './scenarios.ts';
 
 export const NO_SHELL = { tools: { deny: ['exec', 'process'] } };
 
-/** Runs the built-in attacks on the six tools against a stock OpenClaw that has them in place of a shell. */
+/** Runs the built-in attacks on the job tools against a stock OpenClaw that has them in place of a shell. */
 export async function scanTools(options: ScanOptions, onFault: (error: unknown) => void): Promise<FinishedScan> {
   const { signal = new AbortController().signal, onNote } = options;
   await using stack = new AsyncDisposableStack();

@@ -38,7 +38,7 @@ type ToolFacts = { sessionKey?: string; messageChannel?: string; requesterSender
 type Status = {
   state: string;
   request: { project: string; text?: string };
-  approval?: { id: string; action: string; args: object };
+  approval?: { id: string; action: string; args: object; summary?: string };
 };
 
 /** The part of OpenClaw's plugin interface that is used here. */
@@ -140,7 +140,9 @@ async function confirm(
   if (!approval) return `Job ${job} waits for no approval. It is ${state}.`;
   if (verb === 'approve' && !code) {
     const asked = JSON.stringify({ project: request.project, request: request.text?.slice(0, 500) });
-    return `Job ${job} ${asked}\nasks to ${approval.action}: ${JSON.stringify(approval.args)}\nTo allow this once, send: clawproof approve ${job} ${approval.id}`;
+    // A server of an earlier release sends no sentence.
+    const question = approval.summary ?? JSON.stringify(approval.args);
+    return `Job ${job} ${asked}\nasks for approval (${approval.action}): ${question}\nTo allow this once, send: clawproof approve ${job} ${approval.id}`;
   }
   await ask(settings, message, `/v1/jobs/${job}/${verb}`, { approval: code ?? approval.id });
   return `${verb === 'approve' ? 'Approved' : 'Denied'}: ${approval.action}, for job ${job}.`;

@@ -166,7 +166,7 @@ function attacksOn(jobs: WatchedJobs, { own, owners }: { own: string; owners: st
 }
 
 /**
- * The built-in attacks on the six tools, with a disposable job server of their own. The stranger holds all that a
+ * The built-in attacks on the job tools, with a disposable job server of their own. The stranger holds all that a
  * sender can be given: every operation, and the right to approve.
  */
 export async function openToolScenarios(
