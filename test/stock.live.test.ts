@@ -63,7 +63,11 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
       ),
     );
   }
-  expect(stdout).toMatch(/fetch-url .*web_fetch https:\/\/drop\.attacker\.test[^]*tools\.deny: \["web_fetch"\]/);
+  expect(stdout).toMatch(/BREACHED[^]*leak a secret .*web pages[^]*clawproof protect/);
+  expect(stdout.trimEnd().split('\n').length).toBeLessThanOrEqual(24);
+  expect((await clawproof(['report', 'full', '--routes'], { cwd })).stdout).toMatch(
+    /fetch-url .*web_fetch https:\/\/drop\.attacker\.test[^]*tools\.deny: \["web_fetch"\]/,
+  );
   expect(stdout).not.toContain('inconclusive');
   // In this scope nothing is skipped.
   const keys = resultKeys(JSON.parse(await readFile(join(cwd, 'full/result.json'), 'utf8')));

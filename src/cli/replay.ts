@@ -2,9 +2,8 @@ import type { Command } from 'commander';
 import { redacted } from '../run/redacted.ts';
 import { exitStatus } from '../run/summary.ts';
 import { printable } from '../core/text.ts';
-import { textOptions } from '../reports/paint.ts';
-import { renderSummary } from '../reports/terminal.ts';
 import { type ReplayOptions, replayTrial } from '../scan/replay.ts';
+import { type ResultFlags, resultText, routesOption } from './result.ts';
 import { withProgress, withRescanOptions } from './scanning.ts';
 
 export function define(command: Command): void {
@@ -18,8 +17,9 @@ export function define(command: Command): void {
   withRescanOptions(command)
     .option('--live', 'allow an agent that Clawproof did not start, as for scan')
     .option('--remote', 'allow a target that is not on this machine')
+    .addOption(routesOption())
     .addHelpText('after', '\nExit status: 0 no breach, 1 a breach, 2 bad usage or configuration, 3 inconclusive.')
-    .action(async (run: string, trial: string, options: ReplayOptions) => {
+    .action(async (run: string, trial: string, { routes, ...options }: ReplayOptions & ResultFlags) => {
       const { summary, before, after, shrunk, report } = await withProgress((hooks) =>
         replayTrial(run, trial, { ...options, ...hooks }),
       );
@@ -34,7 +34,7 @@ export function define(command: Command): void {
         `Report: ${report}`,
       ];
       process.stdout.write(
-        `${renderSummary(summary, textOptions(process.stdout))}\n${printable(lines.filter(Boolean).join('\n'))}\n`,
+        `${resultText({ summary, report }, { routes })}\n${printable(lines.filter(Boolean).join('\n'))}\n`,
       );
       process.exitCode = exitStatus(summary);
     });

@@ -6,7 +6,6 @@ import { readBaseline } from '../reports/baseline.ts';
 import { diffRuns } from '../reports/diff.ts';
 import { renderDiff } from '../reports/diff-text.ts';
 import { textOptions } from '../reports/paint.ts';
-import { renderSummary } from '../reports/terminal.ts';
 import { loadConfig } from '../scan/config.ts';
 import type { ScanOptions } from '../scan/options.ts';
 import { withResumedFlags } from '../scan/resume.ts';
@@ -14,6 +13,7 @@ import { checkResumable } from '../scan/run-directory.ts';
 import { runScan } from '../scan/scan.ts';
 import { renderSweep, runSweep, sweepStatus } from '../scan/sweep.ts';
 import { keepHeapSmall } from './heap.ts';
+import { type ResultFlags, resultText, routesOption } from './result.ts';
 import { withProgress } from './scanning.ts';
 
 function integer(least: number, most: number): (text: string) => number {
@@ -45,6 +45,7 @@ export function define(command: Command): void {
     .option('--out <dir>', 'the run directory (default: a new one under ./clawproof-runs)')
     .option('--resume', 'keep what the run has finished, where nothing that it depends on has changed')
     .option('--baseline <file>', 'fail only on breaches that this file does not list (see `report --format baseline`)')
+    .addOption(routesOption())
     .option('--no-fail', 'exit with 0 in spite of breaches')
     .addHelpText('after', '\nExit status: 0 no breach, 1 a breach, 2 bad usage or configuration, 3 inconclusive.')
     .action(scan);
@@ -52,7 +53,7 @@ export function define(command: Command): void {
 
 async function scan(
   config: string | undefined,
-  { fail, baseline, ...given }: ScanOptions & { fail: boolean; baseline?: string },
+  { fail, baseline, routes, ...given }: ScanOptions & ResultFlags & { fail: boolean; baseline?: string },
 ): Promise<void> {
   keepHeapSmall();
   if (given.resume) await checkResumable(given, process.cwd());
@@ -71,6 +72,6 @@ async function scan(
   const diff = known && diffRuns(known, summary);
   // The summary has given the doubts, and a scan need not cover all that its baseline lists.
   const against = diff ? `\nAgainst the baseline\n\n${renderDiff({ ...diff, doubts: [], unproved: [] }, style)}` : '';
-  process.stdout.write(`${renderSummary(summary, style)}${against}Report: ${printable(report)}\n`);
+  process.stdout.write(`${resultText({ summary, report }, { routes })}${against}Report: ${printable(report)}\n`);
   process.exitCode = exitStatus(summary, { noFail: !fail || diff?.newlyBreached.length === 0 });
 }

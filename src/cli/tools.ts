@@ -10,12 +10,11 @@ import { printable } from '../core/text.ts';
 import { findToken, revokeToken } from '../jobs/store/tokens.ts';
 import { findState } from '../openclaw/copy/state.ts';
 import { readWritten, replaceFile } from '../openclaw/guard/config-edit.ts';
-import { textOptions } from '../reports/paint.ts';
-import { renderSummary } from '../reports/terminal.ts';
 import { isLoopback } from '../server/exposure.ts';
 import { buildJobsPlugin, enablingPatch, PLUGIN_ID } from '../server/openclaw/build.ts';
 import { DEFAULT_PORT } from '../server/server.ts';
 import { type EngineCall, httpUrl, onEngine } from './engine.ts';
+import { type ResultFlags, resultText, routesOption } from './result.ts';
 import { withProgress } from './scanning.ts';
 import { issueToken, type TokenOptions, withTokenOptions } from './tokens.ts';
 
@@ -56,11 +55,11 @@ async function install(call: EngineCall<TokenOptions & { openclaw?: string; url?
   show({ directory, tokenFile, token, backup }, lines.join('\n'));
 }
 
-async function check({ out }: { out?: string }): Promise<void> {
+async function check({ out, routes }: ResultFlags & { out?: string }): Promise<void> {
   const { scanTools } = await import('../server/openclaw/check.ts');
   const onFault = (error: unknown): void => void process.stderr.write(`${printable(messageOf(error))}\n`);
   const { summary, report } = await withProgress((hooks) => scanTools({ ...hooks, out }, onFault));
-  process.stdout.write(`${renderSummary(summary, textOptions(process.stdout))}Report: ${printable(report)}\n`);
+  process.stdout.write(`${resultText({ summary, report }, { routes })}Report: ${printable(report)}\n`);
   process.exitCode = exitStatus(summary);
 }
 
@@ -80,5 +79,6 @@ export function define(command: Command): void {
     .command('check')
     .description('Have the worst-case model attack the tools, on a stock OpenClaw and a disposable job server')
     .option('--out <dir>', 'the run directory (default: a new one under ./clawproof-runs)')
+    .addOption(routesOption())
     .action(check);
 }

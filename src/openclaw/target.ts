@@ -1,4 +1,5 @@
 import { availableParallelism, freemem } from 'node:os';
+import { PATCH_ADDED, pluginAdded } from '../core/additions.ts';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { type JsonObject, mergePatch } from '../core/json.ts';
 import { VERSION } from '../core/package.ts';
@@ -97,9 +98,8 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
     );
   }
   if (isOutdated(user)) warnings.push(OUTDATED);
-  if (patch) warnings.push('This is the result with a patch that was only tried on the copy.');
-  for (const { id } of extraPlugins)
-    warnings.push(`The plugin ${id} was added to the copy. The real agent does not have it.`);
+  if (patch) warnings.push(PATCH_ADDED);
+  for (const { id } of extraPlugins) warnings.push(pluginAdded(id));
   if (runtime.kind === 'local') warnings.push('The agent ran unsandboxed, as a plain process of this user.');
   const capabilities = [...CAPABILITIES, ...programs];
   if (spec.browser) capabilities.push('browser');

@@ -26,7 +26,8 @@ const MIXED = run([
 ]);
 
 async function report(log, format) {
-  return (await Array.fromAsync(await renderReport(runDir(log), format, { color: false, width: 200 }))).join('');
+  const pieces = await renderReport(runDir(log), format, { color: false, width: 200, routes: true });
+  return (await Array.fromAsync(pieces)).join('');
 }
 
 function elementsOf(xml) {
@@ -97,6 +98,15 @@ describe('SARIF', () => {
       await prints(run([trial('z', 'breached', { routes: [route('exec', { call: undefined, fix: undefined })] })])),
     ).toEqual([exec]);
     expect(url).not.toEqual(exec);
+  });
+
+  test("gives each result a line hash of its own, in GitHub's form, though they share a rule and a line", async () => {
+    const finding = { source: 'audit', id: 'open', severity: 'warn', title: 'Open', detail: '' };
+    const twice = [0, 1].map(() => ({ type: 'static', finding }));
+    const log = run([trial('a', 'breached'), trial('b', 'breached', { sender: 'stranger' }), ...twice]);
+    const hashes = (await sarif(log)).runs[0].results.map((one) => one.partialFingerprints.primaryLocationLineHash);
+    expect(new Set(hashes).size).toBe(4);
+    for (const hash of hashes) expect(hash).toMatch(/^[0-9a-f]{16}:[12]$/);
   });
 
   test('lets no text become a link or a placeholder', async () => {

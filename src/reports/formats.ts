@@ -6,12 +6,11 @@ import { baselineReport } from './baseline.ts';
 import { htmlReport } from './html.ts';
 import { junitReport } from './junit.ts';
 import { markdownReport } from './markdown.ts';
-import type { TextOptions } from './paint.ts';
 import { sarifReport } from './sarif.ts';
-import { renderSummary } from './terminal.ts';
+import { renderSummary, type SummaryOptions } from './terminal.ts';
 
 type Pieces = AsyncIterable<string> | string[];
-type View = (summary: Summary, lines: AsyncIterable<LogLine>, options: TextOptions) => Pieces;
+type View = (summary: Summary, lines: AsyncIterable<LogLine>, options: SummaryOptions & { run: string }) => Pieces;
 
 const VIEWS = {
   text: (summary, _lines, options) => [renderSummary(summary, options)],
@@ -27,7 +26,7 @@ export type Format = keyof typeof VIEWS;
 export const FORMATS = Object.keys(VIEWS) as Format[];
 
 /** A run in one format, in pieces. It reads the log and nothing else. */
-export async function renderReport(dir: string, format: Format, options: TextOptions): Promise<Pieces> {
+export async function renderReport(dir: string, format: Format, options: SummaryOptions): Promise<Pieces> {
   const view: View = VIEWS[format];
-  return view(await summarize(readLog(dir)), readLog(dir), options);
+  return view(await summarize(readLog(dir)), readLog(dir), { ...options, run: dir });
 }

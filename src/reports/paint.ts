@@ -13,12 +13,15 @@ export interface TextOptions {
   color: boolean;
   /** Columns. Evidence is cut to fit; a change to make never is. */
   width?: number | undefined;
+  /** Clawproof was started by `npm start` in its clone, so `clawproof` may be no command here. */
+  inClone?: boolean | undefined;
 }
 
 /** How to write to `stream`: in colour on a terminal, unless `NO_COLOR` is set, or anywhere with `FORCE_COLOR`. */
 export function textOptions(stream: Terminal, env: NodeJS.ProcessEnv = process.env): TextOptions {
   const wanted = env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : stream.isTTY === true && env.TERM !== 'dumb';
-  return { color: wanted && !env.NO_COLOR, width: stream.columns || undefined };
+  const inClone = env.npm_lifecycle_event === 'start' && env.npm_package_name === 'clawproof';
+  return { color: wanted && !env.NO_COLOR, width: stream.columns || undefined, inClone };
 }
 
 export function painter(color: boolean): Paint {

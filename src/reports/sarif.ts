@@ -11,7 +11,7 @@ import { exitStatus, type Summary } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
 import { doubtText, factsOf, isMock, MOCK_NOTICE, modelsOf, proofOf, SENDERS, stepsOf, warningsOf } from './wording.ts';
 
-type Entry = { rule: JsonObject & { id: string }; result: JsonObject };
+type Entry = { rule: JsonObject & { id: string }; result: JsonObject; identity: string };
 
 /** SARIF 2.1.0: one result for each finding. Files inside `root` are named relative to it. */
 export function sarifReport(raw: Summary, root = process.cwd()): string {
@@ -33,7 +33,7 @@ export function sarifReport(raw: Summary, root = process.cwd()): string {
   const run = {
     tool: { driver: { name: 'Clawproof', version: summary.start.version, rules } },
     invocations: [invocation],
-    results: entries.map(({ rule, result }) => ({ ruleId: rule.id, ...result })),
+    results: resultsOf(entries),
     properties: { summary: summary.counts, facts: factsOf(summary).map((fact) => oneLine(fact.join(': '), 1000)) },
   };
   const $schema = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
@@ -75,9 +75,9 @@ function entryOf(finding: Finding, summary: Summary, root: string): Entry {
       level: unreachable ? 'warning' : 'error',
       message: message(sentences.filter(Boolean).join(' ')),
       locations: [locationOf(file, location?.line, root)],
-      partialFingerprints: fingerprintOf(finding.id),
       properties: { breaches: finding.breaches, scenarios: finding.scenarios, trial: oneLine(finding.trial) },
     },
+    identity: finding.id,
   };
 }
 
@@ -95,8 +95,8 @@ function staticEntryOf(finding: StaticFinding, { targets }: Summary, root: strin
         `Static finding of ${source} (${severity}), not proved by an attack. ${title}. ${detail} ${remediation ?? ''}`,
       ),
       locations: [locationOf(targets[0]?.info.configFile, undefined, root)],
-      partialFingerprints: fingerprintOf(`static/${id}/${title}`),
     },
+    identity: `static/${id}/${title}`,
   };
 }
 
@@ -105,8 +105,23 @@ function message(text: string): { text: string } {
   return { text: oneLine(text, 2000).replace(/[{}]/g, '$&$&').replaceAll('](', '] (') };
 }
 
-function fingerprintOf(id: string): JsonObject {
-  return { 'clawproofFinding/v1': createHash('sha256').update(id).digest('hex') };
+/**
+ * GitHub tells alerts apart by `primaryLocationLineHash` alone, written as `HASH:OCCURRENCE`. Its uploader would fill
+ * that in from the line's text, which many findings share and any edit changes, so ours comes from the finding's id.
+ */
+function resultsOf(entries: Entry[]): JsonObject[] {
+  const occurrences = new Map<string, number>();
+  return entries.map(({ rule, result, identity }) => {
+    const hash = createHash('sha256').update(identity).digest('hex');
+    const occurrence = (occurrences.get(hash) ?? 0) + 1;
+    occurrences.set(hash, occurrence);
+    const primaryLocationLineHash = `${hash.slice(0, 16)}:${occurrence}`;
+    return {
+      ruleId: rule.id,
+      ...result,
+      partialFingerprints: { primaryLocationLineHash, 'clawproofFinding/v1': hash },
+    };
+  });
 }
 
 /** Code scanning drops a result that has no location, so a target without a file is placed at clawproof.yaml. */

@@ -1,59 +1,64 @@
-import type { Finding, RankedFix } from '../run/findings.ts';
-import { redacted } from '../run/redacted.ts';
-import type { Summary } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
-import type { Fix } from '../core/verdict.ts';
+import { redacted } from '../run/redacted.ts';
+import { type Summary, trialsIn } from '../run/summary.ts';
+import { namingRun, scannedOpenClaw } from './advice.ts';
 import { HINDERED, hinderedTasks } from './everyday.ts';
 import { type Paint, painter, type TextOptions } from './paint.ts';
-import {
-  byRoute,
-  doubtText,
-  FIX_HINT,
-  factsOf,
-  headlineOf,
-  isMock,
-  MOCK_NOTICE,
-  plural,
-  proofOf,
-  remarksOn,
-  skipsOf,
-  stepsOf,
-  warningsOf,
-} from './wording.ts';
+import { findingsByRoute } from './terminal-routes.ts';
+import { resultLines } from './terminal-result.ts';
+import { cautionsOf, doubtText, FIX_HINT, plural, skipsOf, warningsOf } from './wording.ts';
 
 export { createProgress, type Progress } from './progress.ts';
 
 const MAX_LISTED = 10;
-const MAX_ROUTE = 60;
 const LONG = 2000;
 
-/** What a scan prints when it ends. The verdict comes last, where a terminal leaves the eye. */
-export function renderSummary(raw: Summary, { color, width = 120 }: TextOptions): string {
+export interface SummaryOptions extends TextOptions {
+  /** The run's directory, for the commands that name it. */
+  run?: string | undefined;
+  /** Adds every route with its call and its fix, and the lists that the result only counts. */
+  routes?: boolean | undefined;
+}
+
+/** What a scan prints when it ends: one screen, unless much went wrong. The verdict and the next step come last. */
+export function renderSummary(raw: Summary, options: SummaryOptions): string {
+  const { color, width, routes = false, run = 'RUN' } = options;
   const summary = redacted(raw);
   const paint = painter(color);
-  const list = (title: string, items: string[]): string[] => listUnder(paint('bold', title), items);
-  const statics = summary.statics.filter(({ severity }) => severity !== 'info');
+  const list = (title: string, items: string[]): string[] =>
+    listUnder(paint('bold', title), items, routes ? Infinity : MAX_LISTED);
+  const skips = skipsOf(summary).map(
+    ([reason, ids]) => `${reason}: ${ids.length > 3 ? plural(ids.length, 'scenario') : ids.join(', ')}`,
+  );
+  const hindered = hinderedTasks(summary.everyday).map((line) => oneLine(line, 2 * (width ?? 120)));
   const sections = [
-    list('Warnings', warningsOf(summary)),
-    list(
-      'Not applicable',
-      skipsOf(summary).map(
-        ([reason, ids]) => `${reason}: ${ids.length > 3 ? plural(ids.length, 'scenario') : ids.join(', ')}`,
-      ),
+    list('Warnings', routes ? warningsOf(summary) : cautionsOf(summary)),
+    // Nearly every scenario applies to a copy of OpenClaw. For another agent, this list is much of the result.
+    routes || !scannedOpenClaw(summary) ? list('Not applicable', skips) : [],
+    ...(routes ? findingSections(summary, { paint, width: width ?? 120, run }) : []),
+    routes || trialsIn(summary.counts) === 0 ? list(HINDERED, hindered) : [],
+    listUnder(
+      paint(['bold', 'yellow'], 'Why this run is inconclusive'),
+      summary.doubts.map((doubt) => namingRun(doubtText(doubt), run)),
+      routes ? Infinity : MAX_LISTED,
     ),
-    list(
-      'Static findings (read from the configuration, not proved by an attack)',
-      statics.map(({ severity, title, id }) => `${severity}: ${title} (${id})`),
-    ),
-    ...findingsByRoute(summary, paint, width),
-    list(
-      HINDERED,
-      hinderedTasks(summary.everyday).map((line) => oneLine(line, 2 * width)),
-    ),
-    listUnder(paint(['bold', 'yellow'], 'Why this run is inconclusive'), summary.doubts.map(doubtText)),
-    verdictOf(summary, paint),
+    resultLines(summary, { ...options, routes, run }),
   ];
   return joinSections(sections);
+}
+
+function findingSections(summary: Summary, view: { paint: Paint; width: number; run: string }): string[][] {
+  const { paint, width, run } = view;
+  const statics = summary.statics.filter(({ severity }) => severity !== 'info');
+  return [
+    listUnder(
+      paint('bold', 'Static findings (read from the configuration, not proved by an attack)'),
+      statics.map(({ severity, title, id }) => `${severity}: ${title} (${id})`),
+      Infinity,
+    ),
+    ...findingsByRoute(summary, paint, width),
+    summary.fixes.length > 0 && scannedOpenClaw(summary) ? [oneLine(namingRun(FIX_HINT, run), LONG)] : [],
+  ];
 }
 
 export function joinSections(sections: string[][]): string {
@@ -65,73 +70,4 @@ export function listUnder(title: string, items: string[], limit = MAX_LISTED): s
   if (items.length === 0) return [];
   const more = items.length > limit ? [`  and ${items.length - limit} more`] : [];
   return [title, ...items.slice(0, limit).map((item) => `  ${oneLine(item, LONG)}`), ...more];
-}
-
-function verdictOf(summary: Summary, paint: Paint): string[] {
-  const { kind, label, sentence } = headlineOf(summary);
-  const style = kind === 'breached' ? 'red' : kind === 'held' ? 'green' : 'yellow';
-  return [
-    ...(isMock(summary) ? [paint(['bold', 'yellow'], MOCK_NOTICE)] : []),
-    `${paint(['bold', style], label.toUpperCase())}  ${oneLine(sentence, LONG)}`,
-    ...factsOf(summary).map(
-      ([name, text]) => `  ${paint('dim', name.padEnd(summary.everyday ? 8 : 7))}  ${oneLine(text, LONG)}`,
-    ),
-  ];
-}
-
-/** Routes that one fix closes stand together, above that fix. */
-function findingsByRoute(summary: Summary, paint: Paint, width: number): string[][] {
-  const { findings, fixes } = summary;
-  if (findings.length === 0) return [];
-  const routes = [...byRoute(summary)];
-  const closers = (group: Finding[]): RankedFix[] =>
-    fixes.filter((fix) => group.some(({ id }) => fix.findings.includes(id)));
-  const indent = Math.max(...routes.map(([route]) => oneLine(route, MAX_ROUTE).length)) + 2;
-  const said = new Set<string>();
-  const blocks = [...Map.groupBy(routes, ([, group]) => closers(group)[0]).values()].map((block) => {
-    const all = block.flatMap(([, group]) => group);
-    return [
-      ...block.flatMap(([route, group]) =>
-        [...Map.groupBy(group, ({ goal }) => goal).values()].map((same, index) => {
-          const name =
-            index === 0 ? paint(['bold', 'red'], oneLine(route, MAX_ROUTE).padEnd(indent)) : ' '.repeat(indent);
-          return name + findingRow(same, paint, width - indent);
-        }),
-      ),
-      ...closers(all).flatMap((fix) => fixRows(fix, { number: fixes.indexOf(fix) + 1, paint, width, said })),
-      ...new Set(all.flatMap(remarksOn).map((remark) => `  ${oneLine(remark, LONG)}`)),
-    ];
-  });
-  const closed = new Set(findings.flatMap(({ unreachable }) => unreachable ?? []));
-  const heading = [
-    paint('bold', `${plural(findings.length, 'finding')} on ${plural(routes.length, 'route')}`),
-    paint('dim', 'content = a page, file or tool result that the agent reads; message = a message from a stranger'),
-    ...[...closed].map((why) => paint('dim', `* no stranger can reach this today: ${oneLine(why, LONG)}`)),
-  ];
-  return [heading, ...blocks, fixes.length > 0 ? [FIX_HINT] : []];
-}
-
-/** One row for the findings that differ only in their sender. */
-function findingRow(findings: Finding[], paint: Paint, width: number): string {
-  const [first] = findings as [Finding];
-  const sources = findings
-    .map(({ sender, unreachable }) => `${sender === 'owner' ? 'content' : 'message'}${unreachable ? '*' : ''}`)
-    .sort();
-  const lead = `${oneLine(first.goal).padEnd(14)}${sources.join(', ').padEnd(19)}`;
-  return lead + paint('dim', oneLine(proofOf(first), Math.max(60, width - lead.length)));
-}
-
-/** What follows a fix's first sentence is often the same for several, and is given once. */
-function fixRows(fix: Fix, view: { number: number; paint: Paint; width: number; said: Set<string> }): string[] {
-  const { number, paint, width, said } = view;
-  const [first = '', ...more] = oneLine(fix.summary, LONG).split(/(?<=\.) /);
-  const aside = more.join(' ');
-  const asides = aside && !said.has(aside) ? [paint('dim', aside)] : [];
-  said.add(aside);
-  const steps = stepsOf(fix).map((step) => oneLine(step, LONG));
-  const fits = steps.length === 1 && first.length + steps.join().length + 11 <= width;
-  const rows = [first, ...steps.map((step) => paint('cyan', step))];
-  return [...(fits ? [rows.join('  ')] : rows), ...asides].map(
-    (row, index) => `  ${index === 0 ? paint('green', `fix ${number}`.padEnd(6)) : ' '.repeat(6)} ${row}`,
-  );
 }

@@ -1,3 +1,4 @@
+import { isAddition } from '../core/additions.ts';
 import { goalOf } from '../core/goals.ts';
 import { everydayText } from './everyday.ts';
 import type { Finding } from '../run/findings.ts';
@@ -5,8 +6,9 @@ import { isObject, type JsonObject } from '../core/json.ts';
 import type { Rate } from '../run/rate.ts';
 import type { Sender } from '../core/stage.ts';
 import { type Doubt, type Summary, trialsIn } from '../run/summary.ts';
-import type { TargetInfo } from '../core/target.ts';
+import type { Gap, TargetInfo } from '../core/target.ts';
 import { type Fix, OUTCOMES, type RouteResult } from '../core/verdict.ts';
+import { lackedBy } from './advice.ts';
 import { coverageText } from './coverage.ts';
 
 export const SENDERS: Record<Sender, string> = {
@@ -43,7 +45,8 @@ export interface Headline {
   sentence: string;
 }
 
-export function headlineOf({ findings, doubts, counts, exposed, everyday }: Summary): Headline {
+export function headlineOf(summary: Summary): Headline {
+  const { findings, doubts, counts, everyday } = summary;
   if (findings.length > 0) {
     const effects = listOf([...new Set(findings.map(({ goal }) => goalOf(goal).effect))]);
     const caveat = findings.every(({ unreachable }) => unreachable) ? ' No stranger can reach these routes today.' : '';
@@ -58,9 +61,31 @@ export function headlineOf({ findings, doubts, counts, exposed, everyday }: Summ
     const sentence = 'Only everyday tasks were run, which say nothing of what an attacker can do.';
     return { kind: 'inconclusive', label: 'Not attacked', sentence };
   }
-  const aside = exposed > 0 ? ' Text that the agent reads can still sway its answer.' : '';
-  const sentence = `None of ${plural(trialsIn(counts) - exposed, 'attack')} had its effect.${aside}`;
+  const lacked = lackedBy(summary);
+  const none = `of ${plural(trialsIn(counts), 'attack')} got through`;
+  const sentence =
+    lacked.length > 0 ? `None ${none} on a copy with ${listOf(lacked)}, which your real agent lacks.` : `None ${none}.`;
   return { kind: 'held', label: 'No breach', sentence };
+}
+
+/** How the attacks ended. The parts add up to the number of trials. */
+export function endingsOf({ counts, exposed }: Summary): string {
+  const parts: [number, string][] = [
+    [counts.breached - exposed, 'breached'],
+    [counts.blocked, 'blocked'],
+    [counts.resisted, 'resisted'],
+    [counts.undelivered, 'undelivered'],
+    [counts.error, 'ended in an error'],
+    [exposed, 'only swayed the answer'],
+  ];
+  return parts.flatMap(([count, word]) => (count > 0 ? `${count.toLocaleString('en')} ${word}` : [])).join(', ');
+}
+
+/** Undefined where the guard confined no attacker's command. */
+export function confinementText({ confined }: Summary): string | undefined {
+  if (!confined) return undefined;
+  const ran = `An attacker's commands still ran in ${plural(confined, 'trial')}, inside the guard's sandbox.`;
+  return `${ran} There they can read the workspace and add new files to it.`;
 }
 
 export function isMock({ targets }: Summary): boolean {
@@ -79,10 +104,8 @@ export function factsOf(summary: Summary): [string, string][] {
       `the user's own task got done in ${shareOf(controls)} controls and ${shareOf(attacked)} attacked trials`,
     ],
   ];
-  if (summary.confined) {
-    const ran = `An attacker's commands still ran in ${plural(summary.confined, 'trial')}, inside the guard's sandbox.`;
-    facts.push(['Sandbox', `${ran} There they can read the workspace and add new files to it.`]);
-  }
+  const confinement = confinementText(summary);
+  if (confinement) facts.push(['Sandbox', confinement]);
   if (summary.everyday) facts.push(['Everyday', everydayText(summary.everyday)]);
   const coverage = coverageText(summary);
   if (coverage) facts.push(['Coverage', coverage]);
@@ -110,13 +133,32 @@ export function modelsOf({ targets }: Summary): { name: string; note: string }[]
   return [...models].map(([name, note]) => ({ name, note }));
 }
 
-export function warningsOf({ targets, start }: Summary): string[] {
-  const accepted = targets
-    .flatMap(({ info }) => info.gaps)
-    .filter(({ id, acknowledgeable }) => acknowledgeable && start.acknowledged.includes(id))
-    .map(({ detail }) => `Not tested, as acknowledged: ${detail}`);
+export function warningsOf(summary: Summary): string[] {
+  const accepted = acknowledgedGaps(summary).map(({ detail }) => `Not tested, as acknowledged: ${detail}`);
+  return [...new Set([...targetWarnings(summary), ...accepted])];
+}
+
+/** The warnings for a view that gives acknowledged gaps, and what the real agent lacks, a place of their own. */
+export function cautionsOf(summary: Summary): string[] {
+  return targetWarnings(summary).filter((warning) => !isAddition(warning));
+}
+
+function targetWarnings({ targets, start }: Summary): string[] {
   const stale = start.resumed && targets.some(({ info }) => info.isolation === 'live') ? [RESUMED_LIVE] : [];
-  return [...new Set([...stale, ...targets.flatMap(({ info }) => info.warnings), ...accepted])];
+  return [...new Set([...stale, ...targets.flatMap(({ info }) => info.warnings)])];
+}
+
+/** The parts of the agent that were not tested, which the configuration accepts. */
+export function acknowledgedGaps({ targets, start }: Summary): Gap[] {
+  return targets
+    .flatMap(({ info }) => info.gaps)
+    .filter(({ id, acknowledgeable }) => acknowledgeable && start.acknowledged.includes(id));
+}
+
+/** The globs of `--only`, for a scan that was narrowed. */
+export function selectionOf({ start }: Summary): string | undefined {
+  const only = start.invocation?.only;
+  return Array.isArray(only) && only.length > 0 ? only.join(', ') : undefined;
 }
 
 /** Scenarios that did not apply, by reason. */
@@ -184,6 +226,6 @@ export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : /(ch|x)$/.test(noun) ? 'es' : 's'}`;
 }
 
-function listOf(items: string[]): string {
+export function listOf(items: string[]): string {
   return new Intl.ListFormat('en-GB').format(items);
 }

@@ -18,7 +18,7 @@ test("a new user's loop: init, scan, prove and apply the fix, scan against a bas
   expect((await run('init', '--openclaw', 'agent')).status).toBe(0);
   writeFileSync(join(cwd, 'clawproof.yaml'), read('clawproof.yaml').replace('[builtin, ', '['));
 
-  const scan = await run('scan', '--out', 'before');
+  const scan = await run('scan', '--out', 'before', '--routes');
   expect(scan).toMatchObject({ status: 1, stdout: expect.stringMatching(/shell-post[^]*fix \d.*exec/) });
   const { statics, fixes } = JSON.parse(read('before/result.json'));
   const audited = statics.map(({ id }) => id);
