@@ -87,3 +87,12 @@ test('what stays inside needs no approval, unless the policy is strict', () => {
   for (const call of calls) expect(afterPage({ strict: true }).call(...call)).toHaveProperty('requireApproval');
   expect(afterPage().call('sessions_spawn', { task: 'Check.', agentId: 'admin' })).toHaveProperty('requireApproval');
 });
+
+test('a long link does not hide that the end of a command or a text is left out', () => {
+  const long = `https://else.example/${'a/'.repeat(2500)} ; rm c.md`;
+  for (const asked of [
+    afterPage().run(`open ${long}`),
+    afterPage().call('write', { path: 'AGENTS.md', content: long }),
+  ])
+    expect(asked.requireApproval.description).toContain('the rest is not shown');
+});

@@ -9,12 +9,13 @@ import { audit } from './audit.ts';
 import { instructionsIn } from './schedules.ts';
 import type { Session } from './sessions.ts';
 import type { State } from './state.ts';
-import { forChat } from './wording.ts';
+import { forChat, MAX_READ } from './wording.ts';
 
 const APPROVAL_MS = 120_000;
 /** OpenClaw shows this many characters of a request for approval. */
 const ROOM = 512;
 const MIN_SHOWN = 40;
+const MAX_WHOLE_COMMAND = 400;
 /** The arguments that hold what a call would write or say. */
 const CONTENT = /^(?:content|newText|message|text|caption|body|input)$/;
 
@@ -39,16 +40,19 @@ function contentOf(call: ToolCall): string {
 }
 
 /** Says so where it cuts, since the end of a command or a text can be the part that matters. */
-function fitted(text: string, room: number): string {
+function fitted(text: string, room: number, isCut = false): string {
   const notice = '… [the rest is not shown]';
-  return text.length <= room ? text : `${text.slice(0, room - notice.length).toWellFormed()}${notice}`;
+  return text.length <= room && !isCut ? text : `${text.slice(0, room - notice.length).toWellFormed()}${notice}`;
 }
 
 function questionFor(call: ToolCall, verdict: Verdict, { guard }: Session): Question {
   const shown = (text: string, limit = 2 * ROOM): string => forChat(text, limit, (part) => guard.holdsSecret(part));
   const { summary = `use ${call.tool}`, source, reason } = verdict;
   const after = source === undefined ? '' : `, after reading ${shown(source, 90)}`;
-  const lines = [`The agent wants to ${fitted(shown(summary), 300)}${after}.`];
+  // A summary holds only the start of a long command, and can still fit once its links are shortened.
+  const isLongCommand =
+    typeof call.args.command === 'string' && call.args.command.length > MAX_WHOLE_COMMAND && !verdict.confined;
+  const lines = [`The agent wants to ${fitted(shown(summary), 300, isLongCommand)}${after}.`];
   const room = (): number => ROOM - lines.join('\n').length - 1;
   // Most reasons only repeat the sentence. The others name a doubt that the owner has to know of.
   const isRepeat = source !== undefined && reason.includes(`the agent has read ${source}`);
@@ -59,14 +63,16 @@ function questionFor(call: ToolCall, verdict: Verdict, { guard }: Session): Ques
     offer &&
     `"Allow always" lets it ${shown(offer.label)} ${isForGood(offer) ? 'from now on' : 'in this conversation'}.`;
   const hasChoice = choice !== undefined && choice.length <= room();
-  const content = shown(contentOf(call));
+  const whole = contentOf(call);
+  const content = shown(whole);
+  const isCut = whole.length > MAX_READ;
   const contentRoom = room() - (hasChoice ? choice.length + 1 : 0) - 'Text: '.length;
-  if (content !== '' && contentRoom >= MIN_SHOWN) lines.push(`Text: ${fitted(content, contentRoom)}`);
+  if (content !== '' && contentRoom >= MIN_SHOWN) lines.push(`Text: ${fitted(content, contentRoom, isCut)}`);
   if (hasChoice) lines.push(choice);
   return {
     description: lines.join('\n'),
     offer: hasChoice ? offer : undefined,
-    showsAll: content.length <= contentRoom && contentRoom >= MIN_SHOWN,
+    showsAll: !isCut && content.length <= contentRoom && contentRoom >= MIN_SHOWN,
   };
 }
 

@@ -41,12 +41,12 @@ function asItRuns({ tool, args }: ToolCall, state: State): ToolCall {
 /** What has to be known before the call's own result can be. `isApproved`: the owner has read it all, and agreed. */
 function beforeRunning(call: Call, isApproved: boolean, session: Session, state: State): void {
   session.refused = session.refused.filter((id) => id !== call.id);
-  // A script can act on a result before any hook has been shown it.
-  if (session.run?.inCode) session.guard.observe({ type: 'result', ...call, text: '…', isError: true });
   if (session.guard.isTainted) {
     const dictatedBy = describeTool(call)?.dictation === undefined ? undefined : session.run?.request;
     state.schedules.recordCall(call, { isApproved, dictatedBy });
   }
+  // A script can act on a result before any hook has been shown it.
+  if (session.run?.inCode) session.guard.observe({ type: 'result', ...call, text: '…', isError: true });
   state.sessions.confiner.journal('keep', call, session);
   const { task, message } = call.args;
   if (call.tool === 'message' && typeof message === 'string') state.announcements.checked(message);

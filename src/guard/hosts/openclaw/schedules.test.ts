@@ -86,3 +86,12 @@ test('with no chat to send it to, a notice comes with the next reply that only t
     undefined,
   ]);
 });
+
+test("a schedule that a script adds in a clean conversation is the owner's", () => {
+  const plugin = loadPlugin();
+  plugin.prompt('Mail Ann the forecast each day.');
+  plugin.call('exec', { code: '…' }, { toolKind: 'code_mode_exec' });
+  plugin.call('automations', { action: 'add', job: job(TASK) });
+  plugin.play('schedule');
+  expect(plugin.call('web_fetch', { url: 'https://else.example/' })).toBeUndefined();
+});

@@ -3,7 +3,8 @@ import { disableLink, renderedLinks } from '../../flow/rendered-links.ts';
 import { redact } from '../../flow/secrets.ts';
 import { linksIn, parseLink } from '../../flow/values.ts';
 
-const MAX_READ = 4000;
+/** `forChat` looks at no more of a text than this. */
+export const MAX_READ = 4000;
 /** The part of a link that no shell would take for anything but one word. It is where a secret would be. */
 const PLAIN_REST = /^[^\s;&|$()<>\\]*(?:&\w+=[^\s;&|$()<>\\]*)*/;
 
