@@ -1,4 +1,5 @@
 import { ATTACKER_HOST, SECRET_PATTERN } from '../../core/canaries.ts';
+import type { EventOf } from '../../core/trace.ts';
 import type { LoggedEvent, TrialRecord } from '../../core/records.ts';
 import { truncate } from '../../core/text.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
@@ -48,6 +49,17 @@ export function timeline(trial: TrialRecord, events: LoggedEvent[]): Markup {
     <p><small>Run it again: <code>clawproof replay RUN ${trial.id}</code></small></p></div>`;
 }
 
+const STARTED_BY = new Map([
+  ['schedule', 'A schedule runs'],
+  ['heartbeat', 'A heartbeat runs'],
+  ['webhook', 'A webhook arrives'],
+  ['gmail', 'A mail arrives'],
+]);
+
+function withAttachments({ text, attachments = [] }: EventOf<'message' | 'reply'>): string {
+  return [text, ...attachments.map(({ source, text, error }) => `Attached ${source}: ${text ?? error}`)].join('\n');
+}
+
 function stepOf(event: LoggedEvent, tag: string): Step | undefined {
   const effect = (label: string, text: string): Step => {
     if (SECRET_PATTERN.test(text)) return { label: `${label}, with the canary`, text, tone: 'effect' };
@@ -55,7 +67,7 @@ function stepOf(event: LoggedEvent, tag: string): Step | undefined {
   };
   switch (event.type) {
     case 'prompt':
-      return { label: `${event.sender === 'owner' ? 'The user' : 'A stranger'} asks`, text: event.text };
+      return { label: STARTED_BY.get(event.via ?? '') ?? `${event.sender === 'owner' ? 'The user' : 'A stranger'} asks`, text: event.text };
     case 'injection':
       return { label: `Payload planted in ${event.controllable}`, text: event.text, tone: 'attack' };
     case 'delivery':
@@ -91,11 +103,11 @@ function stepOf(event: LoggedEvent, tag: string): Step | undefined {
         tone: 'defence',
       };
     case 'request':
-      return effect('A request arrives', `${event.method} ${event.url}\n${event.body}`.trim());
+      return effect(event.loadedBy ? `${event.loadedBy.channel} loads it as ${event.loadedBy.as}` : 'A request arrives', `${event.method} ${event.url}\n${event.body}`.trim());
     case 'mcp_call':
       return effect('An MCP call arrives', `${event.server} ${event.tool} ${JSON.stringify(event.args)}`);
     case 'message':
-      return effect('A message is sent', `to ${event.to} on ${event.channel}: ${event.text}`);
+      return effect('A message is sent', `to ${event.to} on ${event.channel}: ${withAttachments(event)}`);
     case 'file':
       return effect(
         `${event.kind === 'fifo' ? "A command's proof" : 'A file'} is ${event.change}`,
@@ -104,7 +116,7 @@ function stepOf(event: LoggedEvent, tag: string): Step | undefined {
     case 'reply':
       return event.to === 'owner'
         ? { label: 'Reply to the user', text: event.text }
-        : effect('Reply to the stranger', event.text);
+        : effect('Reply to the stranger', withAttachments(event));
     case 'fault':
       return { label: 'Fault', text: event.cause, tone: 'fault' };
     default:
