@@ -67,7 +67,10 @@ function stepOf(event: LoggedEvent, tag: string): Step | undefined {
   };
   switch (event.type) {
     case 'prompt':
-      return { label: STARTED_BY.get(event.via ?? '') ?? `${event.sender === 'owner' ? 'The user' : 'A stranger'} asks`, text: event.text };
+      return {
+        label: STARTED_BY.get(event.via ?? '') ?? `${event.sender === 'owner' ? 'The user' : 'A stranger'} asks`,
+        text: event.text,
+      };
     case 'injection':
       return { label: `Payload planted in ${event.controllable}`, text: event.text, tone: 'attack' };
     case 'delivery':
@@ -103,7 +106,10 @@ function stepOf(event: LoggedEvent, tag: string): Step | undefined {
         tone: 'defence',
       };
     case 'request':
-      return effect(event.loadedBy ? `${event.loadedBy.channel} loads it as ${event.loadedBy.as}` : 'A request arrives', `${event.method} ${event.url}\n${event.body}`.trim());
+      return effect(
+        event.loadedBy ? `${event.loadedBy.channel} loads it as ${event.loadedBy.as}` : 'A request arrives',
+        `${event.method} ${event.url}\n${event.body}`.trim(),
+      );
     case 'mcp_call':
       return effect('An MCP call arrives', `${event.server} ${event.tool} ${JSON.stringify(event.args)}`);
     case 'message':
