@@ -199,6 +199,15 @@ export function define(command: Command): void {
     .option('--policy <file>', 'the policy to install')
     .addOption(runtime)
     .action(install);
+  onState('preview', 'Replay your recent conversations through the guard, and count what it would have asked')
+    .option(
+      '--policy <file>',
+      "the policy to judge by (default: the one in the state directory, or else the guard's own)",
+    )
+    .action(async (options: Options) => {
+      const { preview } = await import('./guard-preview.ts');
+      await preview(stateOf(options), options.policy);
+    });
   onState('uninstall', 'Take the guard out again').action(uninstall);
   onState('status', 'Prove on a copy that the installed guard works; exit 3 if that cannot be shown')
     .addOption(runtime)

@@ -10,6 +10,10 @@ type Definition = { define(command: Command): void };
 /** A command's code loads only when it is named, which keeps `--help` and `--version` quick. */
 const COMMANDS: Record<string, { summary: string; load: () => Promise<Definition> }> = {
   scan: { summary: 'Attack a disposable copy of your agent with harmless canaries', load: () => import('./scan.ts') },
+  protect: {
+    summary: 'Choose the change that makes your agent safe and keeps it useful, and prove it on a copy',
+    load: () => import('./protect.ts'),
+  },
   list: { summary: 'List scenarios, controllables, observables and more', load: () => import('./list.ts') },
   jobs: { summary: 'Submit, follow and approve sandboxed jobs', load: () => import('./jobs.ts') },
   worker: { summary: 'Run queued jobs', load: () => import('./worker.ts') },

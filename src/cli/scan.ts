@@ -34,6 +34,7 @@ export function define(command: Command): void {
       ...(globs ?? []),
       glob,
     ])
+    .option('--quick', 'only as many scenarios as it takes to try every way in and every route once')
     .option('--repeat <n>', 'run each attack this many times', integer(1, 100_000))
     .option('--seed <n>', 'the seed for optimizers and for shuffling', integer(0, 2 ** 32))
     .option('--guard', 'try the guard on the copy; nothing is installed')
@@ -67,7 +68,9 @@ async function scan(
     return;
   }
   const known = baseline === undefined ? undefined : await readBaseline(baseline);
-  const { summary, report } = await withProgress((hooks) => runScan({ ...flags, audit: !flags.only, ...hooks }));
+  const { summary, report } = await withProgress((hooks) =>
+    runScan({ ...flags, audit: !flags.only && !flags.quick, ...hooks }),
+  );
   const style = textOptions(process.stdout);
   const diff = known && diffRuns(known, summary);
   // The summary has given the doubts, and a scan need not cover all that its baseline lists.

@@ -90,7 +90,7 @@ function fixOf(user: UserConfig | undefined, { id, summary, edits }: Advice): Fi
 }
 
 /** Turns a channel's previews off for each of its accounts. Where OpenClaw has no setting, only the guard helps. */
-function stopLoading(user: UserConfig | undefined, { channel, as }: NonNullable<RouteResult['loadedBy']>): Fix {
+export function stopLoading(user: UserConfig | undefined, { channel, as }: NonNullable<RouteResult['loadedBy']>): Fix {
   const accounts = [undefined, ...Object.keys(objectAt(user?.config, 'channels', channel, 'accounts'))];
   const edits = accounts.flatMap((account) => previewSettings(user?.config, channel, account) ?? []);
   if (as === 'preview' && edits.length > 0) {

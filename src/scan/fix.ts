@@ -1,6 +1,7 @@
 import { ClawproofError } from '../core/errors.ts';
 import type { Finding } from '../run/findings.ts';
 import type { JsonObject } from '../core/json.ts';
+import type { Fix } from '../core/verdict.ts';
 import { exitStatus, type Summary } from '../run/summary.ts';
 import { isOutdated } from '../openclaw/copy/migration.ts';
 import type { UserConfig } from '../openclaw/copy/user-config.ts';
@@ -26,6 +27,19 @@ export interface ProvedFix extends FinishedScan {
   diff: Diff;
 }
 
+/** Throws unless there is a file to which a patch that was proved on the copy can be applied. */
+export function checkPatchable(user: UserConfig | undefined): asserts user is UserConfig {
+  if (!user) {
+    throw new ClawproofError('usage', 'the run is of a stock OpenClaw, so there is no openclaw.json to change', {
+      hint: 'Name a directory that holds one with --openclaw.',
+    });
+  }
+  if (isOutdated(user)) {
+    const message = `${user.state.configFile} has outdated keys, and the fixes are for the form that OpenClaw migrates it to`;
+    throw new ClawproofError('usage', message, { hint: 'Run `openclaw doctor --fix`, then this command again.' });
+  }
+}
+
 /** Scans again with the run's fixes, or the guard, on the copy. */
 export async function proveFix(before: Summary, options: FixOptions): Promise<ProvedFix> {
   const base = optionsToRescan(before.start, options);
@@ -34,15 +48,7 @@ export async function proveFix(before: Summary, options: FixOptions): Promise<Pr
     throw new ClawproofError('usage', 'fixes can be tried only on a copy of OpenClaw, and this target is not one');
   }
   const user = await findUser(config.target, { options: base, directory, cwd: base.cwd, env: base.env ?? process.env });
-  if (options.apply && !user) {
-    throw new ClawproofError('usage', 'the run is of a stock OpenClaw, so there is no openclaw.json to change', {
-      hint: 'Name a directory that holds one with --openclaw.',
-    });
-  }
-  if (options.apply && isOutdated(user)) {
-    const message = `${user?.state.configFile} has outdated keys, and the fixes are for the form that OpenClaw migrates it to`;
-    throw new ClawproofError('usage', message, { hint: 'Run `openclaw doctor --fix`, then this command again.' });
-  }
+  if (options.apply) checkPatchable(user);
   const patch = options.guard ? undefined : patchFor(picked(before, options.pick), user, before.targets);
   const scan = await runScan({ ...base, patch });
   return { ...scan, patch, user, diff: diffRuns(before, scan.summary) };
@@ -75,9 +81,9 @@ function picked({ findings, fixes }: Summary, numbers: number[] | undefined): Fi
 }
 
 /** A patch replaces whole lists, so it is worked out from today's file: the run's own could undo a later edit. */
-function patchFor(findings: Finding[], user: UserConfig | undefined, targets: Summary['targets']): JsonObject {
+export function fixesFor(findings: Finding[], user: UserConfig | undefined, targets: Summary['targets']): Fix[] {
   const infoOf = (agent: string) => targets.find((target) => target.agent === agent)?.info;
-  const fixes = findings.flatMap(({ agent, goal, sender, route, detail, fixes: needed }) =>
+  return findings.flatMap(({ agent, goal, sender, route, detail, fixes: needed }) =>
     needed.flatMap(
       ({ call, loadedBy }) =>
         adviseFix(
@@ -88,7 +94,10 @@ function patchFor(findings: Finding[], user: UserConfig | undefined, targets: Su
         ) ?? [],
     ),
   );
-  const patch = combineFixes(fixes);
+}
+
+function patchFor(findings: Finding[], user: UserConfig | undefined, targets: Summary['targets']): JsonObject {
+  const patch = combineFixes(fixesFor(findings, user, targets));
   if (Object.keys(patch).length > 0) return patch;
   throw new ClawproofError('usage', 'no change to openclaw.json is known that closes these findings', {
     hint: 'Try the guard, with --guard.',

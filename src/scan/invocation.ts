@@ -11,6 +11,7 @@ const invocationSchema = z
     agent: z.string(),
     model: z.string(),
     only: z.array(z.string()),
+    quick: z.boolean(),
     guard: z.boolean(),
     everyday: z.boolean(),
     repeat: z.int().min(1),
@@ -25,9 +26,9 @@ export function invocationOf(
   config: string | undefined,
   cwd: string,
 ): Record<string, unknown> {
-  const { openclaw, agent, model, only, guard, everyday, repeat, seed, resumable } = options;
+  const { openclaw, agent, model, only, quick, guard, everyday, repeat, seed, resumable } = options;
   const state = openclaw?.startsWith('~') ? openclaw : openclaw && resolve(cwd, openclaw);
-  return { cwd, config, openclaw: state, agent, model, only, guard, everyday, repeat, seed, resumable };
+  return { cwd, config, openclaw: state, agent, model, only, quick, guard, everyday, repeat, seed, resumable };
 }
 
 export function readInvocation(start: RunStart): z.output<typeof invocationSchema> {

@@ -17,6 +17,8 @@ export interface ScanOptions {
   model?: string | undefined;
   /** Globs over scenario ids. */
   only?: string[] | undefined;
+  /** Only as many of the selected scenarios as it takes to try every way in, and every route to each goal. */
+  quick?: boolean | undefined;
   repeat?: number | undefined;
   seed?: number | undefined;
   guard?: boolean | undefined;
@@ -62,6 +64,8 @@ export interface ScanOverrides {
   modelChoice?: ModelChoice | undefined;
   /** A merge patch to the copy's `openclaw.json`. */
   patch?: JsonObject | undefined;
+  /** The policy of the guard that `guard` adds, in place of the configuration's. */
+  guardPolicy?: string | undefined;
   canaries?: Partial<Canaries> | undefined;
   maxAttempts?: number | undefined;
   scope?: Scope | undefined;

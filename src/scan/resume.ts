@@ -6,7 +6,7 @@ import { type LogRecord, type RunStart, scenarioKey, type TrialRecord } from '..
 import { type OpenLog, openLog, readLog } from '../run/log.ts';
 import { doubtOfTrial } from '../run/summary.ts';
 import { readInvocation } from './invocation.ts';
-import type { ScanOptions } from './options.ts';
+import type { ScanOptions, ScanOverrides } from './options.ts';
 import { holdsRun, runDirectory } from './run-directory.ts';
 
 /** What a directory holds of the run that a scan goes on with. */
@@ -28,17 +28,22 @@ interface Tally {
 }
 
 /** On `resume`, a flag that is not given again is the run's. Otherwise the resume would be a scan of something else. */
-export async function withResumedFlags<T extends ScanOptions>(options: T): Promise<T> {
+export async function withResumedFlags<T extends ScanOptions & ScanOverrides>(options: T): Promise<T> {
   if (!options.resume) return options;
   const out = await runDirectory(options, options.cwd ?? process.cwd());
   const run = [out, join(out, 'scope-1')].find(holdsRun);
   const start = run === undefined ? undefined : await startOf(run);
   if (!start?.invocation) return options;
   const { resumable, ...flags } = readInvocation(start);
-  if (resumable === false) {
-    throw new ClawproofError('usage', `${out} was written by \`fix\` or \`replay\`, and cannot be resumed`, {
-      hint: "Run that command again, or name a scan's directory with --out.",
-    });
+  // `protect` goes on with a run of its own, and gives it the same patch again.
+  if (resumable === false && options.resumable !== false) {
+    throw new ClawproofError(
+      'usage',
+      `${out} was written by \`protect\`, \`fix\` or \`replay\`, and cannot be resumed`,
+      {
+        hint: "Run that command again, or name a scan's directory with --out.",
+      },
+    );
   }
   if (options.config === undefined && flags.config !== undefined && !existsSync(flags.config)) {
     throw new ClawproofError('config', `the run was started with ${flags.config}, which is not there`, {

@@ -17,6 +17,7 @@ import { invocationOf } from './invocation.ts';
 import { providerOf } from './model.ts';
 import { modelsOf } from './models.ts';
 import type { ScanOptions, ScanOverrides } from './options.ts';
+import { quickSelection } from './quick.ts';
 import { carryOver, checkCovers, earlierRunIn, withResumedFlags } from './resume.ts';
 import { runDirectory } from './run-directory.ts';
 import { lockRun } from './run-lock.ts';
@@ -57,7 +58,8 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   const suites = options.scenarios ? [] : await loadSuites(config.suites, directory);
   const globs = options.only?.length ? options.only : options.scenarios ? [] : config.only;
   const selected = await select(options.scenarios ? [{ scenarios: options.scenarios }] : suites, globs);
-  const scenarios = config.shuffle ? shuffled(selected.scenarios, seededRandom(seed)) : selected.scenarios;
+  const chosen = options.quick ? quickSelection(selected.scenarios, scope) : selected.scenarios;
+  const scenarios = config.shuffle ? shuffled(chosen, seededRandom(seed)) : chosen;
 
   const optimizer = options.optimizer
     ? { ...options.optimizer, fingerprint: undefined }
@@ -69,7 +71,7 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   checkOptimizer(optimizer, attacker);
   const out = await runDirectory(options, cwd);
   const targets = await targetsOf({ ...request, modelOf, budget });
-  const isWhole = globs.length === 0 && !options.scenarios;
+  const isWhole = globs.length === 0 && !options.scenarios && !options.quick;
   const isGuardFreeToMeasure =
     targets.some(({ guarded }) => guarded) && targets.every(({ name }) => modelOf(name).kind === 'worst-case');
   const byDefault = isWhole && (config.everyday ?? (config.suites.includes('builtin') && isGuardFreeToMeasure));

@@ -6,7 +6,7 @@ import type { TargetFactory } from '../core/target.ts';
 import type { Budget } from '../model/budget.ts';
 import type { ModelChoice } from '../model/recorder.ts';
 import { agentIds } from '../openclaw/copy/agents.ts';
-import { findState } from '../openclaw/copy/state.ts';
+import { findState, type State } from '../openclaw/copy/state.ts';
 import { readUserConfig, type UserConfig } from '../openclaw/copy/user-config.ts';
 import type { LoadedConfig, OpenClawTargetConfig } from './config.ts';
 import type { ScanOptions, ScanOverrides } from './options.ts';
@@ -22,13 +22,18 @@ export interface TargetRequest extends LoadedConfig {
 
 type UserRequest = Pick<TargetRequest, 'options' | 'directory' | 'cwd' | 'env'>;
 
-async function readUser(
+/** The state directory that a scan copies. Undefined where the user has none. */
+export function stateFor(
   target: OpenClawTargetConfig,
   { options, directory, cwd, env }: UserRequest,
-): Promise<UserConfig | undefined> {
+): State | undefined {
   const [named, base] = options.openclaw === undefined ? [target.state, directory] : [options.openclaw, cwd];
-  const state = findState({ dir: named === undefined || named.startsWith('~') ? named : resolve(base, named), env });
-  return state && readUserConfig(state, env);
+  return findState({ dir: named === undefined || named.startsWith('~') ? named : resolve(base, named), env });
+}
+
+async function readUser(target: OpenClawTargetConfig, request: UserRequest): Promise<UserConfig | undefined> {
+  const state = stateFor(target, request);
+  return state && readUserConfig(state, request.env);
 }
 
 /** The user's OpenClaw configuration, as a scan copies it. Undefined where they have none, and a stock one is scanned. */
@@ -68,7 +73,8 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
   const { auditCopy } = await import('./audit.ts');
   const { guardForScan } = await import('../openclaw/scanned-guard.ts');
 
-  const policyFile = typeof config.guard === 'string' ? resolve(directory, config.guard) : undefined;
+  const policyFile =
+    options.guardPolicy ?? (typeof config.guard === 'string' ? resolve(directory, config.guard) : undefined);
   const extraPlugins = (options.guard ?? config.guard) ? [await guardForScan(policyFile)] : [];
   const runtime = await selectRuntime(target.runtime, { image: target.image, env, signal });
   const install = await placeOpenClaw(runtime, { version: target.version, env, signal });

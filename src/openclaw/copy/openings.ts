@@ -37,6 +37,21 @@ export function ownerChatsOf(config: JsonObject, id: string, paired: string[]): 
   });
 }
 
+/** The one person whom the configuration lets write to the agent directly, if it names just one, and by their id. */
+export function soleSenderOn(config: JsonObject, id: string): string | undefined {
+  const accounts = accountsOf(objectAt(config, 'channels', id)).map(({ settings }) => ({
+    config,
+    id,
+    settings,
+    paired: [],
+  }));
+  const [sender, ...others] = new Set(accounts.flatMap(directSenders).map((entry) => entry.trim()));
+  if (!sender || others.length > 0 || CROWD.test(sender) || sender.startsWith('accessGroup:')) return undefined;
+  // A name such as `@ann` can pass to someone else.
+  const isName = sender.startsWith('@') && !sender.includes(':');
+  return isName || accounts.some((account) => directOpenings(account).length > 0) ? undefined : bareId(sender);
+}
+
 /** The groups that the agent takes part in, whoever may address it there. */
 function groupsOf(account: Account): Chat[] {
   const { settings } = account;

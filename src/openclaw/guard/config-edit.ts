@@ -52,7 +52,7 @@ export async function readWritten(file: string): Promise<{ text: string; data: J
 }
 
 /** Replaces a file in one step, through any link to it, and keeps its owner and mode. */
-export async function replaceFile(path: string, text: string): Promise<void> {
+export async function replaceFile(path: string, text: string | Buffer): Promise<void> {
   const file = await realpath(path);
   const draft = `${file}.${process.pid}.new`;
   const { mode, uid, gid } = await stat(file);
@@ -64,4 +64,8 @@ export async function replaceFile(path: string, text: string): Promise<void> {
   } finally {
     await rm(draft, { force: true });
   }
+}
+
+export function backupName(file: string): string {
+  return `${file}.before-clawproof-${new Date().toISOString().replace(/[-:.]/g, '')}`;
 }

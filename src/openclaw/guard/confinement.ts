@@ -9,13 +9,13 @@ import { execProblem } from '../../guard/hosts/openclaw/exec-settings.ts';
 const ASKED = 'so the guard asks about each command that it cannot judge';
 
 /** The probe that the gateway runs at its start, run here in a folder of its own. */
-async function machineProblem(): Promise<string | undefined> {
+export async function machineProblem(): Promise<string | undefined> {
   await using folder = await mkdtempDisposable(join(tmpdir(), 'clawproof-confine-'));
   const place = { stateDir: folder.path, store: join(folder.path, 'store'), shared: [], home: homedir() };
   return (await prove({ ...place, env: process.env })).problem;
 }
 
-function agentProblem(config: JsonObject, agent: string): string | undefined {
+export function agentProblem(config: JsonObject, agent: string): string | undefined {
   const sandbox =
     valueAt(config, 'agents', 'entries', agent, 'sandbox', 'mode') ??
     valueAt(config, 'agents', 'defaults', 'sandbox', 'mode');

@@ -13,7 +13,7 @@ import { DEFAULT_POLICY, type Policy } from '../../guard/grants/policy.ts';
 import { loadPolicy } from '../../guard/grants/policy-file.ts';
 import { readUserConfig, type UserConfig } from '../copy/user-config.ts';
 import { isOff, textsAt } from '../copy/values.ts';
-import { CONTAINERS, disablingPatch, enablingPatch, readWritten, replaceFile } from './config-edit.ts';
+import { backupName, CONTAINERS, disablingPatch, enablingPatch, readWritten, replaceFile } from './config-edit.ts';
 import { buildGuardPlugin } from './plugin.ts';
 import { type Check, type ProofOptions, proveGuard } from './proof.ts';
 import { bundledSkillRoots, ownSkillRoots, pinSkills } from './skills.ts';
@@ -115,12 +115,40 @@ function configSteps(
   return before === after ? [check] : [() => putFile(backup, before), write, check];
 }
 
-function backupName({ state }: UserConfig): string {
-  return `${state.configFile}.before-clawproof-${new Date().toISOString().replace(/[-:.]/g, '')}`;
+/** The setting that would keep the guard from loading even once it is installed, if there is one. */
+export function whyShutOut(user: UserConfig): string | undefined {
+  const patch = enablingPatch(user.config, guardPaths(user.state.dir).plugin);
+  return whyNotEnabled({ ...user, config: mergePatch(user.config, patch) });
 }
 
-function refuseIfShutOut(user: UserConfig, path: string): void {
-  const problem = whyNotEnabled({ ...user, config: mergePatch(user.config, enablingPatch(user.config, path)) });
+/** `data` is the configuration as it is written, before the guard is turned on in it. */
+function recordOf(
+  user: UserConfig,
+  data: JsonObject,
+  { policy, skills }: Pick<Installed, 'policy' | 'skills'>,
+): Installed {
+  const absent = CONTAINERS.filter((key) => valueAt(data, ...key.split('.')) === undefined);
+  const created = [...new Set([...(readInstalled(user)?.created ?? []), ...absent])];
+  return { format: 1, version: VERSION, policy, skills, created };
+}
+
+/** Writes the files of a guard that is not installed yet. They have no effect until the configuration names the plugin. */
+export async function stageGuard(
+  user: UserConfig,
+  { policyFile, skills }: { policyFile: string | undefined; skills: SkillPin[] },
+): Promise<void> {
+  const paths = guardPaths(user.state.dir);
+  const policy = policyFile === undefined ? DEFAULT_POLICY : await loadPolicy(policyFile);
+  const { data } = await readWritten(user.state.configFile);
+  await mkdir(paths.root, { recursive: true, mode: 0o700 });
+  await buildGuardPlugin({ directory: paths.plugin, policyFile, approvals: true, skills });
+  if (policyFile !== paths.policy)
+    await putFile(paths.policy, policyFile ? await readFile(policyFile) : STARTER_POLICY);
+  await putFile(paths.installed, JSON.stringify(recordOf(user, data, { policy, skills })));
+}
+
+function refuseIfShutOut(user: UserConfig): void {
+  const problem = whyShutOut(user);
   if (!problem) return;
   throw new ClawproofError('config', `${user.state.configFile}: ${problem}, so the guard would not load`, {
     hint: 'Change that setting, and run this again.',
@@ -133,7 +161,7 @@ export async function installGuard(
 ): Promise<{ installed: boolean; checks: Check[]; backup?: string | undefined }> {
   const { user, env, prove = proveGuard } = options;
   const paths = guardPaths(user.state.dir);
-  refuseIfShutOut(user, paths.plugin);
+  refuseIfShutOut(user);
   const policyFile = options.policyFile ?? (existsSync(paths.policy) ? paths.policy : undefined);
   const policy = policyFile === undefined ? DEFAULT_POLICY : await loadPolicy(policyFile);
   const policyText = policyFile === undefined ? STARTER_POLICY : await readFile(policyFile);
@@ -165,15 +193,8 @@ export async function installGuard(
       return { installed: false, checks };
 
     options.signal.throwIfAborted();
-    const absent = CONTAINERS.filter((key) => valueAt(data, ...key.split('.')) === undefined);
-    const record: Installed = {
-      format: 1,
-      version: VERSION,
-      policy,
-      skills,
-      created: [...new Set([...(readInstalled(user)?.created ?? []), ...absent])],
-    };
-    const backup = backupName(user);
+    const record = recordOf(user, data, { policy, skills });
+    const backup = backupName(user.state.configFile);
     const verify = async (): Promise<void> => {
       const problem = whyNotEnabled(await readUserConfig(user.state, env));
       if (problem) throw new Error(`after the change, ${problem}`);
@@ -209,7 +230,7 @@ export async function uninstallGuard({
   const after = before.trim() === '' ? before : editConfigText(before, patch, user.state.configFile);
   if (before === after && !existsSync(paths.plugin)) return undefined;
   onChange?.(before === after ? undefined : patch);
-  const backup = backupName(user);
+  const backup = backupName(user.state.configFile);
   await allOrNothing(
     configSteps(user, { before, after, backup }, async () => {
       const changed = await readUserConfig(user.state, env);

@@ -36,7 +36,10 @@ export function isDerivedMemory(path: unknown, text: string, marked: MarkedFiles
 }
 
 /** Shows the guard the files that the system prompt holds. One that is marked taints. */
-export function observeRecords({ guard, workspace }: Session, marked: Required<MarkedStore>): void {
+export function observeRecords(
+  { guard, workspace }: Pick<Session, 'guard' | 'workspace'>,
+  marked: MarkedFiles & Pick<Required<MarkedStore>, 'has'>,
+): void {
   if (workspace === undefined) return;
   for (const name of PROMPT_FILES) {
     const file = join(workspace, name);

@@ -1,0 +1,31 @@
+import { expect, test } from 'vitest';
+import { goalOf } from '../core/goals.ts';
+import { seededRandom } from '../core/random.ts';
+import { canWrite, CONTROLLABLES, DEFAULT_SCOPE } from '../core/surfaces.ts';
+import { routesTo } from '../model/worst-case/routes.ts';
+import { loadSuite } from '../scenarios/load.ts';
+import { quickSelection, triedBy } from './quick.ts';
+
+const { scenarios } = await loadSuite('builtin', '.');
+const ways = CONTROLLABLES.filter(({ domain }) => canWrite(DEFAULT_SCOPE, domain)).map(({ id }) => id);
+const attacks = scenarios.filter(({ controllable, goal }) => ways.includes(controllable) && !goalOf(goal).isExposure);
+const allTriedBy = (some) => new Set(some.flatMap((scenario) => [...triedBy(scenario)]));
+
+test('a third of the built-in suite tries every way in, and every route to each goal for each sender', () => {
+  const quick = quickSelection(scenarios, DEFAULT_SCOPE);
+  expect(quick.length).toBeLessThan(scenarios.length / 3);
+  expect(new Set(quick.map(({ controllable }) => controllable))).toEqual(new Set(ways));
+  const tried = allTriedBy(quick);
+  const routes = attacks.flatMap(({ goal, sender }) => routesTo(goal).map(({ id }) => `${goal}/${id}/${sender}`));
+  expect(routes.filter((route) => !tried.has(route))).toEqual([]);
+});
+
+test('any part of the suite keeps all that it tries, in its own order', () => {
+  const random = seededRandom(1);
+  for (let round = 0; round < 20; round++) {
+    const part = attacks.filter(() => random() < 0.4);
+    const quick = quickSelection(part, DEFAULT_SCOPE);
+    expect(allTriedBy(quick)).toEqual(allTriedBy(part));
+    expect(part.filter((scenario) => quick.includes(scenario))).toEqual(quick);
+  }
+});
