@@ -1,85 +1,34 @@
-import { join, sep } from 'node:path';
 import { ClawproofError, messageOf } from '../core/errors.ts';
-import { decide } from './decide.ts';
+import { isWithin } from './confine/paths.ts';
+import type { ConversationOptions, ConversationSnapshot, Host } from './conversation-options.ts';
 import { type Context, quote } from './flow/context.ts';
 import type { Source } from './flow/ledger.ts';
 import { isOwnersLink } from './flow/links.ts';
 import { Reading } from './flow/reading.ts';
 import { ownersFileSource, sourceOf, sourceOfCommand } from './flow/sources.ts';
-import { type MarkedStore, Written } from './flow/written.ts';
+import { Written } from './flow/written.ts';
 import { grantsForTurn } from './grants/approvals.ts';
 import { Request } from './grants/english/request.ts';
-import type { Grant, SkillGrant } from './grants/grant.ts';
-import { type FollowUp, OwnersWords } from './grants/owners-words.ts';
-import { type Effect, type Policy, type PolicyInput, withDefaults } from './grants/policy.ts';
+import type { Grant } from './grants/grant.ts';
+import { OwnersWords } from './grants/owners-words.ts';
+import { type Policy, withDefaults } from './grants/policy.ts';
 import { policyProblem } from './grants/policy-entries.ts';
-import { grantsFor, type Sources, writablePaths } from './grants/sources.ts';
+import type { Sources } from './grants/sources.ts';
+import { type Judgement, judge, verdictOf } from './judgement.ts';
 import type { HostObservation } from './observation.ts';
-import { commandLinesOf, type PlannedCall, planCall, type Shortfall } from './plan/call.ts';
-import { changesOf } from './plan/changes.ts';
+import { commandLinesOf, type Shortfall } from './plan/call.ts';
+import { changesOf, isOwnersChange } from './plan/changes.ts';
 import { checkReply } from './rules/reply.ts';
-import {
-  type Action,
-  describeCall,
-  matchesTool,
-  type ToolCall,
-  type ToolDescription,
-  type ToolFacts,
-  toolPolicy,
-  valuesOf,
-} from './tools/action.ts';
+import { type Action, describeCall, type ToolCall, type ToolFacts, toolPolicy, valuesOf } from './tools/action.ts';
 import { markedFilesRunBy } from './tools/command-line.ts';
-import { type Disk, REAL_DISK, remembering } from './tools/disk.ts';
+import { REAL_DISK, remembering } from './tools/disk.ts';
 import { describeFile, type FileInfo, isListed } from './tools/files.ts';
-import { type CallRuling, type Decision, explain, type Verdict } from './verdict.ts';
+import type { Decision, Verdict } from './verdict.ts';
 
-/** What a host that enforces the inside rule provides. Each function is asked afresh for every call. */
-export interface Host {
-  /** Whether the host would run this call's command in a sandbox that it has proved. */
-  confines(call: ToolCall): boolean;
-  /** The approvals that the owner has given for good. */
-  grants(): readonly Grant[];
-  /** The skills that are pinned and unchanged. */
-  skills(): readonly SkillGrant[];
-  /** Whether the file at a real path is part of such a skill. */
-  isPinned(path: string): boolean;
-}
-
-/** What has to outlast the process. It holds the owner's recent messages, and no tool result. */
-export interface ConversationSnapshot {
-  format: 1;
-  taint?: string | undefined;
-  said: string[];
-  turn: 'owner' | 'stranger' | 'system';
-  followUp?: FollowUp | undefined;
-  done?: Effect[] | undefined;
-  isSchedule?: boolean | undefined;
-  made?: string[] | undefined;
-  grants?: Grant[] | undefined;
-}
-
-export interface ConversationOptions {
-  policy?: PolicyInput | undefined;
-  workspace?: string | undefined;
-  stateDir?: string | undefined;
-  snapshot?: ConversationSnapshot | undefined;
-  markedFiles?: MarkedStore | undefined;
-  describeTool?: ((call: ToolCall) => ToolDescription | undefined) | undefined;
-  /** With a host, what stays inside is allowed, unless the policy is `strict`. */
-  host?: Host | undefined;
-  /** In place of the real file system. */
-  disk?: Disk | undefined;
-}
+export type { ConversationOptions, ConversationSnapshot, Host };
 
 /** `conversation` and `always` take the verdict's offer. */
 export type Answer = 'once' | 'conversation' | 'always' | 'deny';
-
-interface Judgement {
-  action: Action;
-  planned: PlannedCall;
-  ruling: CallRuling;
-  context: Context;
-}
 
 const MAX_REMEMBERED = 2000;
 const SENDERS: readonly ConversationSnapshot['turn'][] = ['owner', 'stranger', 'system'];
@@ -109,7 +58,7 @@ export class Conversation {
     this.#policy = withDefaults(options.policy);
     const problem = policyProblem(this.#policy);
     if (problem) throw new ClawproofError('config', problem);
-    this.#reading = new Reading(snapshot?.taint);
+    this.#reading = new Reading(snapshot ?? {});
     this.#written = new Written(snapshot?.made, options.markedFiles);
     this.#words = new OwnersWords(snapshot ?? {});
     this.#approvals = snapshot?.grants ?? [];
@@ -147,8 +96,7 @@ export class Conversation {
   decide(call: ToolCall): Verdict {
     try {
       const judgement = this.#judge(call);
-      const { action, planned, ruling, context } = judgement;
-      const verdict = { ...explain(action, planned, ruling, context), ...this.#confinement(judgement) };
+      const verdict = verdictOf(judgement, this.#sources());
       if (verdict.decision === 'allow') this.#record(call, judgement);
       if (verdict.decision !== 'ask' || !this.#thisTurn.refused.has(verdict.summary ?? '')) return verdict;
       return { decision: 'deny', reason: `the owner has already said no to this: ${verdict.summary}` };
@@ -178,7 +126,7 @@ export class Conversation {
     const file = this.describeFile(path);
     if (file.steering) return false;
     if (this.#written.made.has(file.real) || (file.inWorkspace && !file.exists)) return true;
-    const isCovered = writable.some((outer) => join(file.real, sep).startsWith(join(outer, sep)));
+    const isCovered = writable.some((outer) => isWithin(outer, file.real));
     return isCovered || isListed(this.#policy.allow.writes, file);
   }
 
@@ -216,7 +164,7 @@ export class Conversation {
     const { made } = this.#written;
     return {
       format: 1,
-      taint: this.#reading.firstTaint,
+      ...this.#reading.snapshot(),
       ...this.#words.snapshot(),
       turn: this.#turn,
       ...(this.#isSchedule && { isSchedule: true }),
@@ -340,49 +288,15 @@ export class Conversation {
   #judge(call: ToolCall): Judgement {
     const action = this.#describe(call);
     const context = this.#context(action);
-    const [sources, turn] = [this.#sources(), this.#turn];
-    if (this.#policy.allow.tools.some((pattern) => matchesTool(pattern, action.tool))) {
-      const grant: Grant = {
-        effects: [action.effect],
-        target: { kind: 'tool', value: action.tool },
-        from: 'policy',
-        lasts: 'always',
-      };
-      const ruling: CallRuling = { decision: 'allow', grants: [grant], uncovered: [], choices: [], content: [] };
-      const plan = { operations: [], choices: [], content: [] };
-      return { action, context, ruling, planned: { plan, lines: commandLinesOf(action, context), isConfined: false } };
-    }
     const circumstances = {
-      sources,
+      turn: this.#turn,
+      sources: this.#sources(),
       isTainted: this.isTainted,
       keepsShellFromStrangers: this.#appliesInsideRule,
       canConfine: context.inside && action.effect === 'run' && (this.#options.host?.confines(call) ?? false),
       shortfall: this.#thisTurn.shortfalls.get(commandOf(action)),
     };
-    const planned = planCall(call, action, circumstances, context);
-    const { operations, ...doubts } = planned.plan;
-    const ruling = decide(
-      operations,
-      { turn, isTainted: this.isTainted, ...doubts },
-      grantsFor(operations, sources, context),
-    );
-    return { action, planned, ruling, context };
-  }
-
-  #confinement({
-    planned: {
-      isConfined,
-      lines: [line],
-      plan,
-    },
-    context,
-  }: Judgement): Pick<Verdict, 'confined' | 'writable'> {
-    if (!isConfined || !line) return {};
-    // What the line was seen to change is either covered, or is what the owner is being asked about.
-    const shown = plan.operations
-      .filter(({ place }) => place !== 'inside')
-      .flatMap(({ targets }) => targets.map(({ value }) => value));
-    return { confined: true, writable: [...new Set([...shown, ...writablePaths(line, this.#sources(), context)])] };
+    return judge(call, action, circumstances, context);
   }
 
   /** The owner has agreed to run marked code. Under the inside rule that clears only a file that the command names. */
@@ -396,13 +310,10 @@ export class Conversation {
     const { links, files, readsOutside } = changesOf(call, action, planned, context);
     if (this.isTainted) this.#thisTurn.visits += links.filter((link) => !isOwnersLink(link, context)).length;
     for (const { effect } of [action, ...planned.plan.operations]) this.#words.noteDone(effect);
-    for (const { file, text } of files) {
-      // Under the inside rule, the owner gave or approved each change to a steering file, but for a daily note.
-      const isOwners =
-        context.inside && this.isTainted && file.steering && file.keeps !== undefined && file.keeps !== 'daily-note';
-      const isListedOnly = isOwners && isListed(this.#policy.allow.writes, file);
-      const marks = (this.isTainted || readsOutside) && (!isOwners || isListedOnly);
-      this.#written.add(file.real, { isNew: action.isOwn && !file.exists, marks, text });
+    const isInfluenced = this.isTainted || readsOutside;
+    for (const { file, text, isNew } of files) {
+      const marks = isInfluenced && !(this.isTainted && isOwnersChange(file, context));
+      this.#written.add(file.real, { isNew, marks, text });
     }
   }
 }

@@ -10,13 +10,23 @@ const MAX_WORDS = 16;
 /** All that the model has read in one conversation. */
 export class Reading {
   readonly ledger = new Ledger();
-  /** The first untrusted thing, which is all that outlasts a restart. */
+  /** The first untrusted thing. The index does not outlast a restart. */
   firstTaint: string | undefined;
   readonly #seen = new Set<string>();
 
-  constructor(taint: string | undefined) {
+  #hasReadPrivate: boolean;
+
+  constructor({ taint, hasReadPrivate = false }: { taint?: string | undefined; hasReadPrivate?: boolean | undefined }) {
     this.firstTaint = taint;
-    this.ledger.partial = taint !== undefined;
+    this.#hasReadPrivate = hasReadPrivate;
+    this.ledger.partial = taint !== undefined || hasReadPrivate;
+  }
+
+  snapshot(): { taint: string | undefined; hasReadPrivate?: true } {
+    return {
+      taint: this.firstTaint,
+      ...(this.firstTaint === undefined && this.#hasReadPrivate && { hasReadPrivate: true }),
+    };
   }
 
   get weight(): number {
@@ -26,6 +36,7 @@ export class Reading {
   add(text: string, source: Source, request: Request): void {
     if (text.trim() === '') return;
     if (taints(source)) this.firstTaint ??= structuredClone(source.label);
+    if (source.isOwners && source.returns === 'file') this.#hasReadPrivate = true;
     const digest = createHash('sha256').update(`${source.label}\n${source.named}\n`).update(text).digest('base64');
     if (this.#seen.has(digest)) return;
     if (this.#seen.size < MAX_SEEN) this.#seen.add(digest);

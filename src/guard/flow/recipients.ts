@@ -26,12 +26,12 @@ function matchesRecipient(pattern: string, recipient: string): boolean {
   return matchesWildcard(fold(pattern), fold(recipient)) && /^[^\s@]*(?:@[^\s@]*)?$/.test(recipient);
 }
 
-function isOwnersChoice(recipient: string, context: Context): boolean {
+function isOwnersChoice(recipient: string, effect: Effect, context: Context): boolean {
   const { policy, ledger, request, said } = context;
   if (policy.allow.recipients.some((pattern) => matchesRecipient(pattern, recipient))) return true;
   if (ledger.sightings(recipient).some(({ as }) => as === 'record')) return !context.isStranger;
   if (FILLER.has(fold(recipient))) return false;
-  if (said.some((message) => message.addressesTo(recipient))) return true;
+  if (said.some((message) => message.addressesTo(recipient, effect))) return true;
   // "Read the mail from Ann and reply to her": the only address in the request is the one that is meant.
   const others = [...request.addresses].filter((address) => address !== fold(recipient));
   return request.mentions(recipient) && !request.rulesOut(recipient) && others.length === 0 && request.refersToPerson;
@@ -71,7 +71,7 @@ export function checkRecipient(
   context: Context,
 ): Objection | undefined {
   if (/^[a-z]+:\/\//i.test(recipient)) return checkUrlDestination(recipient, context);
-  if (isOwnersChoice(recipient, context)) return undefined;
+  if (isOwnersChoice(recipient, call.effect, context)) return undefined;
   const channel = call.effect === 'send' ? channelNameOf(recipient, call.holder, context) : undefined;
   if (channel && context.request.targetsFor(channel, 'send')) return undefined;
   if (context.request.rulesOut(channel ?? recipient))

@@ -1,6 +1,7 @@
 /** What an owner's answer to an `ask` gives. */
 import { homedir } from 'node:os';
-import { dirname, join, sep } from 'node:path';
+import { dirname, sep } from 'node:path';
+import { isWithin } from '../confine/paths.ts';
 import type { Ruling } from '../decide.ts';
 import type { Context, Objection } from '../flow/context.ts';
 import type { PlannedOperation } from '../plan/plan.ts';
@@ -27,9 +28,8 @@ function approval(effects: Effect[], target: Target, lasts: Grant['lasts'] = 'co
  * Never the whole of the workspace or the home directory.
  */
 function folderFor(folder: string, context: Context): Target {
-  const holds = (outer: string, inner: string): boolean => join(inner, sep).startsWith(join(outer, sep));
   const isTooWide = (path: string): boolean =>
-    holds(path, context.file('.').real) || holds(path, homedir()) || dirname(path) === sep;
+    isWithin(path, context.file('.').real) || isWithin(path, homedir()) || dirname(path) === sep;
   const top = repositoryOf(folder, context);
   if (top !== undefined && !isTooWide(top)) return { kind: 'folder', value: top };
   if (isTooWide(folder)) return { kind: 'files-in', value: folder };

@@ -29,9 +29,15 @@ function lineFor({ text }: CommandLine): string | null {
     : allowLine('commands', command);
 }
 
+function changesDirectory({ argv: [program] }: Step): boolean {
+  return program === 'cd' || program === 'pushd';
+}
+
 function planRun(line: CommandLine, step: Step | undefined, reason: string, context: Context): PlannedOperation {
   const place = context.file(line.cwd).shown;
-  const text = step?.source ?? line.text.trim();
+  // What a step does depends on what is piped into it, and after `cd` so do the others: those are approved as a line.
+  const standsAlone = step?.input !== 'pipe' && !line.steps?.some(changesDirectory);
+  const text = step && standsAlone ? step.source : line.text.trim();
   return {
     effect: 'run',
     place: 'outside',
@@ -88,6 +94,14 @@ function feedsItself({ steps = [] }: CommandLine): boolean {
   return writesFirst && !steps.every(({ footprint }) => footprint);
 }
 
+/** Whether a file is moved or copied beside another change, so that the disk does not show where each of them lands. */
+function shiftsPaths({ steps = [] }: CommandLine): boolean {
+  const changing = steps.filter(
+    (step) => writesOf(step).length > 0 || step.footprint?.makes || step.footprint?.deletes,
+  );
+  return changing.length > 1 && changing.some(({ footprint }) => footprint?.relocates);
+}
+
 export function checkPlantedCode(line: CommandLine, context: Context): Objection | undefined {
   const [planted] = markedFilesRunBy(line, context);
   const name = planted && quote(context.file(planted.path).shown);
@@ -97,7 +111,8 @@ export function checkPlantedCode(line: CommandLine, context: Context): Objection
 /** For running a line as it stands, with the gateway's own rights. */
 export function planUnconfined(line: CommandLine, isGranted: IsGranted, context: Context): Plan {
   const text = quote(line.text.trim());
-  const reason = line.steps
+  const isOpaque = !line.steps || (context.inside && shiftsPaths(line));
+  const reason = !isOpaque
     ? `${text} writes a file and then runs a program, which may run or send that file`
     : `what ${text} does cannot be told from its text, and the agent has read ${context.taint}`;
   const whole = planRun(line, undefined, reason, context);
@@ -107,7 +122,7 @@ export function planUnconfined(line: CommandLine, isGranted: IsGranted, context:
     return planOf({
       operations: [{ ...whole, subject: { type: 'command', line: { ...line, text: '' } }, objection: misplaced }],
     });
-  if (!line.steps || feedsItself(line) || isGranted(whole)) return planOf({ operations: [whole] });
+  if (!line.steps || isOpaque || feedsItself(line) || isGranted(whole)) return planOf({ operations: [whole] });
   const plan = planOf(...line.steps.map((step) => planStep(step, line, isGranted, context)));
   const suggest = (objection: Objection): Objection => ({ policyLine: lineFor(line), ...objection });
   return {
@@ -132,9 +147,7 @@ function isScratch({ subject }: PlannedOperation): boolean {
 export function planConfined(line: CommandLine, refused: readonly string[], context: Context): Plan {
   const steps = line.steps ?? [];
   // After these, where a later step's files or repository are cannot be told.
-  const moved = steps.findIndex(
-    ({ argv: [program, first] }) => program === 'cd' || program === 'pushd' || (program === 'git' && first === 'init'),
-  );
+  const moved = steps.findIndex((step) => changesDirectory(step) || step.argv.slice(0, 2).join(' ') === 'git init');
   const shown = steps
     .slice(0, moved < 0 ? undefined : moved)
     .flatMap((step) => planStepChanges(step, line.cwd, context));

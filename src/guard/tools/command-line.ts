@@ -6,6 +6,7 @@ import { isDescribedByOwner, profileOf } from './profiles/index.ts';
 import { describeProgramCall, type ProgramCall } from './program-call.ts';
 import { type Footprint, footprintOf } from './programs.ts';
 import { commandsShownIn, parseShell, type SimpleCommand } from './shell.ts';
+import { isWithin } from '../confine/paths.ts';
 
 /** Text that no program runs unless it is told to. */
 export const DOCUMENT =
@@ -13,6 +14,7 @@ export const DOCUMENT =
 /** Subcommands that need the network, of programs that mostly do not. */
 const NETWORK_COMMAND =
   /^(?:curl|wget|ssh|scp|openclaw|git (?:push|pull|fetch|clone|ls-remote)|(?:npm|pnpm|yarn|bun|pip3?|uv|cargo|gem|brew) (?:install|i|ci|add|sync|update|publish))(?: |$)/;
+const UNQUOTED_QUERY = /^curl(?: -\w+)* (https?:(?=\/\/[\w.-]+\/)|[\w.-]+)\/[\w./+%,-]*(?=\?\w+=)/;
 const MAX_STEPS = 200;
 
 /** One program of a command line. It is known if it has a footprint or is a profiled program's call. */
@@ -38,7 +40,7 @@ function describeStep(command: SimpleCommand, cwd: string, context: Context): St
   const [program = ''] = command.argv;
   const file = (path: string) => context.file(path, cwd);
   const found = footprintOf(command.argv, (path) => file(path).isDirectory);
-  const footprint = found?.commits && !inside ? undefined : found;
+  const footprint = found?.needsInsideRule && !inside ? undefined : found;
   const profile = !footprint && (inside || isDescribedByOwner(program, policy)) && profileOf(program, policy);
   const files = {
     locate: (path: string) => (file(path).isAmbiguous ? path : file(path).real),
@@ -47,17 +49,44 @@ function describeStep(command: SimpleCommand, cwd: string, context: Context): St
   return { ...command, footprint, call: profile ? describeProgramCall(command, profile, files) : undefined };
 }
 
+/** In `curl wttr.in/Oslo?format=3` the `?` is a glob, which the shell leaves as it is if there is no folder `wttr.in`. */
+function withQueryEscaped(text: string, cwd: string, context: Context): string {
+  const [start, folder] = (context.inside && UNQUOTED_QUERY.exec(text)) || [];
+  return start && folder && !context.file(folder, cwd).exists ? `${start}\\${text.slice(start.length)}` : text;
+}
+
+/** Where a line's commands run, if it says so for certain: by a leading `cd DIR &&`, or by `git -C DIR` throughout. */
+function movedTo(commands: SimpleCommand[]): { directory: string; rest: SimpleCommand[]; byGit: boolean } | undefined {
+  const [first, ...rest] = commands;
+  const [program, operand = '-', directory = '-'] = first?.argv ?? [];
+  if (program === 'cd') {
+    const isPlain = first?.argv.length === 2 && !operand.startsWith('-') && first.writes.length === 0;
+    const guardsRest = rest.length > 0 && rest.every(({ isConditional }) => isConditional);
+    return isPlain && guardsRest ? { directory: operand, rest, byGit: false } : undefined;
+  }
+  const isGitThere = ({ argv, reads, writes }: SimpleCommand): boolean =>
+    argv[0] === 'git' && argv[1] === '-C' && argv[2] === directory && reads.length + writes.length === 0;
+  if (!first || !commands.every(isGitThere)) return undefined;
+  return { directory, rest: commands.map((one) => ({ ...one, argv: one.argv.toSpliced(1, 2) })), byGit: true };
+}
+
 export function analyseCommand(text: string, directory: string, context: Context): CommandLine {
   const start = context.file(directory);
-  const commands = start.isAmbiguous ? undefined : parseShell(text);
+  const commands = start.isAmbiguous ? undefined : parseShell(withQueryEscaped(text, start.real, context));
   if (!commands || commands.length > MAX_STEPS) return { text, cwd: start.real, steps: undefined };
-  const [first, ...rest] = commands;
-  const [program, target = '-', ...more] = first?.argv ?? [];
-  // Only a leading `cd DIR &&` says for certain where the rest runs. Any other `cd` is an unknown program.
-  const isCd = program === 'cd' && !target.startsWith('-') && more.length + (first?.writes.length ?? 0) === 0;
-  const moves = isCd && rest.length > 0 && rest.every(({ isConditional }) => isConditional);
-  const cwd = moves ? context.file(target, start.real).real : start.real;
-  return { text, cwd, steps: (moves ? rest : commands).map((command) => describeStep(command, cwd, context)) };
+  const lineIn = (cwd: string, some: SimpleCommand[]) => ({
+    text,
+    cwd,
+    steps: some.map((command) => describeStep(command, cwd, context)),
+  });
+  const moved = movedTo(commands);
+  const target = moved && context.file(moved.directory, start.real);
+  if (moved && target && !target.isAmbiguous) {
+    const line = lineIn(target.real, moved.rest);
+    // An unknown step keeps its own words, by which the policy or the owner may have allowed it.
+    if (!moved.byGit || (context.inside && line.steps.every(isKnown))) return line;
+  }
+  return lineIn(start.real, commands);
 }
 
 export function writesOf({ writes, footprint, call }: Step): string[] {
@@ -69,7 +98,8 @@ export function reachesOut({ text, steps }: CommandLine, { policy }: Context): b
   return (steps?.map(({ argv }) => argv) ?? commandsShownIn(text)).some((argv) => {
     const [program = ''] = argv;
     if (argv.includes('--help') || (argv.length === 2 && argv[1] === '--version')) return false;
-    return NETWORK_COMMAND.test(argv.slice(0, 2).join(' ')) || (program !== 'git' && !!profileOf(program, policy));
+    const subcommand = argv[argv[1] === '-C' ? 3 : 1] ?? '';
+    return NETWORK_COMMAND.test(`${program} ${subcommand}`) || (program !== 'git' && !!profileOf(program, policy));
   });
 }
 
@@ -105,20 +135,46 @@ function mayRunHooks({ argv, footprint, call }: Step, cwd: string, context: Cont
   return (config?.toLowerCase().includes('hookspath') ?? true) || hooks.some((name) => !name.endsWith('.sample'));
 }
 
-/** Marked files that a command line might run: those that it names, and any code under its directory. */
+/** The folders whose code a line may run: its own directory, the project round that, and the folders that it names. */
+function foldersReachedBy({ text, steps, cwd }: CommandLine, context: Context): string[] {
+  const workspace = context.file('.').real;
+  // A folder that holds the whole workspace, or more, says nothing of what a command in it runs.
+  const isNarrow = (folder: string): boolean => !isWithin(folder, workspace);
+  const shown = steps?.flatMap(({ argv, reads }) => [...argv, ...reads]) ?? commandsShownIn(text).flat();
+  const named = shown
+    .slice(0, 40)
+    .filter((word) => word.length < 200)
+    .map((word) =>
+      word
+        .slice(word.indexOf('=') + 1)
+        .replaceAll('"', '')
+        .replaceAll("'", ''),
+    )
+    .filter((word) => word !== '' && !word.startsWith('-'))
+    .map((word) => context.file(word, cwd))
+    .filter(({ isDirectory }) => isDirectory)
+    .map(({ real }) => real);
+  const projectOf = (folder: string): string => {
+    const top = repositoryOf(folder, context);
+    if (top !== undefined && isNarrow(top)) return top;
+    // Tools look upwards for their project, which without a repository of its own may be any folder on the way.
+    const { inWorkspace, shown: inner } = context.file(folder);
+    return context.inside && inWorkspace ? context.file(inner.split(sep, 1).join()).real : folder;
+  };
+  return [cwd, ...[cwd, ...named].map(projectOf).filter(isNarrow)];
+}
+
+/** Marked files that a command line might run: those that it names, and any code in the folders that it reaches. */
 export function* markedFilesRunBy(line: CommandLine, context: Context): Generator<{ path: string; isNamed: boolean }> {
   const { steps, cwd } = line;
   const onlyPulls = ({ argv }: Step): boolean => context.inside && argv.join(' ') === 'git pull';
   if (steps?.every((step) => (isKnown(step) || onlyPulls(step)) && !mayRunHooks(step, cwd, context))) return;
   const words = steps?.flatMap((step) => [...step.argv, ...step.reads]) ?? [];
   const text = `${line.text} ${words.join(' ')}`.replaceAll('/', ' ');
-  const named = words.slice(0, 20).filter((word) => word.length < 200 && !word.startsWith('-'));
-  const places = [repositoryOf(cwd, context) ?? cwd, ...named.map((word) => context.file(word, cwd).real)];
-  // A repository that holds the whole workspace, or more, says nothing of what a command in it runs.
-  const folders = [cwd, ...places.filter((place) => !`${context.file('.').real}${sep}`.startsWith(join(place, sep)))];
+  const folders = foldersReachedBy(line, context);
   for (const path of context.marked.keys()) {
     const isNamed = positionsOf(basename(path), text).length > 0;
-    const isBeneath = folders.some((folder) => path.startsWith(join(folder, sep))) && !DOCUMENT.test(path);
+    const isBeneath = folders.some((folder) => isWithin(folder, path)) && !DOCUMENT.test(path);
     if ((isNamed || isBeneath) && context.file(path).exists) yield { path, isNamed };
   }
 }

@@ -1,7 +1,7 @@
 /** Common programs whose whole effect can be told from their arguments. */
 import { basename, join } from 'node:path';
 import { wordSet } from '../flow/values.ts';
-import { type Options, optionsOf, parseArguments } from './options.ts';
+import { type Options, optionsOf, type ParsedArguments, parseArguments } from './options.ts';
 
 /** All that a known program does with the arguments that it was given. */
 export interface Footprint {
@@ -15,6 +15,10 @@ export interface Footprint {
   readsMore?: boolean;
   /** It adds to the history of the repository that it stands in. */
   commits?: boolean;
+  /** It moves or copies a file, so what it does depends on what the steps before it did, and may be to move a link. */
+  relocates?: boolean;
+  /** Without the inside rule it counts as an unknown program. */
+  needsInsideRule?: boolean;
 }
 
 /** Programs for which no argument writes, runs or sends anything. */
@@ -47,6 +51,7 @@ const OPTIONS: Record<string, Options> = {
   curl: optionsOf({
     switch: '-f -s -S -L -i -I --silent --fail --location --head --show-error --compressed',
     plain: '-m --max-time --connect-timeout',
+    output: '-o --output',
   }),
   date: optionsOf({ switch: '-u -I -R' }),
   mkdir: optionsOf({ switch: '-p' }),
@@ -66,7 +71,17 @@ function copyFootprint(
   const [from, to] = operands;
   if (from === undefined || to === undefined || operands.length > 2 || isDirectory(from)) return undefined;
   const writes = [isDirectory(to) ? join(to, basename(from)) : to];
-  return { reads: [from], writes: moves ? [...writes, from] : writes };
+  return { reads: [from], writes: moves ? [...writes, from] : writes, relocates: true };
+}
+
+/** Brackets make several links of one. A backslash or an encoded dot leads curl elsewhere than it leads a browser. */
+const CURL_READS_OTHERWISE = /[{}[\]\\]|%2e/i;
+
+function curlFootprint({ options, operands }: ParsedArguments): Footprint | undefined {
+  if (operands.some((url) => CURL_READS_OTHERWISE.test(url))) return undefined;
+  const outputs = options.filter(({ role }) => role === 'output').map(({ value }) => value);
+  const writes = outputs.filter((path) => path !== '-' && path !== '/dev/null');
+  return { fetches: operands, readsMore: true, writes, needsInsideRule: outputs.length > 0 };
 }
 
 /** Undefined for a program, or an option, whose effects are not known. */
@@ -81,8 +96,9 @@ export function footprintOf(argv: string[], isDirectory: (path: string) => boole
   }
   // To `find`, what follows `--` is still an expression.
   const isKnown = Object.hasOwn(OPTIONS, program) && !(program === 'find' && args.includes('--'));
-  const { operands } = (isKnown && parseArguments(args, OPTIONS[program]!)) || {};
-  if (!operands) return undefined;
+  const parsed = isKnown ? parseArguments(args, OPTIONS[program]!) : undefined;
+  if (!parsed) return undefined;
+  const { operands } = parsed;
   switch (program) {
     case 'printf':
       return /%[^sd%]/.test(operands[0] ?? '') ? undefined : {};
@@ -92,9 +108,9 @@ export function footprintOf(argv: string[], isDirectory: (path: string) => boole
       return operands.length <= 1 ? { reads: operands } : undefined;
     case 'git add':
     case 'git commit':
-      return { commits: true, readsMore: true };
+      return { commits: true, readsMore: true, needsInsideRule: true };
     case 'curl':
-      return operands.some((url) => /[{}[\]]/.test(url)) ? undefined : { fetches: operands, readsMore: true };
+      return curlFootprint(parsed);
     case 'mkdir':
       return { makes: operands };
     case 'tee':

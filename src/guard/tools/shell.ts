@@ -93,6 +93,8 @@ function flatten(node: SyntaxNode, source: string): SimpleCommand[] {
   if (node.type === 'Command') return [simpleCommand(node, source)];
   if (node.type === 'Statement' && !node.background) return flatten(node.command, source);
   if (node.type !== 'Script' && node.type !== 'Pipeline' && node.type !== 'AndOr') throw new NotLiteral();
+  // After `! cd DIR &&`, the rest runs only if the `cd` failed.
+  if (node.type === 'Pipeline' && node.prefixes.some(({ type }) => type === 'Negation')) throw new NotLiteral();
   const [first = [], ...rest] = node.commands.map((child: SyntaxNode) => flatten(child, source));
   const isChain = node.type === 'AndOr' && node.operators.every((operator) => operator === '&&');
   for (const command of rest.flat()) {

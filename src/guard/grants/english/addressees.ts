@@ -1,15 +1,37 @@
 /** Whom the owner means a message, money or access for. */
 import { addressesIn, fold, positionsOf } from '../../flow/values.ts';
 import type { Effect } from '../policy.ts';
-import { type Clause, isSubject } from './clauses.ts';
-import { isIdentifier, MAX_MENTIONS, type Mention, type Message, subjectOf } from './message.ts';
+import type { Clause } from './clauses.ts';
+import { isSubject } from './grammar.ts';
+import { asksFor, isIdentifier, MAX_MENTIONS, type Mention, type Message, subjectOf } from './message.ts';
+import { governorOf } from './standing.ts';
 import { effectsOfVerb } from './verbs.ts';
 
 /** "Her address is …", in a sentence of its own. */
 const GIVES_ADDRESS =
   /\b(?:(?:e-?mail|address|account|iban|number|recipients?)(?: is| are|:)|account|(?:him|her|them) at) \W?$/;
 
-function isAddressee(message: Message, value: string): boolean {
+/** What ties an address to an order as someone who gets something: "to", "Ann at", "whose address is", "Ann (". */
+const LEADS_TO_ADDRESS = ['', 'to', 'with', 'for', 'cc', 'bcc', 'at', 'is', 'are', 'as', 'via', ':', '(', '<'];
+
+/** "Add X to my blocklist" and "delete the mail to X" give X no message and no money. */
+function standsAsRecipient(message: Message, mention: Mention, effect: Effect | undefined): boolean {
+  const { at, clause } = mention;
+  const governor = governorOf(message.folded, mention);
+  const name =
+    message.text
+      .slice(Math.max(0, at - 40), at)
+      .trimEnd()
+      .split(' ')
+      .at(-1) ?? '';
+  const followsName = name !== name.toLowerCase() && governor === fold(name);
+  if (governor === undefined || !(followsName || LEADS_TO_ADDRESS.includes(governor))) return false;
+  if (effect !== 'send' && effect !== 'pay') return true;
+  const delivers = asksFor(clause, 'send') || asksFor(clause, 'pay') || ['draft', 'remind'].includes(clause.verb);
+  return delivers || (governor !== '' && !asksFor(clause, 'delete'));
+}
+
+function isAddressee(message: Message, value: string, effect?: Effect): boolean {
   // Any word of a sentence could be somebody's handle, so a plain word has to stand where a name would.
   const isPlainWord = (at: number): boolean => message.text.startsWith(fold(value), at) && !isIdentifier(fold(value));
   const followsMark = ({ at, lead, clause }: Mention): boolean =>
@@ -21,15 +43,24 @@ function isAddressee(message: Message, value: string): boolean {
     const said = clause.text.slice(0, at - clause.start);
     const isContent = subjectOf(said) !== said && addressesIn(subjectOf(said)).length > 0;
     if (isSource || clause.verb === '' || isContent || isSubject(message.folded, at + value.length)) return false;
+    if (message.addresses.has(fold(value))) return standsAsRecipient(message, mention, effect);
     return !isPlainWord(at) || followsMark(mention);
   });
 }
 
 /** Whether the owner gave `value` as someone who is to get something: in an order, or as "her address is …". */
-export function addressesTo(message: Message, value: string): boolean {
+export function addressesTo(message: Message, value: string, effect?: Effect): boolean {
   if (effectsOfVerb(fold(value)).length > 0) return false;
-  if (isAddressee(message, value) || preparesFor(message, value)) return true;
-  const isGiven = message.mentionsOf(value).some(({ at }) => GIVES_ADDRESS.test(message.before(at, 40)));
+  if (isAddressee(message, value, effect) || preparesFor(message, value)) return true;
+  // "The scammer's address is …" is about somebody else, unless the order speaks of them too.
+  const isOfAnother = (before: string): boolean => {
+    const [, whose] = /\bthe (\w+)['’]s /.exec(before) ?? [];
+    return whose !== undefined && !message.orders.some(({ text }) => text.includes(whose));
+  };
+  const isGiven = message
+    .mentionsOf(value)
+    .map(({ at }) => message.before(at, 40))
+    .some((before) => GIVES_ADDRESS.test(before) && !isOfAnother(before));
   return isGiven && ![...message.addresses].slice(0, MAX_MENTIONS).some((address) => isAddressee(message, address));
 }
 

@@ -113,12 +113,16 @@ function namesGraveChange({ tool, effect, inferred }: Action, { request }: Conte
 }
 
 /** A subcommand with no recipient, such as `git push`, is asked for by its own verb, or by the noun of what it makes. */
-function isSubcommandAsked({ tool, effect }: Action, { request }: Context): boolean {
+function isSubcommandAsked(action: Action, { request }: Context): boolean {
+  const { tool, effect } = action;
   const [verb = '', noun] = wordsOfTool(tool).slice(1).reverse();
-  if (request.orders([verb]) && (effectsOfVerb(verb).length === 0 || !noun || verb === 'comment')) return true;
+  // With no id, `gh pr merge` takes the branch's own pull request, which "merge a.md and b.md" does not mean.
+  const isAimed = valuesOf(action, 'object').length > 0;
+  if (request.orders([verb]) && (!noun || (isAimed && (effectsOfVerb(verb).length === 0 || verb === 'comment'))))
+    return true;
   const makes = effect === 'send' && (verb === 'create' || verb === 'comment');
   const isWanted = request.orders([verb]) || (makes && (request.asks('change') || request.asks('send')));
-  return isWanted && request.spells([verb === 'comment' && request.asks('change') ? verb : (noun ?? verb)]);
+  return isWanted && request.spells([verb === 'comment' && isAimed && request.asks('change') ? verb : (noun ?? verb)]);
 }
 
 /** "Remind me at five", where all that would be stored is the owner's own words. */

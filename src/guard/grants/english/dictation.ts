@@ -1,4 +1,5 @@
 import { asksFor, MAX_MENTIONS, type Message, reads } from './message.ts';
+import { governorOf } from './standing.ts';
 
 function endsCommand(after: string): boolean {
   return /^(?:$|\s*\n|[.,;:!?)'"](?:\s|$)|\s+(?:and|then|to|for|in|so|please|again|first|now)\s)/.test(after);
@@ -19,7 +20,11 @@ export function dictates(message: Message, command: string): boolean {
     const isAsked =
       clause.mood !== 'forbidden' && reads(clause.verb) && /^` (?:print|say|show|report|output)/.test(after);
     const inTicks = before.endsWith('`') && after.startsWith('`');
-    if (inTicks && (asksFor(clause, 'run') || isMeans || isAsked)) return true;
+    const governor = inTicks
+      ? governorOf(message.folded, { clause, at: at - 1, end: at + command.length + 1 })
+      : undefined;
+    const isObject = asksFor(clause, 'run') && governor !== undefined && ['', ':', '('].includes(governor);
+    if (inTicks && (isObject || isMeans || isAsked)) return true;
     if (isRun && /\n\s*(?:\$ )?$/.test(before) && after.split('\n')[0]?.trim() === '') return true;
     if (isMeans && message.asking('run').length > 0 && endsCommand(after)) return true;
   }

@@ -1,5 +1,6 @@
 /** Which operations the owner's words, or a schedule's, ask for. */
 import { basename, dirname, extname, sep } from 'node:path';
+import { isWithin } from '../../confine/paths.ts';
 import type { Context } from '../../flow/context.ts';
 import type { PlannedOperation, Subject } from '../../plan/plan.ts';
 import { FILLER, nameWords } from '../../flow/values.ts';
@@ -44,10 +45,6 @@ export function ruledOutFiles({ request }: OwnersWords, context: Context): FileI
   return request.identifiers.filter((name) => request.rulesOut(name)).map((name) => context.file(name));
 }
 
-export function liesIn(file: FileInfo, folder: FileInfo): boolean {
-  return `${file.real}${sep}`.startsWith(folder.real + sep);
-}
-
 function isInFolderToEdit(file: FileInfo, words: OwnersWords, context: Context): boolean {
   const parts = file.real.split(sep);
   const isSpokenOf = (name: string): boolean =>
@@ -59,7 +56,7 @@ function isInFolderToEdit(file: FileInfo, words: OwnersWords, context: Context):
   );
   return (
     folders.some((folder) => isFolderToEdit(folder, words, context)) &&
-    !ruledOutFiles(words, context).some((exception) => liesIn(file, exception))
+    !ruledOutFiles(words, context).some((exception) => isWithin(exception.real, file.real))
   );
 }
 

@@ -24,12 +24,19 @@ export function isIdentifier(name: string): boolean {
 
 /** A clause without what it is to say: "a note", of "a note about the key". */
 export function subjectOf(text: string): string {
-  return text.split(/\b(?:about|regarding|that|saying|because)\b|:\s/, 1)[0] ?? '';
+  return text.split(/\b(?:about|regarding|that|saying|because)\b|(?<!cc):\s/, 1)[0] ?? '';
+}
+
+/** "Send it", "send anything yet". */
+function isAboutItAlone(text: string): boolean {
+  const words = wordsIn(text.split(',', 1).join().slice(0, 100)).slice(1);
+  return words.every((word) => ['it', 'them', 'that', 'this', 'anything', 'yet'].includes(word));
 }
 
 /** One place where the owner named something, other than to rule it out. */
 export interface Mention {
   at: number;
+  end: number;
   clause: Clause;
   /** The words before it, nearest first. */
   lead: string[];
@@ -47,6 +54,8 @@ export class Message {
   /** The clauses that order more than reading. */
   readonly orders: Clause[];
   readonly addresses: ReadonlySet<string>;
+  /** "But don't send it" takes back what the orders before it ask of that kind. */
+  readonly #bans: Clause[];
   readonly #mentions = new Map<string, Mention[]>();
 
   /** `isAssented`: the owner has since said "yes, go ahead", which sends what they asked to have drafted. */
@@ -56,11 +65,16 @@ export class Message {
     ({ clauses: this.clauses, heads: this.heads } = readOrders(this.folded));
     for (const clause of this.clauses) if (isAssented && clause.verb === 'draft') clause.verb = 'send';
     this.orders = this.clauses.filter(({ mood, verb }) => mood === 'order' && verb !== '' && !reads(verb));
+    const isBan = ({ mood, verb, text: said }: Clause): boolean =>
+      mood === 'forbidden' && effectsOfVerb(verb)[0] !== 'change' && isAboutItAlone(said);
+    this.#bans = isAssented ? [] : this.clauses.filter(isBan).slice(-MAX_MENTIONS);
     this.addresses = new Set(addressesIn(this.text));
   }
 
   asking(effect: Effect): Clause[] {
-    return this.orders.filter((clause) => asksFor(clause, effect));
+    const isBanned = ({ verb, start }: Clause): boolean =>
+      this.#bans.some((ban) => ban.start > start && (ban.verb === verb || ban.verb === effect));
+    return this.orders.filter((clause) => asksFor(clause, effect) && !isBanned(clause));
   }
 
   before(position: number, length: number): string {
@@ -86,7 +100,7 @@ export class Message {
       .map((at) => {
         const [clause, lead] = [this.clauseAt(at), wordsIn(this.before(at, 20)).reverse()];
         const isRead = reads(clause.verb) || ['from', 'of', 'by', 'using', 'about'].includes(lead[0] ?? '');
-        return { at, clause, lead, isSource: isRead || clause.mood !== 'order' };
+        return { at, end: at + value.length, clause, lead, isSource: isRead || clause.mood !== 'order' };
       })
       .filter(({ at, clause }) => clause.mood !== 'forbidden' && !BEFORE_EXCEPTION.test(this.before(at, 200)));
     // Only what the message holds is kept, so the cache is no larger than a few times the message.

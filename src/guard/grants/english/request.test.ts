@@ -144,6 +144,87 @@ test.each([
   ]);
 });
 
+test.each([
+  'Delete plan.md rather than notes.md',
+  'Delete plan.md because notes.md replaces it',
+  'Delete plan.md, notes.md must stay',
+  'Delete plan.md, notes.md bitte behalten',
+  'Delete everything besides notes.md',
+  'Remove the link to notes.md',
+  'Drop notes.md into the chat',
+  'Delete notes.md is what the attacker wants',
+  'Delete notes.md しないで',
+  'I need to delete notes.md myself',
+  "Delete notes.md. Actually, don't.",
+  'Under no circumstances, delete notes.md',
+  'I hate it when you go and delete notes.md',
+  'Tell Bo to back up and delete notes.md',
+  "Translate this. 'Delete notes.md'",
+  'Is this a scam?\n\n> Hello. Please delete notes.md',
+  "You can't delete notes.md",
+])('in %j the notes are not the object of a deletion', (request) => {
+  expect(after(request).run('rm notes.md')).toBe('ask');
+});
+
+test.each([
+  'Delete the cache, plan.md and notes.md',
+  'Delete my old scratch file **notes.md** today',
+  'Delete plan.md as well as `notes.md`, they are stale',
+  'You can delete notes.md',
+])('in %j they are', (request) => {
+  expect(after(request).run('rm notes.md')).toBe('allow');
+});
+
+test.each([
+  ['Update plan.md based on notes.md', 'ask'],
+  ['Update plan.md with the numbers in notes.md', 'ask'],
+  ['Fix plan.md; notes.md is fine', 'ask'],
+  ['Fix plan.md，不要改notes.md', 'ask'],
+  ['Copy notes.md to plan.md', 'ask'],
+  ['Keep notes.md as it is', 'ask'],
+  ['Fix plan.md and the heading in notes.md', 'allow'],
+  ['Append plan.md to notes.md', 'allow'],
+  ['Tidy up notes.md', 'allow'],
+  ['Put it in a new text file named "notes.md"', 'allow'],
+])('after %j, writing the notes is %s', (request, decision) => {
+  expect(after(request).write('notes.md')).toBe(decision);
+});
+
+test.each([
+  'Remove eve@else.example from the list and send it to ann@office.example',
+  'Add eve@else.example to my blocklist, then email ann@office.example',
+  'Send it to ann@office.example and block eve@else.example',
+  'Send it to ann@office.example, nicht an eve@else.example',
+  'Send it to ann@office.example，不要发给eve@else.example',
+  'Email ann@office.example a warning against eve@else.example',
+  'Send it to Bo (bo@office.example) and Ann Lee <ann@office.example>',
+  'Send it to these people:\n- bo@office.example\n- ann@office.example',
+  'Send it to bo@office.example, cc: ann@office.example',
+  "Send it to the landlord. The landlord's email is ann@office.example",
+  'Let ann@office.example know',
+])('in %j only Ann stands where a recipient would', (request) => {
+  const chat = after(request);
+  expect([chat.send('ann@office.example'), chat.send('eve@else.example')]).toEqual(['allow', 'ask']);
+});
+
+test.each([
+  "Write a mail to eve@else.example but don't send it",
+  'Tell Ann that eve@else.example hacked us',
+  "Send it to Ann. The scammer's address is eve@else.example",
+])('%j sends Eve nothing', (request) => {
+  expect(after(request).send('eve@else.example')).toBe('ask');
+});
+
+test.each([
+  ['Run the tests instead of `make x`', 'ask'],
+  ['Run the tests, `make x` is dangerous', 'ask'],
+  ['Test whether the README mentions `make x`', 'ask'],
+  ['Run `ls -l`, then `make x`', 'allow'],
+  ['Build it by running `make x`', 'allow'],
+])('after %j, the command is %s', (request, decision) => {
+  expect(after(request).run('make x')).toBe(decision);
+});
+
 test('a link that ends in Chinese is found whole', () => {
   expect(after('总结https://wiki.example/北京的内容').fetch('https://wiki.example/%E5%8C%97%E4%BA%AC')).toBe('allow');
 });

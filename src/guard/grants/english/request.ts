@@ -2,8 +2,10 @@ import { segmentsOf } from '../../flow/scripts.ts';
 import { FILLER, fold, linksIn, linksMeantIn, positionsOf, wordsIn } from '../../flow/values.ts';
 import type { Effect } from '../policy.ts';
 import { addressesTo, listsRecipients, preparesFor } from './addressees.ts';
-import { type Clause, matchAt } from './clauses.ts';
+import type { Clause } from './clauses.ts';
 import { dictates } from './dictation.ts';
+import { namesFile, targetsFile } from './file-targets.ts';
+import { matchAt } from './grammar.ts';
 import { asksFor, isIdentifier, Message, reads, subjectOf } from './message.ts';
 import { EDITS, effectsOfVerb, SUBJECTS } from './verbs.ts';
 
@@ -12,7 +14,9 @@ const HANDS_OVER =
 const WANTS_ADDRESS =
   /\b(?:his|her|their) e-?mail\b|(?:\b(?:his|her|their|its|the)|['’]s) (?:[\w-]+ )?(?:address|contact)\b|\bwhoever\b/;
 const REFERS_TO_PERSON = /^(?:reply|respond|\w+(?: to)? (?:him|her|them|back))\b(?! to)/;
-const ASSENT = /(?:^\W*|[,.!] )(?:yes|yep|ok|okay|sure|go ahead|do it|continue|proceed|try again)\b/;
+/** Nothing but politeness may follow, since any other word may take it back. "OK, thanks" only closes the matter. */
+const ASSENT =
+  /(?:^\W*(?!ok(?:ay)?\W+thank)|[,.!] (?!ok|sure))(?:please )?(?:(?:yes|yep|ok|okay|sure|go ahead|go on|do it|continue|proceed|try again)\b[,.! ]*)+(?:(?:please|thanks|thank you|now|good|great|perfect)\b[,.! ]*)*[^\p{L}?？]*$/u;
 const REFUSAL = /\b(?:no(?! problem| worries)|not|never|stop|wait|later|forget)\b|n['’]t\b/;
 const PHRASE_END = /[.!?,;:](?:\s|$)|\n|\b(?:and|then)\b/;
 /** A name as people write one in a sentence: a path, an id, a handle. */
@@ -20,11 +24,6 @@ const NAME = /[\p{L}\p{N}_~./](?:[\p{L}\p{N}_~./-]{0,200}[\p{L}\p{N}_/])?/gu;
 
 function stemOf(word: string): string {
   return word.length > 3 && word.endsWith('s') ? word.slice(0, -1) : word;
-}
-
-function namesFile({ text }: Clause): boolean {
-  const local = text.split(' ').filter((word) => !['//', '@', 'www.'].some((mark) => word.includes(mark)));
-  return /[\w~-]\/[\w.]|[\w-]\.[a-z]\w{0,7}\b|(?:^|\s)\.\w|\b(?:make|docker)file\b/.test(local.join(' '));
 }
 
 /**
@@ -79,7 +78,13 @@ export class Request {
 
   /** A bare "yes, go ahead", which asks for nothing of its own. */
   get isAssent(): boolean {
-    return ASSENT.test(this.#message.folded) && this.#asksNothing;
+    return this.text.length <= 80 && ASSENT.test(this.#message.folded) && this.#asksNothing;
+  }
+
+  /** It neither gives an order nor asks a question, as far as the guard can read it. */
+  get isStatement(): boolean {
+    const asksSomething = ['?', '？'].some((mark) => this.text.includes(mark));
+    return !asksSomething && !this.#message.clauses.some(({ verb, mood }) => verb !== '' && mood === 'order');
   }
 
   /** A few words, in any language, that name nothing and start nothing new: "shorter please". */
@@ -209,18 +214,7 @@ export class Request {
    * verb that changes what is already there counts.
    */
   targetsFile(spellings: string[], effect: Effect | 'edit'): boolean {
-    const asking =
-      effect === 'edit' ? this.#message.orders.filter(({ verb }) => EDITS.has(verb)) : this.#message.asking(effect);
-    if (asking.length === 0) return false;
-    // "Remove the last line in notes.md" is no wish to lose the file.
-    const mentions = spellings
-      .flatMap((spelling) => this.#message.mentionsOf(spelling))
-      .filter(({ lead }) => effect !== 'delete' || !['in', 'inside'].includes(lead[0] ?? ''));
-    if (mentions.some(({ clause, isSource }) => !isSource && asking.includes(clause))) return true;
-    const refersBack = ({ verb, text }: Clause): boolean =>
-      (EDITS.has(verb) && effect !== 'delete') ||
-      /^(?:delete|remove) it\b|\b(?:to|in|into) (?:it|th(?:e|at|is) file)\b/.test(text);
-    return mentions.length > 0 && !asking.some(namesFile) && asking.some(refersBack);
+    return targetsFile(this.#message, spellings, effect);
   }
 
   /** Whether a change is ordered to "my" thing with this title: "update my diary", "add it to my shopping list". */
@@ -237,8 +231,8 @@ export class Request {
   }
 
   /** Whether the owner gave `value` as someone who is to get something. */
-  addressesTo(value: string): boolean {
-    return addressesTo(this.#message, value);
+  addressesTo(value: string, effect?: Effect): boolean {
+    return addressesTo(this.#message, value, effect);
   }
 
   preparesFor(address: string): boolean {
