@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { seccompFilter } from '../../core/seccomp.ts';
 import { entryAt, isWithin } from './paths.ts';
@@ -16,6 +16,7 @@ const DEFAULTS = {
   GIT_OPTIONAL_LOCKS: '0',
   PYTHONDONTWRITEBYTECODE: '1',
 };
+const NAME_SERVICES = '/etc/nsswitch.conf';
 const SYSTEM_PATH = '/usr/bin:/bin:/usr/sbin:/sbin:/run/current-system/sw/bin';
 
 export interface WrapperSpec {
@@ -55,6 +56,14 @@ function foldersBelowTmp({ view, roots, extra, tmp }: WrapperSpec): string[] {
   });
 }
 
+/** Sends every lookup of a host's name to DNS, where it shows in the counters from which the model is told of the network. */
+function nameServices({ folder, view }: WrapperSpec): string[] {
+  const settings = existsSync(NAME_SERVICES) ? realpathSync(NAME_SERVICES) : undefined;
+  if (settings === undefined || !view.shows(settings)) return [];
+  writeFileSync(join(folder, 'nsswitch'), 'passwd: files\ngroup: files\nhosts: files dns\n');
+  return ['--ro-bind', join(folder, 'nsswitch'), settings];
+}
+
 function sandboxArguments(spec: WrapperSpec): string[] {
   const { folder, view, roots } = spec;
   const belowTmp = foldersBelowTmp(spec);
@@ -64,6 +73,7 @@ function sandboxArguments(spec: WrapperSpec): string[] {
     ['--uid', String(process.getuid?.()), '--gid', String(process.getgid?.()), '--cap-drop', 'ALL', '--clearenv'],
     ['--bind', spec.tmp, '/tmp', ...belowTmp.flatMap((path) => ['--tmpfs', path])],
     view.args,
+    nameServices(spec),
     roots.flatMap((root, index) => ['--bind', join(folder, `merged${index}`), root]),
     spec.extra,
     // Root could write the kernel's settings through a writable /proc.

@@ -76,7 +76,7 @@ test('commands run confined and unasked: plainly, on a terminal and in the backg
   const [plain, terminal] = await afterReading(
     exec(`${WHERE} | tee plain.txt`),
     exec(`test -t 1 && ${WHERE}`, { pty: true }),
-    exec(`read name; echo "$name" > typed.txt`, { background: true }),
+    exec(`read name; echo "$name" > typed.txt`, { background: true, pty: true }),
     (result) => ['process', { action: 'write', sessionId: (sessionId = idIn(result)), data: 'Ann\n' }],
     () => ['process', { action: 'poll', sessionId, timeout: 30_000 }],
   );
