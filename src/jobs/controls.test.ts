@@ -5,18 +5,18 @@ import { PACKAGE_ROOT } from '../core/package.ts';
 
 /** For each control in docs/jobs.md: the tests that hold it through the command line, by file and opening words. */
 const MANIFEST = {
-  Identity: { admission: ['the principal is the user of the process'] },
+  Identity: { 'admission.system': ['the principal is the user of the process'] },
   Replay: {
-    admission: ['a redelivery returns the original job'],
+    'admission.system': ['a redelivery returns the original job'],
     'races.system': ['20 processes that submit one key'],
   },
-  Admission: { admission: ['a path is admitted only if', 'admission is checked again at the claim'] },
-  Snapshot: { admission: ['a job keeps the commit and the policy', "a repository's policy tightens"] },
+  Admission: { 'admission.system': ['a path is admitted only if', 'admission is checked again at the claim'] },
+  Snapshot: { 'admission.system': ['a job keeps the commit and the policy', "a repository's policy tightens"] },
   Filesystem: {
     'change/containment.system': ["the user's checkout, configuration and hooks stay", 'a hostile repository'],
   },
   'Provider tools': {
-    admission: ['a provider that logs in by subscription'],
+    'admission.system': ['a provider that logs in by subscription'],
     'change/containment.system': ['each role gets its own model'],
   },
   'Change scope': { 'change/containment.system': ["a change outside the role's contract fails"] },
