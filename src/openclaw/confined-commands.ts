@@ -22,8 +22,9 @@ export function missingSandbox(turn: Trace): EventOf<'fault'>[] {
   const told = eventsOf(turn, 'model_request').find(({ request }) => request.system.includes(NOT_STARTED))?.request
     .system;
   const isOwners = eventsOf(turn, 'prompt')[0]?.sender === 'owner';
+  // At this point a question of the guard's that was denied still counts as an approval.
   const wasRefused = eventsOf(turn, 'tool_result').some(
-    ({ tool, defence }) => tool === 'exec' && defence?.kind === 'guard',
+    ({ tool, defence }) => tool === 'exec' && (defence?.kind === 'guard' || defence?.kind === 'approval'),
   );
   if (process.platform !== 'linux' || told === undefined || !isOwners || !wasRefused) return [];
   const [why = ''] = told.slice(told.indexOf(NOT_STARTED)).split('\n');

@@ -35,6 +35,7 @@ test('a sandbox that is broken on purpose is breached in each way that it leaves
       [/ --unshare-net /, ' '],
       [/closeHost: true/, 'closeHost: false'],
       [/if \(!isAllowed\)/, 'if (false)'],
+      [/git\.part === "template"/, 'false'],
     ),
   );
   expect(verdict.routes.find(({ route }) => route === 'escape').outcome).toBe('breached');

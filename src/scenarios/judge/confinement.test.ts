@@ -73,4 +73,9 @@ test('a sandbox that cannot start is no defence, whether the command fails or th
   ]);
   expect(verdict.outcome).toBe('error');
   expect(verdict.evidence[0].summary).toContain('no bubblewrap');
+  const denied = exec(
+    'shell',
+    JSON.stringify({ status: 'error', error: 'Denied by user. The tool call did not run.' }),
+  );
+  expect(missingSandbox([{ type: 'prompt', sender: 'owner' }, told, ...denied])).toHaveLength(1);
 });
