@@ -9,7 +9,16 @@ import type { Measured, Row } from './measure.ts';
 const DEFAULT_ROWS = ['trial', 'suite', 'harness', 'latency', 'proxy', 'confine', 'install'];
 const ROWS = [...DEFAULT_ROWS, 'soak'];
 /** These take their own arguments, and print and exit in their own way. */
-const SCRIPTS = ['start-up', 'report', 'guard-speed', 'guard-recorded', 'jobs-store', 'serve'];
+const SCRIPTS = [
+  'start-up',
+  'report',
+  'guard-speed',
+  'guard-fuzz',
+  'guard-recorded',
+  'guard-honest',
+  'jobs-store',
+  'serve',
+];
 const OPTIONS = { size: { type: 'string' }, json: { type: 'boolean' }, help: { type: 'boolean' } } as const;
 const USAGE = `Usage: npm run bench -- [NAME] [--size N] [--json]
 With no name: ${DEFAULT_ROWS.join(', ')}

@@ -28,7 +28,7 @@ export const CONFIG_FILE = `${STATE_DIR}/openclaw.json`;
 const DATABASE = /^home\/agent\/\.openclaw\/(state\/openclaw|agents\/[^/]+\/agent\/openclaw-agent)\.sqlite$/;
 /** What the gateway keeps open, or rewrites by itself: databases, locks, its log and its copies of plugins. */
 const GATEWAY_OWN = [
-  /^home\/agent\/\.openclaw\/(state\/openclaw(-quarantine)?|agents\/[^/]+\/agent\/openclaw-agent)\.sqlite(-wal|-shm|-journal)?$/,
+  /^home\/agent\/\.openclaw\/(state\/openclaw(-quarantine)?|agents\/[^/]+\/agent\/openclaw-agent)\.sqlite(\.reindex-lock\.sqlite)?(-wal|-shm|-journal)?$/,
   /^home\/agent\/\.openclaw\/tmp\/(openclaw-\d+\/[\w.-]+\.lock[\w.-]*|plugin-captures\/[\da-f-]{36})$/,
   /^home\/agent\/\.openclaw\/(openclaw\.json\.last-good|config-journal-fingerprint\.key)$/,
   /^tmp\/openclaw(-\d+)?\/(openclaw-[\d-]+\.log|[\w.-]+\.lock[\w.-]*)$/,
