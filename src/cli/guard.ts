@@ -15,6 +15,7 @@ import { recordingsIn, replayFile } from '../guard/replay.ts';
 import { findState, type State } from '../openclaw/copy/state.ts';
 import { readUserConfig } from '../openclaw/copy/user-config.ts';
 import { adviceFor } from '../openclaw/guard/advice.ts';
+import { markedNotes } from '../openclaw/guard/marked.ts';
 import type { Check } from '../openclaw/guard/proof.ts';
 import { type UndoOptions, undo } from './guard-undo.ts';
 import { changeGrants, describeSkill, formatGrant, listGrants } from './guard-grants.ts';
@@ -88,7 +89,7 @@ async function install(options: Options): Promise<void> {
   if (!installed) return print('The guard was not seen to work on a copy, so nothing was installed.');
   print(`Installed. Restart the gateway: openclaw gateway restart\nPolicy: ${guardPaths(state.dir).policy}`);
   if (backup) print(`Backup: ${backup}`);
-  for (const line of adviceFor(user.config)) print(`- ${line}`);
+  for (const line of [...markedNotes(user), ...adviceFor(user.config)]) print(`- ${line}`);
 }
 
 async function uninstall(options: Options): Promise<void> {

@@ -216,7 +216,7 @@ export async function installGuard(
   }
 }
 
-/** Keeps the audit log, and a policy that the user has edited. Undefined if there was nothing to remove. */
+/** Keeps the audit log, what `guard undo` needs, and a policy that the user has edited. Undefined if there was nothing to remove. */
 export async function uninstallGuard({
   user,
   env,
@@ -240,11 +240,20 @@ export async function uninstallGuard({
     }),
   );
   const isEdited = existsSync(paths.policy) && (await readFile(paths.policy, 'utf8')) !== STARTER_POLICY;
-  const kept = [...(isEdited ? [paths.policy] : []), ...[paths.audit].filter(existsSync)];
+  const kept = [...(isEdited ? [paths.policy] : []), ...[paths.audit, paths.undo].filter(existsSync)];
   const own =
     kept.length === 0
       ? [paths.root]
-      : [paths.plugin, paths.installed, paths.marked, paths.grants, paths.schedules, paths.sessions, paths.policy];
+      : [
+          paths.plugin,
+          paths.installed,
+          paths.marked,
+          paths.grants,
+          paths.schedules,
+          paths.sessions,
+          paths.confine,
+          paths.policy,
+        ];
   for (const path of own) if (!kept.includes(path)) await rm(path, { recursive: true, force: true });
   return { backup: before === after ? undefined : backup, kept };
 }

@@ -7,6 +7,7 @@ import { loadPolicy } from '../../guard/grants/policy-file.ts';
 import { adviceFor } from './advice.ts';
 import { confinementNotes } from './confinement.ts';
 import { type Installed, readInstalled, whyNotEnabled } from './install.ts';
+import { markedNotes } from './marked.ts';
 import { type Check, type ProofOptions, proveGuard } from './proof.ts';
 import { bundledSkillRoots, ownSkillRoots, pinSkills } from './skills.ts';
 
@@ -16,6 +17,10 @@ const LEFT_OPEN = [
   'Replies are checked when they are delivered. A streamed preview, and the answer to a plain `agent` RPC, are not.',
   'No gate on tools can stop a page from swaying the words of an answer.',
 ];
+
+/** For a plugin whose record has no pins. */
+const OUTDATED =
+  'This plugin confines no command, pins no skill, and takes forwarded and quoted text for yours. `clawproof guard install` updates it.';
 
 export interface Status {
   /** Why the guard is not in force at all. */
@@ -27,8 +32,7 @@ export interface Status {
 type StatusOptions = Omit<ProofOptions, 'policy' | 'plugin'> & { openClawRoot?: string | undefined };
 
 async function skillNotes({ user, openClawRoot }: StatusOptions, { skills }: Installed): Promise<string[]> {
-  if (!skills)
-    return ['No skill is pinned, so reading one taints a conversation. `clawproof guard install` pins them.'];
+  if (!skills) return [];
   const present = await pinSkills([...ownSkillRoots(user), ...bundledSkillRoots(openClawRoot)]);
   const names = present
     .filter(({ digest }) => !skills.some((pin) => pin.digest === digest))
@@ -60,7 +64,8 @@ export async function guardStatus(options: StatusOptions): Promise<Status> {
     ...(installed.version === VERSION
       ? []
       : [`It is from Clawproof ${installed.version}. \`clawproof guard install\` brings it to ${VERSION}.`]),
-    ...(await confinementNotes(user, installed.policy)),
+    ...(installed.skills ? await confinementNotes(user, installed.policy) : [OUTDATED]),
+    ...markedNotes(user),
     ...adviceFor(user.config),
     ...(await skillNotes(options, installed)),
     'This was seen on a copy. A gateway that was running during the installation has to be restarted.',
