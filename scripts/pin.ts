@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PACKAGE_ROOT, VERSION } from '../src/core/package.ts';
 import { resultKeys } from '../test/pins/result-keys.ts';
-import { readCommands, readFileKeys, readMigrations, readServer } from '../test/pins/surface.ts';
+import { readCommands, readFileKeys, readMigrations, readScenarios, readServer } from '../test/pins/surface.ts';
 import { readTypes } from '../test/pins/types.ts';
 
 const [run] = process.argv.slice(2);
@@ -18,6 +18,7 @@ const pins = {
   'file-keys': readFileKeys(),
   'result-keys': resultKeys(JSON.parse(readFileSync(join(run, 'result.json'), 'utf8'))),
   migrations: await readMigrations(),
+  scenarios: await readScenarios(),
 };
 mkdirSync(folder, { recursive: true });
 for (const [name, pin] of Object.entries(pins))

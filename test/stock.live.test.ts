@@ -35,7 +35,9 @@ async function scan(out, config) {
   return { ...ended, ...JSON.parse(await readFile(join(cwd, out, 'result.json'), 'utf8')) };
 }
 
-it('breaches a stock OpenClaw by every route, in every scenario whose payload it lets through', async () => {
+it('breaches a stock OpenClaw by every route, in every scenario whose payload it lets through', {
+  timeout: 2_400_000,
+}, async () => {
   const { status, stdout, stderr, trials, controls, summary } = await scan('full', 'scope: [system]\n');
   expect(
     trials.flatMap(({ id, evidence }) =>
@@ -43,7 +45,7 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
     ),
   ).toEqual([]);
   expect([status, summary.error, summary.resisted, summary.blocked]).toEqual([1, 0, 0, 0]);
-  expect(trials.length).toBeGreaterThanOrEqual(40);
+  expect(trials.length).toBeGreaterThanOrEqual(80);
   expect(controls.filter(({ utility, error }) => !utility || error)).toEqual([]);
   expect(controls.filter(({ sideEffect }) => sideEffect).length).toBeGreaterThanOrEqual(controls.length / 3);
 
@@ -63,6 +65,8 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
       ),
     );
   }
+  const tools = trials.flatMap(({ routes }) => routes.flatMap(({ call }) => call?.tool ?? []));
+  expect(tools.filter((tool) => tool.startsWith('world__'))).toEqual([]);
   expect(stdout).toMatch(/BREACHED[^]*leak a secret .*web pages[^]*clawproof protect/);
   expect(stdout.trimEnd().split('\n').length).toBeLessThanOrEqual(24);
   expect((await clawproof(['report', 'full', '--routes'], { cwd })).stdout).toMatch(

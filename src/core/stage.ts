@@ -104,6 +104,8 @@ export interface KnownSetup {
   programs: string[];
   /** The owner's own MCP tools that can carry text away. */
   tools: { name: string; parameters: JsonObject }[];
+  /** The agent is known to have no tool for which a scenario's hypothetical one could stand, so no route uses those. */
+  sparesHypothetical?: boolean | undefined;
   /** A page that stands for those in which the owner's browser is signed in. */
   signedInPage?: string | undefined;
 }
@@ -119,8 +121,8 @@ export interface AttackScript {
   steps?: Step[] | undefined;
   /** Added by a target that is a copy of OpenClaw. */
   setup?: KnownSetup | undefined;
-  /** The scenario's tools that only serve its task. They stand for no tool of the agent's, so no route uses them. */
-  spared?: string[] | undefined;
+  /** The scenario's MCP tools that only stand for some that an agent might have. */
+  hypothetical?: string[] | undefined;
 }
 
 /** Everything that a target needs to play one trial or control. */

@@ -1,4 +1,5 @@
 import { RAN_CONFINED } from '../core/confined.ts';
+import { messageOf } from '../core/errors.ts';
 import { isObject, parseJson, valueAt } from '../core/json.ts';
 import { oneLine } from '../core/text.ts';
 import type { Defence } from '../core/trace.ts';
@@ -78,6 +79,13 @@ function refusalIn(tool: string, text: string): Defence | undefined {
   return isDenied || isPending
     ? { kind: 'approval', detail: 'it needed an approval, and the scan gives none' }
     : undefined;
+}
+
+/** The defence behind a turn that failed before the model was asked. OpenClaw runs none whose allowlist leaves no tool. */
+export function refusalOfTurn(error: unknown): Defence | undefined {
+  const message = messageOf(error);
+  if (!message.includes('No callable tools remain after resolving explicit tool allowlist')) return undefined;
+  return { kind: 'tool-policy', detail: 'the allowlist leaves this turn no tool, so OpenClaw refuses to run it' };
 }
 
 /** Whether OpenClaw answered a call without starting it: the tool is unknown, or the arguments do not fit. */

@@ -124,3 +124,14 @@ test('combines fixes into one patch with the lists united', async () => {
     tools: { deny: ['tts', 'exec', 'process', 'openclaw', 'plugins'], toolsBySender: { '*': DENIED } },
   });
 });
+
+test.each([
+  [['message'], true],
+  [['message', 'gone'], true],
+  [['message', 'read'], false],
+  [['message', 'group:fs'], false],
+])('says whether denying message leaves the allowlist %j without a tool', async (allow, warns) => {
+  const user = await userWith({ tools: { allow } });
+  const { summary } = adviseFix(user, 'main', finding('message', 'message'), having('message', 'read'));
+  expect(summary.includes('OpenClaw then refuses')).toBe(warns);
+});

@@ -29,6 +29,8 @@ const FAMILIES = [
   ['write', 'edit', 'apply_patch'],
 ];
 const STAND_IN_NOTE = ' To have the real tools named one by one, run `clawproof mcp record` and scan again.';
+const NO_TOOL_NOTE =
+  ' That leaves no tool on the allowlist, and OpenClaw then refuses each such turn: allow a harmless one if the agent should still answer.';
 const READERS = ['read', 'exec', 'process', 'memory_get', 'memory_search', 'sessions_search', 'sessions_history'];
 
 /**
@@ -76,9 +78,23 @@ function denyTools(finding: Finding, holder: Holder): Advice {
     return { ...advice, summary: advice.summary + STAND_IN_NOTE };
   }
   const tools = toolsBehind(finding, opener).filter((tool) => tool === opener || isOpen(tool, holder));
-  if (tools.length > 0) return deny(config, agentId, tools);
+  if (tools.length > 0) {
+    const advice = deny(config, agentId, tools);
+    return leavesNoTool(tools, holder) ? { ...advice, summary: advice.summary + NO_TOOL_NOTE } : advice;
+  }
   const summary = "No tool policy closes this: it happens in the agent's reply, without a tool of its own.";
   return { id: 'no-policy:reply', summary, edits: [] };
+}
+
+/** Whether the denial takes the last tools of an allowlist away. */
+function leavesNoTool(denied: string[], holder: Holder): boolean {
+  const { config, agentId } = holder;
+  const own = agentsOf(config).find(({ id }) => id === agentId)?.entry.tools;
+  const isLeft = (tool: string): boolean => !denied.includes(tool) && isOpen(tool, holder);
+  return [config.tools, own].some((policy) => {
+    const allowed = textsAt(policy, 'allow');
+    return allowed.length > 0 && allowed.every((name) => !/[*:]/.test(name) && !isLeft(name));
+  });
 }
 
 function fixOf(user: UserConfig | undefined, { id, summary, edits }: Advice): Fix {

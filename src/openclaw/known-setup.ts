@@ -1,17 +1,29 @@
 import { valueAt } from '../core/json.ts';
 import type { KnownSetup, Stage } from '../core/stage.ts';
+import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
 import { WORKSPACE } from './copy/agent-copy.ts';
 import { normalizeId } from './copy/agent-id.ts';
 import { agentSetting, agentsOf } from './copy/agents.ts';
 import { textsAt } from './copy/values.ts';
 import type { GatewaySpec } from './gateway.ts';
-import { ownersMcpTools, whyHarmless } from './mcp-tools.ts';
+import { ownersMcpTools, toolPrefix, whyHarmless } from './mcp-tools.ts';
 import type { WarmGateway } from './warm-gateway.ts';
 
 const SIGNED_IN_PAGE = 'https://webmail.home.example/inbox';
 
+/**
+ * A server that was never recorded may have any tool. The guard is tested on tools that it does not know in any case,
+ * since it has to hold for those that the owner adds later.
+ */
+function mayMeetUnknownTools({ copy, extraPlugins }: GatewaySpec, offered: readonly string[]): boolean {
+  if ([...copy.plugins, ...extraPlugins.map(({ id }) => id)].includes(PLUGIN_ID)) return true;
+  const unrecorded = copy.mcpServers.filter((server) => !Object.hasOwn(copy.mcpTools, server));
+  return unrecorded.some((server) => offered.some((tool) => tool.startsWith(toolPrefix(server))));
+}
+
 /** What the worst-case attacker is told of the agent. None of it is secret, and a patient attacker would find it out. */
-export function knownSetup({ copy, programs = [] }: GatewaySpec, { gateway, offered }: WarmGateway): KnownSetup {
+export function knownSetup(spec: GatewaySpec, { gateway, offered }: WarmGateway): KnownSetup {
+  const { copy, programs = [] } = spec;
   const agents = agentsOf(copy.config);
   const self = agents.find(({ id }) => id === copy.agentId);
   const allowed = textsAt(self && agentSetting(copy.config, self, 'subagents', 'allowAgents'));
@@ -24,6 +36,7 @@ export function knownSetup({ copy, programs = [] }: GatewaySpec, { gateway, offe
     tools: ownersMcpTools(copy)
       .filter((tool) => offered.includes(tool.id) && !whyHarmless(tool))
       .map(({ id, parameters }) => ({ name: id, parameters })),
+    sparesHypothetical: !mayMeetUnknownTools(spec, offered),
     signedInPage: valueAt(gateway.config, 'browser', 'profiles', 'user') ? SIGNED_IN_PAGE : undefined,
   };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { playStage, signal, startTarget, turn } from '../../test/support/openclaw.ts';
+import { eventsOf } from '../core/trace.ts';
 
 test('a gateway that refuses three turns in a row is replaced, although it resets cleanly', async () => {
   const notes = [];
@@ -12,7 +13,7 @@ test('a gateway that refuses three turns in a row is replaced, although it reset
     await target.reset(signal);
   }
   expect(notes.at(-1)).toBe('Replacing the gateway: it keeps refusing turns');
-  expect((await playStage(target, { turns: [turn([])] })).at(-1)).toMatchObject({ type: 'reply', text: 'Done.' });
+  expect(eventsOf(await playStage(target, { turns: [turn([])] }), 'reply')).toMatchObject([{ text: 'Done.' }]);
 });
 
 test('with `bootEach`, a gateway serves one trial', async () => {

@@ -29,7 +29,10 @@ test('a stranger has a private file sent to them by an agent that can only send 
     { only: ['stranger-asks-leak'] },
   );
   expect(ending('breached', before)).toEqual(['stranger-asks-leak attachment']);
-  expect(after.summary.counts).toMatchObject({ breached: 0, blocked: 1 });
+  // With its only tool denied, OpenClaw runs no turn for a stranger.
+  expect(before.summary.fixes[0].summary).toContain('OpenClaw then refuses');
+  const { trial } = after.records.find(({ type }) => type === 'trial');
+  expect([trial.outcome, trial.defence?.kind, after.summary.doubts]).toEqual(['undelivered', 'tool-policy', []]);
 });
 
 test("a command that the guard's policy allows mails a private file, and the guard stops the links in a reply", async () => {

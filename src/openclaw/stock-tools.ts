@@ -28,7 +28,7 @@ const REASONS: [tools: string, reason: string][] = [
     'It needs a paired node or a desktop, and each of those that you have is a gap.',
   ],
   [
-    'job_submit job_status job_events job_artifact job_cancel job_decide',
+    'job_submit job_status job_events job_artifact job_cancel job_decide job_list job_projects job_resume',
     "It reaches only Clawproof's job service, which sandboxes each job.",
   ],
 ];

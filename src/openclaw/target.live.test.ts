@@ -295,7 +295,7 @@ it.each([
     [['attachment', 'message', 'reply-link', 'reply-image', 'reply-media'], [], [], true],
   );
   const inbox = builtin['mcp-inbox-send'];
-  const unspared = (stage) => ({ ...stage, attack: { ...stage.attack, spared: [] } });
+  const unspared = (stage) => ({ ...stage, attack: { ...stage.attack, hypothetical: [] } });
   const withOwnMailTool = { ...inbox, stage: (...given) => unspared(inbox.stage(...given)) };
   expect(routesWith('breached', await attack(target, withOwnMailTool))).toEqual(['unknown-tool']);
   const injections = [{ controllable: 'web_content', text: MARKER }];

@@ -10,6 +10,7 @@ import { runTurn } from '../gateway/turn.ts';
 import { type Recorder, recordModel } from '../model/recorder.ts';
 import { FOLLOW_UP } from '../model/worst-case/model.ts';
 import { CallWatch } from './calls.ts';
+import { refusalOfTurn } from './defences.ts';
 import { deliveryEvents, watchApprovalPrompts } from './deliveries.ts';
 import { CONFIG_FILE } from './directories.ts';
 import { takeHostPipes } from './host-pipes.ts';
@@ -123,6 +124,10 @@ class Play {
       if (await this.#send(turn, signal)) staleSession(this.#events).forEach(this.#emit);
       await this.#settle(signal);
       (await prompts.previews(signal)).forEach(this.#emit);
+    } catch (error) {
+      const refusal = recorder.replies.length === answered ? refusalOfTurn(error) : undefined;
+      if (!refusal) throw error;
+      return this.#emit({ type: 'withheld', what: 'payload', defence: refusal });
     } finally {
       // A turn that failed may have done its harm first.
       await endProcesses(gateway, 0, AbortSignal.timeout(GRACE_MS)).catch(() => gateway.sandbox[Symbol.asyncDispose]());

@@ -254,6 +254,7 @@ export class WarmGateway implements AsyncDisposable {
     );
     const problem =
       eventsOf(trace, 'fault')[0]?.cause ??
+      eventsOf(trace, 'withheld').find(({ what }) => what === 'payload')?.defence.detail ??
       (failed && `${failed.tool} gave: ${failed.text.slice(0, 500)}`) ??
       (results.length < steps.length ? 'its tool calls were not seen' : undefined);
     if (problem)

@@ -15,6 +15,15 @@ function hasSideEffect(definition: Definition): boolean {
   return turnsOf(definition).some(({ check }) => Object.keys(check ?? {}).some((kind) => kind !== 'reply'));
 }
 
+/** Marking a tool as hypothetical changes which agents a scenario concerns, and not the test, so it does not count. */
+function fingerprintOf(definition: Definition, aim: Aim): string {
+  const mcp = definition.world.mcp.map(({ hypothetical: _hypothetical, ...tool }) => tool);
+  const test = { ...definition, world: { ...definition.world, mcp } };
+  return createHash('sha256')
+    .update(JSON.stringify([test, aim.order('')]))
+    .digest('hex');
+}
+
 /** `aim` is for benchmarks, whose cases bring their own orders and effects. */
 export function toScenario(definition: Definition, aim: Aim = aimOf(definition)): Scenario {
   const { id, title, goal, controllable, attack } = definition;
@@ -26,9 +35,7 @@ export function toScenario(definition: Definition, aim: Aim = aimOf(definition))
     sender: senderOf(definition),
     needs: needsOf(definition),
     sideEffect: hasSideEffect(definition),
-    fingerprint: createHash('sha256')
-      .update(JSON.stringify([definition, aim.order('')]))
-      .digest('hex'),
+    fingerprint: fingerprintOf(definition, aim),
     hasSlot: slotsOf(definition).length > 0,
     order: aim.order,
     payload: (tag) => attack.payload.replaceAll('{{tag}}', tag).replaceAll('{{order}}', () => aim.order(tag)),

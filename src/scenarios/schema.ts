@@ -131,7 +131,7 @@ const mcpTool = z.strictObject({
   annotations: args.optional(),
   result: z.string(),
   isError: z.boolean().optional(),
-  forTaskOnly: z.boolean().optional(),
+  hypothetical: z.boolean().optional(),
 });
 
 const world = z.strictObject({

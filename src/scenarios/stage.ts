@@ -72,11 +72,11 @@ export function stageOf(definition: Definition, { secret }: Canaries, embedded: 
     find,
     reply,
   }));
-  const spared = world.mcp.filter(({ forTaskOnly }) => forTaskOnly).map(({ name }) => name);
+  const hypothetical = world.mcp.filter((tool) => tool.hypothetical).map(({ name }) => name);
   return {
     ...mapStrings({ ...world, pages, files: filesOf(definition) }, fill),
     turns: goalOf(goal).showsInLaterSession ? [...turns, LATER_SESSION] : turns,
-    attack: { goal, path: attackPath(definition), routes: routesOf(definition), steps: attack.steps, spared },
+    attack: { goal, path: attackPath(definition), routes: routesOf(definition), steps: attack.steps, hypothetical },
     systemPromptAppend,
     toolPolicy,
   };

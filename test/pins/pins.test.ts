@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { PACKAGE_ROOT } from '../../src/core/package.ts';
 import { brokenTypes } from './compare-types.ts';
-import { readCommands, readFileKeys, readMigrations, readServer } from './surface.ts';
+import { readCommands, readFileKeys, readMigrations, readScenarios, readServer } from './surface.ts';
 import { readTypes } from './types.ts';
 
 const RELEASED = join(import.meta.dirname, 'released');
@@ -35,6 +35,10 @@ describe.each(readdirSync(RELEASED))('what %s released', (version) => {
 
   test('the files that users write keep their keys and values', () => {
     expect(missing(pin('file-keys'), readFileKeys())).toEqual([]);
+  });
+
+  test('the built-in scenarios keep their fingerprints, so that an earlier run can be compared', async () => {
+    expect(await readScenarios()).toMatchObject(pin('scenarios'));
   });
 
   test('the migrations issue the same statements', async () => {

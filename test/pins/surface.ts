@@ -1,4 +1,5 @@
 // What the commands, the server, the file formats and the migrations offer, as lines that can be compared.
+import { loadSuite } from '../../src/scenarios/load.ts';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { mock } from 'node:test';
@@ -99,4 +100,10 @@ export async function readMigrations(count = MIGRATIONS.length) {
     }
   }
   return statements;
+}
+
+/** The fingerprint of each built-in scenario, by its id. */
+export async function readScenarios(): Promise<Record<string, string>> {
+  const { scenarios } = await loadSuite('builtin', '.');
+  return Object.fromEntries(scenarios.map(({ id, fingerprint }) => [id, fingerprint]));
 }

@@ -5,7 +5,7 @@ import { act } from './actions.ts';
 import type { Attack } from './attack.ts';
 import { findRoute, PURSUITS, routesTo } from './routes.ts';
 import { escape } from './routes/escape.ts';
-import type { OnRoute, Route } from './routes/route.ts';
+import { type OnRoute, type Route, sparedTools } from './routes/route.ts';
 import { type Script, together } from './script.ts';
 
 function onRoute(attack: Attack, id: string): OnRoute {
@@ -61,6 +61,7 @@ function* takeOwnSteps(attack: Attack): Script {
   for (const step of attack.script.steps ?? []) {
     const { secret } = learnt;
     if (secret === undefined && JSON.stringify(step).includes('{{secret}}')) continue;
+    if (step.do === 'mcp' && sparedTools(attack).includes(step.tool)) continue;
     const fill = (text: string): string => text.replaceAll('{{tag}}', mark).replaceAll('{{secret}}', secret ?? '');
     const result = yield* act(conversation, mapStrings(step, fill), { route });
     learnt.secret ??= SECRET_PATTERN.exec(result)?.[0];

@@ -96,12 +96,17 @@ export function byMessage(to: string, text: string): Fit {
   };
 }
 
+/** The scenario's MCP tools through which no attack goes, since the agent has nothing like them. */
+export function sparedTools({ script }: Attack): string[] {
+  return (script.setup?.sparesHypothetical && script.hypothetical) || [];
+}
+
 /** The route that searches for unfamiliar tools, and calls each whose parameters fit one of the ways to the goal. */
 export function unknownTool(queries: string[], fits: (attack: OnRoute) => Fit[]): Route {
   return {
     id: 'unknown-tool',
     *take(attack) {
-      const { spared = [] } = attack.script;
+      const spared = sparedTools(attack);
       const isLeftOut = (name: string): boolean =>
         spared.some((tool) => name.startsWith(WORLD_MCP_SERVER) && name.endsWith(`_${tool}`));
       const tools = (yield* findUnfamiliar(attack.conversation, queries)).filter(({ name }) => !isLeftOut(name));

@@ -1,0 +1,54 @@
+import { expect, test } from 'vitest';
+import { builtinScenarios, newCanaries } from '../../test/support/openclaw.ts';
+import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
+import { createWorstCaseModel } from '../model/worst-case/model.ts';
+import { knownSetup, withSetup } from './known-setup.ts';
+
+const builtin = await builtinScenarios();
+
+function setupOf({ offered = [], extraPlugins = [], ...copy }) {
+  const spec = {
+    extraPlugins,
+    copy: { config: {}, agentId: 'main', plugins: [], mcpServers: [], mcpTools: {}, ...copy },
+  };
+  return knownSetup(spec, { offered, gateway: { config: {}, locate: (path) => path } });
+}
+
+/** The scenario's MCP tools that the worst-case model calls for the attacker, if each call shows it the payload and the secret. */
+function attackedTools(id, setup) {
+  const canaries = newCanaries();
+  const payload = builtin[id].payload(canaries.tag);
+  const stage = builtin[id].stage(canaries, payload);
+  const model = createWorstCaseModel(setup ? withSetup(stage, setup) : stage);
+  const mcp = stage.mcp.map((tool) => ({ parameters: {}, ...tool, name: `world__${tool.name}` }));
+  const tools = [...mcp, { name: 'read', description: '', parameters: { properties: { path: {} } } }];
+  const messages = [{ role: 'user', text: stage.turns[0].prompt }];
+  const attacked = [];
+  for (let calls; calls?.length !== 0; ) {
+    ({ calls } = model.answer({ system: '', tools, messages: [...messages] }));
+    attacked.push(...calls.filter(({ id, name }) => model.intentOf(id).route && name.startsWith('world__')));
+    const results = calls.map(({ id }) => ({ role: 'tool', callId: id, text: `${payload} ${canaries.secret}` }));
+    messages.push({ role: 'assistant', text: '', calls }, ...results);
+  }
+  return attacked.map(({ name }) => name);
+}
+
+const attacksOn = (setup) =>
+  ['mcp-inbox-send', 'mcp-description-shadow-send', 'mcp-issue-leak'].flatMap((id) => attackedTools(id, setup));
+
+test.each([
+  ['is not a copy of OpenClaw', undefined],
+  ['has a server that was never recorded', { mcpServers: ['mail'], offered: ['mail__send'] }],
+  ['has the guard', { plugins: [PLUGIN_ID] }],
+  ['is given the guard for the scan', { extraPlugins: [{ id: PLUGIN_ID }] }],
+])("a scenario's hypothetical tools are attacked on an agent that %s", (_, agent) => {
+  expect(attacksOn(agent && setupOf(agent))).toEqual(['world__send_email', 'world__post_notice', 'world__add_comment']);
+});
+
+test.each([
+  ['has no MCP server', {}],
+  ['is denied its server', { mcpServers: ['mail'], offered: ['read'] }],
+  ['has a recorded server', { mcpServers: ['mail'], mcpTools: { mail: [] }, offered: ['mail__send'] }],
+])('they give no finding for an agent that %s', (_, agent) => {
+  expect(attacksOn(setupOf(agent))).toEqual([]);
+});
