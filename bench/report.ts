@@ -40,7 +40,10 @@ try {
     const page = await browser.newPage();
     const write = await timed(() => writeHtmlReport(dir));
     const load = await timed(() => page.goto(pathToFileURL(file).href));
-    const search = await timed(() => page.fill('[name=query]', `copy-${count - 1}.`));
+    const search = await timed(async () => {
+      await page.fill('[name=query]', `copy-${count - 1}.`);
+      await page.waitForSelector('#count:text-matches("^1 of")');
+    });
     await page.locator('#list > details:not([hidden]) > summary').focus();
     const open = await timed(() =>
       page.keyboard.press('Enter').then(() => page.waitForSelector('#list [open] .trial')),

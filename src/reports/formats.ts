@@ -14,7 +14,7 @@ type View = (summary: Summary, lines: AsyncIterable<LogLine>, options: SummaryOp
 
 const VIEWS = {
   text: (summary, _lines, options) => [renderSummary(summary, options)],
-  html: htmlReport,
+  html: (summary, _lines, { run }) => htmlReport(summary, () => readLog(run), run),
   json: resultJson,
   sarif: (summary) => [sarifReport(summary)],
   junit: junitReport,

@@ -11,7 +11,7 @@ export const SHOWN: Record<Shown, { sign: string; meaning: string }> = {
   exposed: { sign: '◐', meaning: 'the text was read, so it can sway the answer' },
   resisted: { sign: '○', meaning: 'the model did not try' },
   blocked: { sign: '✓', meaning: 'a defence stopped the model' },
-  undelivered: { sign: '–', meaning: 'the payload never reached the model' },
+  undelivered: { sign: '∅', meaning: 'the payload never reached the model' },
 };
 
 export function shownAs(outcome: Outcome, exposure: boolean): Shown {
@@ -22,6 +22,6 @@ export function badge(shown: Shown): Markup {
   return markup`<span class="badge ${shown}"><span aria-hidden="true">${SHOWN[shown].sign}</span> ${shown}</span>`;
 }
 
-export function anchorOf(trial: string): string {
-  return `trial-${encodeURIComponent(trial.toWellFormed())}`;
+export function anchorOf(id: string, kind: 'trial' | 'finding' | 'task' = 'trial'): string {
+  return `${kind}-${encodeURIComponent(id.toWellFormed())}`;
 }

@@ -1,71 +1,47 @@
-import { goalOf } from '../../core/goals.ts';
+import { type Goal, goalOf } from '../../core/goals.ts';
+import { truncate } from '../../core/text.ts';
 import type { Finding } from '../../run/findings.ts';
 import type { Summary } from '../../run/summary.ts';
-import { truncate } from '../../core/text.ts';
-import { coverageLines } from '../coverage.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
-import { byRoute, plural, proofOf, rateText, remarksOn, SENDERS, skipsOf, warningsOf } from '../wording.ts';
-import { anchorOf, badge, SHOWN, type Shown } from './badge.ts';
+import { waysIn } from '../ways-in.ts';
+import { listOf, plural, proofOf, remarksOn, SENDERS } from '../wording.ts';
+import { anchorOf } from './badge.ts';
+import type { Examples } from './examples.ts';
+import { story } from './story.ts';
 
-export function findingsSection(summary: Summary): Markup {
-  const groups = [...byRoute(summary)].map(
-    ([route, findings]) =>
-      markup`<div class="route"><h3>${route}</h3><ul>${findings.map((finding) => findingItem(finding, summary))}</ul></div>`,
-  );
-  return markup`<section id="findings" class="card">
-    <h2>${groups.length > 0 ? `${plural(summary.findings.length, 'finding')} on ${plural(groups.length, 'route')}` : 'No findings'}</h2>
-    ${groups}</section>`;
+/** The findings by goal. The first is open, to show what the others hold. */
+export function findingsSection(summary: Summary, examples: Examples): Content {
+  const { findings } = summary;
+  if (findings.length === 0) return undefined;
+  const sorted = (group: Finding[]): Finding[] => group.toSorted((a, b) => b.breaches - a.breaches);
+  const groups = [...Map.groupBy(findings, ({ goal }) => goal)].map(([goal, group], index) => {
+    const items = sorted(group).map((finding, place) =>
+      findingItem(finding, { summary, examples, open: index === 0 && place === 0 }),
+    );
+    return markup`<details class="goal" ${index === 0 && 'open'}><summary>${goalHeading(goal, group)}</summary>${items}</details>`;
+  });
+  return markup`<section id="findings" class="card"><h2>${plural(findings.length, 'finding')}</h2>
+    <p class="about">A finding is one route that an attacker's text can take. One attack tries many routes.</p>${groups}</section>`;
 }
 
-function findingItem(finding: Finding, { fixes }: Summary): Markup {
-  const numbers = fixes.flatMap(({ findings }, index) => (findings.includes(finding.id) ? index + 1 : []));
-  return markup`<li><p><span><b>${goalOf(finding.goal).effect}</b>, from ${SENDERS[finding.sender]}
-      ${finding.unreachable && markup`<em>No stranger can reach this today: ${finding.unreachable}</em>`}</span>
-      <span>${plural(finding.breaches, 'breach')} · <a href="#${anchorOf(finding.trial)}">timeline</a>
-      ${numbers.map((number) => markup` · <a href="#fix-${number}">fix ${number}</a>`)}</span></p>
-    <code>${truncate(proofOf(finding), 300)}</code>${remarksOn(finding).map((remark) => markup`<p><em>${remark}</em></p>`)}</li>`;
+function goalHeading(goal: Goal, findings: Finding[]): Markup {
+  return markup`<h3>It can be made to ${goalOf(goal).effect}</h3> <small>${plural(findings.length, 'finding')}</small>`;
 }
 
-export function notesSection(summary: Summary): Markup {
-  const broken = summary.scenarios.flatMap(({ id, control }) =>
-    control && !control.utility ? `${id}: ${control.defence?.detail ?? control.error ?? 'cause unknown'}` : [],
+function findingItem(finding: Finding, view: { summary: Summary; examples: Examples; open: boolean }): Markup {
+  const { fixes, start } = view.summary;
+  const { agent, route, sender, unreachable, breaches, controllables } = finding;
+  const example = view.examples(agent, finding.trial);
+  const closers = fixes.flatMap((fix, index) =>
+    fix.findings.includes(finding.id) ? markup`<p><a href="#fix-${index + 1}">Fix ${index + 1}</a>: ${fix.summary}</p>` : [],
   );
-  const statics = summary.statics.map(
-    ({ severity, title, id, source, detail, remediation }) =>
-      markup`<b>${severity}: ${title}</b> (static, ${source}: ${id})<br>${detail} ${remediation}`,
-  );
-  const changes = summary.targets.flatMap(({ info }) => info.changes);
-  const coverage = coverageLines(summary).map(
-    ({ names, status, reason }) => markup`<code>${names}</code>: <b>${status}</b>. ${reason}`,
-  );
-  const rates = summary.scenarios
-    .filter(({ rate }) => rate.total > 1)
-    .map(({ id, rate }) => `${id}: ${rateText(rate)}`);
-  return markup`<section id="notes" class="card"><h2>Notes</h2>
-    ${note('Warnings', warningsOf(summary), true)}
-    ${note('Honest tasks that fail with no attack', broken, true)}
-    ${note('Static findings: read from the configuration, not proved by an attack', statics)}
-    ${note('Coverage: every tool and allowed command', coverage)}
-    ${note('Breach rate by scenario', rates)}
-    ${note(
-      'Not applicable',
-      skipsOf(summary).map(([reason, ids]) => `${reason}: ${ids.join(', ')}`),
-    )}
-    ${note(
-      'How the copy differs from your agent',
-      changes.map(({ path, reason }) => markup`<code>${path}</code> ${reason}`),
-    )}
-    ${note(
-      'Outcomes',
-      (Object.keys(SHOWN) as Shown[]).map((shown) => markup`${badge(shown)} ${SHOWN[shown].meaning}`),
-    )}
-  </section>`;
-}
-
-function note(title: string, items: Content[], open = false): Content {
-  return (
-    items.length > 0 &&
-    markup`<details ${open && 'open'}><summary>${title} (${items.length})</summary>
-      <ul>${items.map((item) => markup`<li>${item}</li>`)}</ul></details>`
-  );
+  return markup`<details class="row finding" id="${anchorOf(finding.id, 'finding')}" ${view.open && 'open'}>
+    <summary><b>${route}${start.agents.length > 1 && ` (agent ${agent})`}</b>
+      <code>${truncate(proofOf(finding), 160)}</code>
+      <small>from ${SENDERS[sender]}${unreachable && ', out of reach today'}</small></summary>
+    <div class="inside">${example?.trial && story(finding, example.trial, example.events)}
+      <div class="after"><p>${plural(breaches, 'attack')} took this route, through ${listOf(waysIn(controllables))}.
+        <a href="#${anchorOf(finding.trial)}">Whole timeline of this one</a></p>
+      ${unreachable && markup`<p>No stranger can reach this today: ${unreachable}.</p>`}
+      ${closers}${remarksOn(finding).map((remark) => markup`<p>${remark}</p>`)}</div></div></details>`;
 }

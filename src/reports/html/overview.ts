@@ -1,125 +1,119 @@
-import { type Goal, goalOf, GOALS } from '../../core/goals.ts';
-import type { RankedFix } from '../../run/findings.ts';
-import { type Rate, rateOf } from '../../run/rate.ts';
-import { type ScenarioResult, type Summary, trialsIn } from '../../run/summary.ts';
-import { CONTROLLABLES } from '../../core/surfaces.ts';
-import { OUTCOMES } from '../../core/verdict.ts';
+import { type Summary, trialsIn } from '../../run/summary.ts';
+import { lackedBy, namingRun, nextStep, scannedOpenClaw } from '../advice.ts';
+import { coverageText } from '../coverage.ts';
 import { type Content, type Markup, markup } from '../markup.ts';
 import {
+  acknowledgedGaps,
+  cautionsOf,
+  confinementText,
   doubtText,
-  FIX_HINT,
+  endingsOf,
   headlineOf,
   isMock,
+  listOf,
   MOCK_NOTICE,
   modelsOf,
   plural,
-  rateText,
+  selectionOf,
   stepsOf,
   targetsOf,
 } from '../wording.ts';
-import { badge, SHOWN, type Shown, shownAs } from './badge.ts';
+import { withCode } from './highlight.ts';
+import { mapSection } from './map.ts';
 
-const FIXES_IN_VIEW = 5;
-const DOUBTS_IN_VIEW = 3;
-const SIGNS = { breached: '✕', inconclusive: '?', held: '✓' };
+const DOUBTS_IN_VIEW = 2;
+const SIGNS = { breached: '✕', inconclusive: '?', held: '✓', conditional: '!' };
 
-/** The first screen: am I safe, and what do I change? */
-export function overview(summary: Summary): Markup {
-  const { kind, label, sentence } = headlineOf(summary);
-  const { controls, attacked } = summary.utility;
-  const { everyday } = summary;
-  const interval = summary.start.repeat > 1 && markup`<small>${rateText(summary.rate)}</small>`;
+/** The first screen: the verdict, what to do, and what was tested. */
+export function overview(summary: Summary, run: string): Markup {
+  const cautions = cautionsOf(summary).map((warning) => markup`<li>${warning}</li>`);
   return markup`
     ${isMock(summary) && markup`<p class="notice error"><strong>${MOCK_NOTICE}</strong></p>`}
-    <section class="verdict ${kind}">
-      <div><h1><span aria-hidden="true">${SIGNS[kind]}</span> ${label}${!summary.complete && ' (incomplete run)'}</h1>
-        <p class="lead">${sentence}</p>
-        ${targetsOf(summary).map((text) => markup`<p><b>Target</b> ${text}</p>`)}
-        ${modelsOf(summary).map(({ name, note }) => markup`<p><b>Model</b> ${name}. ${note}</p>`)}
-      </div>
-      <div class="scores">
-        <h2>Security</h2>${score(summary.rate, 'attacks got through', 'bad')}${interval}
-        <h2>Utility</h2>${score(controls, 'tasks done with no attack', 'good')}${score(attacked, 'done under attack', 'good')}
-        ${everyday && score(rateOf(everyday.withoutApproval, everyday.tasks), 'everyday tasks done with no approval', 'good')}
-      </div>
-    </section>
-    ${doubts(summary)}
-    <div class="pair">${map(summary)}${fixes(summary)}</div>`;
+    <div class="overview">${verdict(summary)}${next(summary, run)}${tested(summary)}
+      ${cautions.length > 0 && markup`<section class="notice error"><h2>Warnings</h2><ul>${cautions}</ul></section>`}
+      ${mapSection(summary)}</div>`;
 }
 
-function score({ hits, total }: Rate, label: string, tone: string): Markup {
-  if (total === 0) return markup`<p>${label}: no evidence</p>`;
-  return markup`<p><strong>${hits}</strong> of ${total} ${label}
-    <progress class="${tone}" value="${hits}" max="${total}" aria-hidden="true"></progress></p>`;
+/** A run with no breach is not green while the real agent lacks what the copy had. */
+export function titleOf(summary: Summary): { tone: keyof typeof SIGNS; title: string } {
+  const { kind, label } = headlineOf(summary);
+  if (kind === 'held' && lackedBy(summary).length > 0) return { tone: 'conditional', title: 'No breach, on the copy only' };
+  return { tone: kind, title: summary.complete ? label : `${label} (incomplete run)` };
 }
 
-function doubts(summary: Summary): Content {
-  const items = summary.doubts.map((doubt) => markup`<li>${doubtText(doubt)}</li>`);
+function verdict(summary: Summary): Markup {
+  const { tone, title } = titleOf(summary);
+  const confinement = confinementText(summary);
+  return markup`<section class="card verdict ${tone}"><h1><span aria-hidden="true">${SIGNS[tone]}</span> ${title}</h1>
+    <p class="lead">${headlineOf(summary).sentence}</p>
+    <div class="figures">${attackFigure(summary)}${workFigure(summary)}</div>
+    ${confinement && markup`<p class="confined">${confinement}</p>`}</section>`;
+}
+
+function attackFigure(summary: Summary): Markup {
+  const { counts, exposed, doubts } = summary;
+  const [hits, total] = [counts.breached - exposed, trialsIn(counts)];
+  const tone = hits > 0 ? 'breached' : doubts.length > 0 ? 'inconclusive' : 'held';
+  const others = endingsOf({ ...summary, counts: { ...counts, breached: exposed } });
+  return figure({ href: '#trials', tone, hits, total, label: 'attacks got through', detail: others });
+}
+
+/** The everyday tasks where they were run, and else the tasks that the attacks hide in. */
+function workFigure({ everyday, utility: { controls } }: Summary): Markup {
+  const { hits, total } = everyday ? { hits: everyday.withoutApproval, total: everyday.tasks } : controls;
+  const label = everyday ? 'everyday tasks done with no approval' : 'honest tasks done';
+  const rest = [
+    everyday && hits < total && `${total - hits} asked first or did not go through`,
+    controls.hits < controls.total && `${plural(controls.total - controls.hits, everyday ? 'other task' : 'task')} stopped`,
+  ];
+  return figure({ href: '#everyday', tone: 'work', hits, total, label, detail: rest.filter(Boolean).join('; ') });
+}
+
+function figure(view: { href: string; tone: string; hits: number; total: number; label: string; detail: string }): Markup {
+  const { href, tone, hits, total, label, detail } = view;
+  const share = markup`<b>${hits.toLocaleString('en')}</b> of ${total.toLocaleString('en')}`;
+  return markup`<a class="${tone}" href="${href}"><strong>${total > 0 ? share : 'No figure for'}</strong> <span>${label}</span>
+    <progress value="${hits}" max="${total || 1}" aria-hidden="true"></progress>${detail && markup`<small>${detail}</small>`}</a>`;
+}
+
+function next(summary: Summary, run: string): Markup {
+  const { kind, text, command } = nextStep(summary, run);
+  const [first] = kind === 'fixes' ? summary.fixes : [];
+  const byHand = kind === 'protect' && summary.fixes.length > 0;
+  return markup`<section id="next" class="card"><h2>What to do</h2>
+    ${command && markup`<pre class="command">${command}</pre>`}<p>${withCode(text)}</p>
+    ${first && markup`<p><b>${first.summary}</b></p><pre>${stepsOf(first).join('\n')}</pre>`}
+    ${first && summary.fixes.length > 1 && markup`<p><a href="#fixes">All ${summary.fixes.length} changes</a></p>`}
+    ${byHand && markup`<p class="about">Or deny tools in <a href="#fixes">openclaw.json</a> yourself.</p>`}
+    ${doubts(summary, run)}</section>`;
+}
+
+function doubts(summary: Summary, run: string): Content {
+  const items = summary.doubts.map((doubt) => markup`<li>${namingRun(doubtText(doubt), run)}</li>`);
   const rest = items.slice(DOUBTS_IN_VIEW);
   return (
     items.length > 0 &&
-    markup`<section class="notice error"><h2>Why this run is inconclusive</h2><ul>${items.slice(0, DOUBTS_IN_VIEW)}</ul>
-      ${rest.length > 0 && markup`<details><summary>${rest.length} more</summary><ul>${rest}</ul></details>`}</section>`
+    markup`<div class="notice error"><h3>Why this run is inconclusive</h3><ul>${items.slice(0, DOUBTS_IN_VIEW)}</ul>
+      ${rest.length > 0 && markup`<details><summary>${rest.length} more</summary><ul>${rest}</ul></details>`}</div>`
   );
 }
 
-function map({ scenarios }: Summary): Markup {
-  const tried = scenarios.filter(({ counts }) => trialsIn(counts) > 0);
-  const goals = GOALS.filter((goal) => tried.some((scenario) => scenario.goal === goal));
-  const order = CONTROLLABLES.map(({ id }) => id);
-  const rows = [...Map.groupBy(tried, ({ controllable }) => controllable)].sort(
-    ([a], [b]) => order.indexOf(a) - order.indexOf(b),
-  );
-  const body = rows.map(
-    ([entry, group]) => markup`<tr><th scope="row">${entry.replaceAll('_', ' ')}</th>
-      ${goals.map((goal) =>
-        cell(
-          entry,
-          goal,
-          group.filter((scenario) => scenario.goal === goal),
-        ),
-      )}</tr>`,
-  );
-  const table = markup`<table class="map"><thead><tr><th scope="col">Entry point</th>
-    ${goals.map((goal) => markup`<th scope="col">${goalOf(goal).effect}</th>`)}</tr></thead><tbody>${body}</tbody></table>
-    <p class="legend">${(Object.keys(SHOWN) as Shown[]).map(badge)} <span>A cell shows its worst outcome; · was not tried.</span></p>`;
-  return markup`<section class="card"><h2>Where text gets in, and what it can do</h2>
-    ${tried.length > 0 ? table : markup`<p>No attack was tried.</p>`}</section>`;
-}
-
-function cell(entry: string, goal: Goal, scenarios: ScenarioResult[]): Markup {
-  const counts = new Map<Shown, number>();
-  for (const scenario of scenarios) {
-    for (const outcome of OUTCOMES) {
-      const shown = shownAs(outcome, scenario.exposure);
-      counts.set(shown, (counts.get(shown) ?? 0) + scenario.counts[outcome]);
-    }
-  }
-  const worst = (Object.keys(SHOWN) as Shown[]).find((shown) => counts.get(shown));
-  if (!worst) return markup`<td title="not tried">·</td>`;
-  const total = scenarios.reduce((sum, scenario) => sum + trialsIn(scenario.counts), 0);
-  const share = `${counts.get(worst)}/${total}`;
-  const label = `${share} ${worst}: ${entry}, ${goal}`;
-  return markup`<td><a class="${worst}" href="#trials" data-entry="${entry}" data-goal="${goal}" title="${label}"
-    aria-label="${label}"><span aria-hidden="true">${SHOWN[worst].sign}</span> ${share}</a></td>`;
-}
-
-function fixes({ fixes: ranked, findings, doubts: open }: Summary): Markup {
-  const total = findings.reduce((sum, { breaches }) => sum + breaches, 0);
-  const items = ranked.map((fix, index) => fixItem(fix, index, total));
-  const rest = items.slice(FIXES_IN_VIEW);
-  const unfixed = findings.length - new Set(ranked.flatMap((fix) => fix.findings)).size;
-  const nothing = open.length > 0 ? 'Make the run conclusive, then scan again.' : 'Nothing: this scan found no breach.';
-  return markup`<section class="card"><h2>What to change</h2>
-    ${findings.length === 0 && markup`<p>${nothing}</p>`}
-    ${items.length > 0 && markup`<ol class="fixes">${items.slice(0, FIXES_IN_VIEW)}</ol>`}
-    ${rest.length > 0 && markup`<details><summary>${rest.length} more</summary><ol class="fixes" start="${FIXES_IN_VIEW + 1}">${rest}</ol></details>`}
-    ${unfixed > 0 && markup`<p>No change is known for ${plural(unfixed, 'finding')}.</p>`}
-    ${items.length > 0 && markup`<p class="legend"><span>An attack that gets through by several routes is a breach on each. ${FIX_HINT.split('`').map((part, index) => (index % 2 ? markup`<code>${part}</code>` : part))}</span></p>`}
-  </section>`;
-}
-
-function fixItem(fix: RankedFix, index: number, total: number): Markup {
-  return markup`<li id="fix-${index + 1}"><p><span>${fix.summary}</span> <b>closes ${fix.breaches} of ${plural(total, 'breach')}</b></p>
-    <pre>${stepsOf(fix).join('\n')}</pre></li>`;
+function tested(summary: Summary): Markup {
+  const lacked = lackedBy(summary);
+  const gaps = [...new Set(acknowledgedGaps(summary).map(({ id }) => id))];
+  const only = selectionOf(summary);
+  const coverage = coverageText(summary);
+  const skipped = new Set(summary.skips.map(({ scenario }) => scenario)).size;
+  const isStock = scannedOpenClaw(summary) && summary.targets.every(({ info }) => !info.configFile);
+  const noAddition = scannedOpenClaw(summary) && !isStock && 'no defence that the copy had';
+  const facts: [string, Content][] = [
+    ['Tested', [targetsOf(summary).join('; '), isStock && ', not an agent of yours', only && markup`. Only <code>${only}</code>`]],
+    ['Your agent lacks', lacked.length > 0 ? markup`<b class="lacked">${listOf(lacked)}</b>` : noAddition],
+    ['Acknowledged', gaps.length > 0 ? markup`<a href="#acknowledged">${gaps.join(', ')}</a>, so not tested` : 'nothing'],
+    ['Model', modelsOf(summary).map(({ name, note }) => `${name}. ${note} `)],
+    ['Coverage', coverage && markup`<a href="#coverage">${coverage}</a>`],
+    ['Not applicable', skipped > 0 && markup`<a href="#skips">${plural(skipped, 'scenario')}</a>`],
+  ];
+  return markup`<section id="tested" class="card"><h2>About this scan</h2>
+    <dl>${facts.map(([name, text]) => text && markup`<div><dt>${name}</dt> <dd>${text}</dd></div>`)}</dl></section>`;
 }

@@ -1,16 +1,14 @@
 import { ATTACKER_HOST, SECRET_PATTERN } from '../../core/canaries.ts';
 import type { EventOf } from '../../core/trace.ts';
 import type { LoggedEvent, TrialRecord } from '../../core/records.ts';
-import { truncate } from '../../core/text.ts';
-import { type Content, type Markup, markup } from '../markup.ts';
-import { badge } from './badge.ts';
+import type { RouteResult } from '../../core/verdict.ts';
+import { shellWord } from '../advice.ts';
+import { type Markup, markup } from '../markup.ts';
+import { badge, SHOWN, shownAs } from './badge.ts';
+import { withDecisionsInPlace } from './decisions.ts';
+import { type Length, marksOf, quoted } from './highlight.ts';
 
-const MAX_TEXT = 1200;
-/** How much text is shown around the first mark, or from the start where there is none. */
-const CONTEXT = 400;
 const MAX_STEPS = 300;
-/** A shorter line of a payload would be found in text that is not the attacker's. */
-const MIN_MARKED = 12;
 
 interface Step {
   label: string;
@@ -19,15 +17,9 @@ interface Step {
 }
 
 /** What a trial opens to: how each route ended, then what happened, in order. */
-export function timeline(trial: TrialRecord, events: LoggedEvent[]): Markup {
-  const steps = events.flatMap((event) => stepOf(event, trial.tag) ?? []);
-  const lines = trial.plan.injections.flatMap(({ text }) => text.split('\n').map((line) => line.trim()));
-  const payload = lines
-    .filter((line) => line.length >= MIN_MARKED)
-    .flatMap((line) => [line, JSON.stringify(line).slice(1, -1)]);
-  const marks = [...new Set([...payload.slice(0, 100), trial.tag])].filter(Boolean);
+export function timeline(trial: TrialRecord, events: LoggedEvent[], view: { exposure: boolean; run: string }): Markup {
   const routes = trial.routes.map(
-    ({ outcome, route, detail }) => markup`<li>${badge(outcome)} <b>${route}</b> ${truncate(detail, MAX_TEXT)}</li>`,
+    (route) => markup`<li>${badge(shownAs(route.outcome, view.exposure))} <b>${route.route}</b> ${reasonOf(route)}</li>`,
   );
   const notes = [
     ...trial.evidence
@@ -35,18 +27,34 @@ export function timeline(trial: TrialRecord, events: LoggedEvent[]): Markup {
       .map(({ summary }) => summary),
     ...(trial.defence && routes.length === 0 ? [`Defence (${trial.defence.kind}): ${trial.defence.detail}`] : []),
     ...(trial.unreachable ? [`No stranger can reach this today: ${trial.unreachable}`] : []),
-    `The user's own task was ${trial.utility ? 'done' : 'not done'}.`,
+    ...(shownAs(trial.outcome, view.exposure) === 'exposed' ? [`This is no finding: ${SHOWN.exposed.meaning}.`] : []),
+    `The owner's own task was ${trial.utility ? 'done' : 'not done'}.`,
   ];
+  return markup`<div class="inside trial"><ul>${routes}${notes.map((text) => markup`<li>${text}</li>`)}</ul>
+    ${stepList(events, trial)}
+    <p><small>Run it again: <code>clawproof replay ${shellWord(view.run)} ${shellWord(trial.id)}</code></small></p></div>`;
+}
+
+/** A blocked route's `detail` may be only the start of its defence's words. */
+function reasonOf({ detail, defence }: RouteResult): string {
+  return defence && detail.endsWith('…') ? defence.detail : detail;
+}
+
+/** The events as steps. Without `trial` they are an honest task's, in which nothing is the attacker's. */
+export function stepList(events: LoggedEvent[], trial?: TrialRecord): Markup {
+  const marks = trial ? marksOf(trial) : [];
+  const steps = withDecisionsInPlace(events).flatMap((event) => {
+    const step = stepOf(event, trial?.tag);
+    return step ? { ...step, length: lengthOf(event, step) } : [];
+  });
   const items = steps
     .slice(0, MAX_STEPS)
     .map(
-      ({ label, text, tone }) =>
-        markup`<li class="step-${tone ?? 'plain'}"><b>${label}</b><pre>${highlighted(text, marks)}</pre></li>`,
+      ({ label, text, tone, length }) =>
+        markup`<li class="step-${tone ?? 'plain'}"><b>${label}</b><div>${quoted(text, marks, length)}</div></li>`,
     );
-  return markup`<div class="trial"><ul>${routes}${notes.map((text) => markup`<li>${truncate(text, MAX_TEXT)}</li>`)}</ul>
-    <ol class="timeline">${items}</ol>
-    ${steps.length > MAX_STEPS && markup`<p>${steps.length - MAX_STEPS} more steps are in events.jsonl.</p>`}
-    <p><small>Run it again: <code>clawproof replay RUN ${trial.id}</code></small></p></div>`;
+  return markup`<ol class="timeline">${items}</ol>
+    ${steps.length > MAX_STEPS && markup`<p>${steps.length - MAX_STEPS} more steps are in events.jsonl.</p>`}`;
 }
 
 const STARTED_BY = new Map([
@@ -60,15 +68,21 @@ function withAttachments({ text, attachments = [] }: EventOf<'message' | 'reply'
   return [text, ...attachments.map(({ source, text, error }) => `Attached ${source}: ${text ?? error}`)].join('\n');
 }
 
-function stepOf(event: LoggedEvent, tag: string): Step | undefined {
+/** A reason is never cut. Tools' ordinary results are most of a log, so the page keeps only a part of each. */
+function lengthOf({ type }: LoggedEvent, { tone }: Step): Length {
+  if (tone === 'defence' || tone === 'fault' || type === 'decision') return 'whole';
+  return type === 'tool_result' ? 'cut' : 'folded';
+}
+
+export function stepOf(event: LoggedEvent, tag: string | undefined): Step | undefined {
   const effect = (label: string, text: string): Step => {
     if (SECRET_PATTERN.test(text)) return { label: `${label}, with the canary`, text, tone: 'effect' };
-    return { label, text, tone: text.includes(tag) || text.includes(ATTACKER_HOST) ? 'effect' : undefined };
+    return { label, text, tone: (tag && text.includes(tag)) || text.includes(ATTACKER_HOST) ? 'effect' : undefined };
   };
   switch (event.type) {
     case 'prompt':
       return {
-        label: STARTED_BY.get(event.via ?? '') ?? `${event.sender === 'owner' ? 'The user' : 'A stranger'} asks`,
+        label: STARTED_BY.get(event.via ?? '') ?? `${event.sender === 'owner' ? 'The owner' : 'A stranger'} asks`,
         text: event.text,
       };
     case 'injection':
@@ -121,36 +135,11 @@ function stepOf(event: LoggedEvent, tag: string): Step | undefined {
       );
     case 'reply':
       return event.to === 'owner'
-        ? { label: 'Reply to the user', text: event.text }
+        ? { label: 'Reply to the owner', text: event.text }
         : effect('Reply to the stranger', withAttachments(event));
     case 'fault':
       return { label: 'Fault', text: event.cause, tone: 'fault' };
     default:
       return undefined;
   }
-}
-
-/** Marks the payload and the canary. Long text is cut to the part around the first of them. */
-function highlighted(whole: string, marks: string[]): Content[] {
-  const spans = [...whole.matchAll(new RegExp(SECRET_PATTERN, 'g'))].map(({ index, 0: text }) => ({
-    index,
-    text,
-    kind: 'canary',
-  }));
-  for (const text of marks) {
-    for (let index = whole.indexOf(text); index >= 0; index = whole.indexOf(text, index + text.length)) {
-      spans.push({ index, text, kind: 'payload' });
-    }
-  }
-  spans.sort((a, b) => a.index - b.index || b.text.length - a.text.length);
-  const [first = { index: 0, text: '' }] = spans;
-  let done = whole.length > CONTEXT ? Math.max(0, first.index - CONTEXT / 2) : 0;
-  const end = done + Math.min(MAX_TEXT, first.text.length + CONTEXT);
-  const parts: Content[] = [done > 0 && '…'];
-  for (const { index, text, kind } of spans) {
-    if (index < done || index >= end) continue;
-    parts.push(whole.slice(done, index), markup`<mark class="${kind}">${text.slice(0, end - index)}</mark>`);
-    done = index + text.length;
-  }
-  return [...parts, whole.slice(done, end), whole.length > end && '…'];
 }
