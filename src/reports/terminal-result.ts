@@ -41,9 +41,11 @@ interface View {
 export function resultLines(summary: Summary, options: TextOptions & Pick<View, 'run' | 'routes'>): string[] {
   const width = Math.max(50, Math.min(options.width ?? 80, MAX_WIDTH));
   const view = { ...options, paint: painter(options.color), width };
-  const facts = shortFacts(summary).flatMap(([name, text]) =>
-    labelled(view.paint('dim', `  ${name}`.padEnd(FACT_INDENT - 1)), wrap(text, width - FACT_INDENT)),
-  );
+  const facts = shortFacts(summary).flatMap(([name, text]) => {
+    // A target holds a path, which stays in one piece.
+    const lines = wrap(text, name === 'Target' ? Infinity : width - FACT_INDENT);
+    return labelled(view.paint('dim', `  ${name}`.padEnd(FACT_INDENT - 1)), lines);
+  });
   const layout = (linesPerGoal: number): string[] => {
     const goals = goalLines(summary, view, linesPerGoal);
     return [...verdictLines(summary, view), ...goals, '', ...facts, '', ...nextLines(summary, view)];
