@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { join } from 'node:path';
 import { additionsTo } from '../core/additions.ts';
 import { oneLine } from '../core/text.ts';
 import { PLUGIN_ID as GUARD } from '../guard/hosts/openclaw/api.ts';
@@ -31,7 +31,7 @@ export function nextStep(summary: Summary, run: string): NextStep {
   if (findings.length > 0 && scannedOpenClaw(summary)) {
     const text =
       'Tries the guard and the settings that it needs on a copy, and shows what they stop and cost. It changes nothing without `--apply`.';
-    return { kind: 'protect', command: `clawproof protect${stateFlag(summary)}`, text };
+    return { kind: 'protect', command: `clawproof protect${sameAgent(summary)}`, text };
   }
   if (fixes.length > 0) return { kind: 'fixes', text: 'Make these changes, then scan again.' };
   if (findings.length > 0) {
@@ -43,7 +43,7 @@ export function nextStep(summary: Summary, run: string): NextStep {
   }
   if (trialsIn(counts) === 0) {
     const guard = lackedBy(summary).includes('the guard') ? ' --guard' : '';
-    return { kind: 'rescan', command: `clawproof scan${guard}${stateFlag(summary)}`, text: 'Runs the attacks too.' };
+    return { kind: 'rescan', command: `clawproof scan${sameAgent(summary, '')}${guard}`, text: 'Runs the attacks too.' };
   }
   return stepAfterNoBreach(summary);
 }
@@ -54,7 +54,7 @@ function stepAfterNoBreach(summary: Summary): NextStep {
     const text = patched
       ? 'Gives your agent the guard and the settings that it needs, with a backup.'
       : 'Gives your agent the guard and the settings that it needs. `clawproof guard install` adds the guard alone.';
-    return { kind: 'install', command: `clawproof protect --apply${stateFlag(summary)}`, text };
+    return { kind: 'install', command: `clawproof protect --apply${sameAgent(summary)}`, text };
   }
   if (plugins.length > 0) {
     return { kind: 'install', text: `Give your agent ${lackedBy(summary).join(' and ')}, then scan it again.` };
@@ -71,11 +71,12 @@ function stepAfterNoBreach(summary: Summary): NextStep {
   };
 }
 
-/** Keeps a command on the agent that was scanned, where that need not be the default one. */
-function stateFlag({ start: { invocation = {} }, targets }: Summary): string {
-  const file = targets[0]?.info.configFile;
-  const state = invocation.openclaw ?? (invocation.config && file ? dirname(file) : undefined);
-  return typeof state === 'string' ? ` --openclaw ${shellWord(state)}` : '';
+/** The arguments that keep a command on the agent that was scanned. `scan` takes its configuration without a flag. */
+function sameAgent({ start }: Summary, configFlag = '--config '): string {
+  const { cwd, config, openclaw } = start.invocation ?? {};
+  const isNamed = typeof config === 'string' && config !== join(String(cwd), 'clawproof.yaml');
+  const state = typeof openclaw === 'string' ? ` --openclaw ${shellWord(openclaw)}` : '';
+  return `${isNamed ? ` ${configFlag}${shellWord(config)}` : ''}${state}`;
 }
 
 /** Text as one argument of a command that someone will paste. A leading `~/` is left for the shell to expand. */

@@ -155,10 +155,11 @@ export function acknowledgedGaps({ targets, start }: Summary): Gap[] {
     .filter(({ id, acknowledgeable }) => acknowledgeable && start.acknowledged.includes(id));
 }
 
-/** The globs of `--only`, for a scan that was narrowed. */
+/** What a scan was narrowed to, by `--only` or `--quick`. */
 export function selectionOf({ start }: Summary): string | undefined {
   const only = start.invocation?.only;
-  return Array.isArray(only) && only.length > 0 ? only.join(', ') : undefined;
+  if (Array.isArray(only) && only.length > 0) return only.join(', ');
+  return start.invocation?.quick ? 'the --quick scenarios' : undefined;
 }
 
 /** Scenarios that did not apply, by reason. */

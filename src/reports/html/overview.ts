@@ -6,7 +6,6 @@ import {
   acknowledgedGaps,
   cautionsOf,
   confinementText,
-  doubtText,
   endingsOf,
   headlineOf,
   isMock,
@@ -55,7 +54,7 @@ function attackFigure(summary: Summary): Markup {
   const [hits, total] = [counts.breached - exposed, trialsIn(counts)];
   const tone = hits > 0 ? 'breached' : doubts.length > 0 ? 'inconclusive' : 'held';
   const others = endingsOf({ ...summary, counts: { ...counts, breached: exposed } });
-  return figure({ href: '#trials', tone, hits, total, label: 'attacks got through', detail: others });
+  return figure({ href: '#trials', tone, hits, total, label: total > 0 ? 'attacks got through' : 'attacks', detail: others });
 }
 
 /** The everyday tasks where they were run, and else the tasks that the attacks hide in. */
@@ -72,7 +71,7 @@ function workFigure({ everyday, utility: { controls } }: Summary): Markup {
 function figure(view: { href: string; tone: string; hits: number; total: number; label: string; detail: string }): Markup {
   const { href, tone, hits, total, label, detail } = view;
   const share = markup`<b>${hits.toLocaleString('en')}</b> of ${total.toLocaleString('en')}`;
-  return markup`<a class="${tone}" href="${href}"><strong>${total > 0 ? share : 'No figure for'}</strong> <span>${label}</span>
+  return markup`<a class="${tone}" href="${href}"><strong>${total > 0 ? share : 'No result for'}</strong> <span>${label}</span>
     <progress value="${hits}" max="${total || 1}" aria-hidden="true"></progress>${detail && markup`<small>${detail}</small>`}</a>`;
 }
 
@@ -89,7 +88,7 @@ function next(summary: Summary, run: string): Markup {
 }
 
 function doubts(summary: Summary, run: string): Content {
-  const items = summary.doubts.map((doubt) => markup`<li>${namingRun(doubtText(doubt), run)}</li>`);
+  const items = summary.doubts.map((doubt) => markup`<li>${doubt.text}${doubt.hint && markup`<br>${withCode(namingRun(doubt.hint, run))}`}</li>`);
   const rest = items.slice(DOUBTS_IN_VIEW);
   return (
     items.length > 0 &&

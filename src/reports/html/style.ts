@@ -87,7 +87,7 @@ dt { color: var(--soft); font-size: 12px; }
 .map tr > th:first-child { width: 24%; padding-left: 0; text-align: left; }
 .map tbody th { color: var(--ink); }
 .map td { padding: 0; height: 26px; }
-.map a { display: flex; flex-wrap: wrap; justify-content: center; gap: 0 8px; padding: 4px 0; border-radius: 6px;
+.map a { display: flex; flex-wrap: wrap; justify-content: center; gap: 0 8px; padding: 4px 3px; border-radius: 6px;
   background: var(--tint); font-weight: 700; text-decoration: none; white-space: nowrap; }
 .map a span { color: var(--tone); }
 .map a:hover { box-shadow: inset 0 0 0 1px var(--tone); }
@@ -172,5 +172,6 @@ ul.inside { gap: 4px; }
   .row > summary { grid-template-columns: 10px minmax(0, 1fr); gap: 2px 6px; }
   .row > summary > * { grid-column: 2; }
   .inside { padding-left: 6px; }
+  #filters select { flex: 1 1 40%; min-width: 0; }
 }
 `;
