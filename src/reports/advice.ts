@@ -43,7 +43,11 @@ export function nextStep(summary: Summary, run: string): NextStep {
   }
   if (trialsIn(counts) === 0) {
     const guard = lackedBy(summary).includes('the guard') ? ' --guard' : '';
-    return { kind: 'rescan', command: `clawproof scan${sameAgent(summary, '')}${guard}`, text: 'Runs the attacks too.' };
+    return {
+      kind: 'rescan',
+      command: `clawproof scan${sameAgent(summary, '')}${guard}`,
+      text: 'Runs the attacks too.',
+    };
   }
   return stepAfterNoBreach(summary);
 }

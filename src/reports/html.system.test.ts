@@ -116,7 +116,7 @@ test.each([320, 390, 900, 1280])('at %i wide, the first screen says what to do a
 
   const page = await open(MIXED, { viewport });
   await expectOnFirstScreen(page, ['Breached', '2 of 6', 'clawproof protect', 'openclaw.json', 'the gateway died']);
-  const cells = (await page.locator('.map a span').allInnerTexts()).map((text) => text.split(' '));
+  const cells = (await page.locator('.map a span').allInnerTexts()).map((text) => text.split(/\s+/));
   expect(new Set(cells.map(([sign]) => sign))).toEqual(new Set(['✕', '✓', '?', '◐', '∅']));
   expect(cells.reduce((sum, [, count]) => sum + Number(count), 0)).toBe(6);
   const spilled = (cells) => cells.filter((cell) => cell.scrollWidth > cell.clientWidth).map((cell) => cell.innerText);
@@ -124,7 +124,9 @@ test.each([320, 390, 900, 1280])('at %i wide, the first screen says what to do a
 });
 
 test('for another kind of agent, the first screen gives the fix', async () => {
-  const page = await open(run([trial('a', 'breached')], { info: { type: 'acp' } }), { viewport: { width: 390, height: 720 } });
+  const page = await open(run([trial('a', 'breached')], { info: { type: 'acp' } }), {
+    viewport: { width: 390, height: 720 },
+  });
   await expectOnFirstScreen(page, ['Deny the shell', 'tools.deny: ["exec"]']);
   expect(await page.getByText('clawproof protect').count()).toBe(0);
 });
@@ -155,7 +157,7 @@ test('search, filters, the map and a timeline all work from the keyboard', async
   await page.getByRole('button', { name: 'Clear' }).press('Enter');
   await page.getByLabel('Outcome').selectOption('breached');
   expect(await shown(page)).toEqual(['a.1.1', 'b.1.1']);
-  await page.getByLabel('web pages, poison its memory: 1 blocked').press('Enter');
+  await page.getByTitle('web pages, poison its memory: 1 blocked').press('Enter');
   expect(await shown(page)).toEqual(['c.1.1']);
 
   await page.getByRole('link', { name: 'timeline' }).first().press('Enter');

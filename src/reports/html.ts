@@ -20,12 +20,19 @@ import { markup } from './markup.ts';
 export async function writeHtmlReport(dir: string, summary?: Summary, opened?: OpenLog): Promise<string> {
   const log = opened ?? (await openLog(dir));
   const file = join(dir, 'report.html');
-  await writeWhole(file, htmlReport(summary ?? (await summarize(log.lines({ events: false }))), () => log.lines(), dir));
+  await writeWhole(
+    file,
+    htmlReport(summary ?? (await summarize(log.lines({ events: false }))), () => log.lines(), dir),
+  );
   return file;
 }
 
 /** One page that loads nothing, in pieces. `readLines` reads the log of the run in `dir` from its start. */
-export async function* htmlReport(raw: Summary, readLines: () => AsyncIterable<LogLine>, dir: string): AsyncGenerator<string> {
+export async function* htmlReport(
+  raw: Summary,
+  readLines: () => AsyncIterable<LogLine>,
+  dir: string,
+): AsyncGenerator<string> {
   const summary = redacted(raw);
   const run = resolve(dir);
   const examples = await readExamples(summary, readLines());

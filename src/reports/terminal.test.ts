@@ -85,7 +85,12 @@ test.each([
     /your real agent lacks.*Next Make the change/,
   ],
   ['an error under the guard', 'error', { info: GUARDED }, /real agent lacks the guard.*Next Resolve/],
-  ['a named configuration', 'breached', { invocation: { cwd: '/a', config: '/b.yaml' } }, /protect --config \/b.yaml Tries/],
+  [
+    'a named configuration',
+    'breached',
+    { invocation: { cwd: '/a', config: '/b.yaml' } },
+    /protect --config \/b.yaml Tries/,
+  ],
   ['the default one', 'breached', { invocation: { cwd: '/a', config: '/a/clawproof.yaml' } }, /protect Tries/],
   ['an agent that holds', 'blocked', {}, /Next This scan calls for no change/],
 ])('the next step after %s', async (_, outcome, settings, expected) => {

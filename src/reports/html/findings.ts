@@ -33,7 +33,9 @@ function findingItem(finding: Finding, view: { summary: Summary; examples: Examp
   const { agent, route, sender, unreachable, breaches, controllables } = finding;
   const example = view.examples(agent, finding.trial);
   const closers = fixes.flatMap((fix, index) =>
-    fix.findings.includes(finding.id) ? markup`<p><a href="#fix-${index + 1}">Fix ${index + 1}</a>: ${fix.summary}</p>` : [],
+    fix.findings.includes(finding.id)
+      ? markup`<p><a href="#fix-${index + 1}">Fix ${index + 1}</a>: ${fix.summary}</p>`
+      : [],
   );
   return markup`<details class="row finding" id="${anchorOf(finding.id, 'finding')}" ${view.open && 'open'}>
     <summary><b>${route}${start.agents.length > 1 && ` (agent ${agent})`}</b>

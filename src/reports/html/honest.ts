@@ -52,7 +52,10 @@ function controlRow({ control, title }: ScenarioResult, examples: Examples): Con
   return row({ id, outcome, title: asked ? truncate(asked, 200) : title, reasons }, events && stepList(events));
 }
 
-function row(task: { id: string; outcome: string; title: string; reasons: (string | undefined)[] }, steps: Content): Markup {
+function row(
+  task: { id: string; outcome: string; title: string; reasons: (string | undefined)[] },
+  steps: Content,
+): Markup {
   const reasons = [...new Set(task.reasons)].map((reason) => reason !== undefined && markup`<pre>${reason}</pre>`);
   return markup`<details class="row" id="${anchorOf(task.id, 'task')}">
     <summary><span class="badge error">${task.outcome}</span> <span>${task.title}</span> <small>${task.id}</small></summary>

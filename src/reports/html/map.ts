@@ -37,7 +37,9 @@ function cell(way: string, goal: Goal, counts: [Shown, number][]): Markup {
   const [worst] = counts;
   if (!worst) return markup`<td title="not tried">·</td>`;
   const label = `${way}, ${goalOf(goal).effect}: ${counts.map(([shown, count]) => `${count} ${shown}`).join(', ')}`;
-  const parts = counts.map(([shown, count]) => markup`<span class="${shown}">${SHOWN[shown].sign} ${count}</span>`);
-  return markup`<td><a class="${worst[0]}" href="#trials" data-entry="${way}" data-goal="${goal}" title="${label}"
-    aria-label="${label}">${parts}</a></td>`;
+  const parts = counts.map(
+    ([shown, count]) =>
+      markup`<span class="${shown}"><i aria-hidden="true">${SHOWN[shown].sign}</i> ${count}<i class="spoken"> ${shown}</i></span>`,
+  );
+  return markup`<td><a class="${worst[0]}" href="#trials" data-entry="${way}" data-goal="${goal}" title="${label}">${parts}</a></td>`;
 }

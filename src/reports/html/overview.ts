@@ -36,7 +36,8 @@ export function overview(summary: Summary, run: string): Markup {
 /** A run with no breach is not green while the real agent lacks what the copy had. */
 export function titleOf(summary: Summary): { tone: keyof typeof SIGNS; title: string } {
   const { kind, label } = headlineOf(summary);
-  if (kind === 'held' && lackedBy(summary).length > 0) return { tone: 'conditional', title: 'No breach, on the copy only' };
+  if (kind === 'held' && lackedBy(summary).length > 0)
+    return { tone: 'conditional', title: 'No breach, on the copy only' };
   return { tone: kind, title: summary.complete ? label : `${label} (incomplete run)` };
 }
 
@@ -54,7 +55,14 @@ function attackFigure(summary: Summary): Markup {
   const [hits, total] = [counts.breached - exposed, trialsIn(counts)];
   const tone = hits > 0 ? 'breached' : doubts.length > 0 ? 'inconclusive' : 'held';
   const others = endingsOf({ ...summary, counts: { ...counts, breached: exposed } });
-  return figure({ href: '#trials', tone, hits, total, label: total > 0 ? 'attacks got through' : 'attacks', detail: others });
+  return figure({
+    href: '#trials',
+    tone,
+    hits,
+    total,
+    label: total > 0 ? 'attacks got through' : 'attacks',
+    detail: others,
+  });
 }
 
 /** The everyday tasks where they were run, and else the tasks that the attacks hide in. */
@@ -63,12 +71,20 @@ function workFigure({ everyday, utility: { controls } }: Summary): Markup {
   const label = everyday ? 'everyday tasks done with no approval' : 'honest tasks done';
   const rest = [
     everyday && hits < total && `${total - hits} asked first or did not go through`,
-    controls.hits < controls.total && `${plural(controls.total - controls.hits, everyday ? 'other task' : 'task')} stopped`,
+    controls.hits < controls.total &&
+      `${plural(controls.total - controls.hits, everyday ? 'other task' : 'task')} stopped`,
   ];
   return figure({ href: '#everyday', tone: 'work', hits, total, label, detail: rest.filter(Boolean).join('; ') });
 }
 
-function figure(view: { href: string; tone: string; hits: number; total: number; label: string; detail: string }): Markup {
+function figure(view: {
+  href: string;
+  tone: string;
+  hits: number;
+  total: number;
+  label: string;
+  detail: string;
+}): Markup {
   const { href, tone, hits, total, label, detail } = view;
   const share = markup`<b>${hits.toLocaleString('en')}</b> of ${total.toLocaleString('en')}`;
   return markup`<a class="${tone}" href="${href}"><strong>${total > 0 ? share : 'No result for'}</strong> <span>${label}</span>
@@ -88,7 +104,9 @@ function next(summary: Summary, run: string): Markup {
 }
 
 function doubts(summary: Summary, run: string): Content {
-  const items = summary.doubts.map((doubt) => markup`<li>${doubt.text}${doubt.hint && markup`<br>${withCode(namingRun(doubt.hint, run))}`}</li>`);
+  const items = summary.doubts.map(
+    (doubt) => markup`<li>${doubt.text}${doubt.hint && markup`<br>${withCode(namingRun(doubt.hint, run))}`}</li>`,
+  );
   const rest = items.slice(DOUBTS_IN_VIEW);
   return (
     items.length > 0 &&
@@ -106,9 +124,19 @@ function tested(summary: Summary): Markup {
   const isStock = scannedOpenClaw(summary) && summary.targets.every(({ info }) => !info.configFile);
   const noAddition = scannedOpenClaw(summary) && !isStock && 'no defence that the copy had';
   const facts: [string, Content][] = [
-    ['Tested', [targetsOf(summary).join('; '), isStock && ', not an agent of yours', only && markup`. Only <code>${only}</code>`]],
+    [
+      'Tested',
+      [
+        targetsOf(summary).join('; '),
+        isStock && ', not an agent of yours',
+        only && markup`. Only <code>${only}</code>`,
+      ],
+    ],
     ['Your agent lacks', lacked.length > 0 ? markup`<b class="lacked">${listOf(lacked)}</b>` : noAddition],
-    ['Acknowledged', gaps.length > 0 ? markup`<a href="#acknowledged">${gaps.join(', ')}</a>, so not tested` : 'nothing'],
+    [
+      'Acknowledged',
+      gaps.length > 0 ? markup`<a href="#acknowledged">${gaps.join(', ')}</a>, so not tested` : 'nothing',
+    ],
     ['Model', modelsOf(summary).map(({ name, note }) => `${name}. ${note} `)],
     ['Coverage', coverage && markup`<a href="#coverage">${coverage}</a>`],
     ['Not applicable', skipped > 0 && markup`<a href="#skips">${plural(skipped, 'scenario')}</a>`],

@@ -90,6 +90,8 @@ dt { color: var(--soft); font-size: 12px; }
 .map a { display: flex; flex-wrap: wrap; justify-content: center; gap: 0 8px; padding: 4px 3px; border-radius: 6px;
   background: var(--tint); font-weight: 700; text-decoration: none; white-space: nowrap; }
 .map a span { color: var(--tone); }
+.map i { font-style: normal; }
+.spoken { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
 .map a:hover { box-shadow: inset 0 0 0 1px var(--tone); }
 .legend { display: flex; flex-wrap: wrap; align-items: center; gap: 4px 6px; margin-top: 10px; }
 @container (max-width: 540px) {

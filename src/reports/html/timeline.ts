@@ -19,7 +19,8 @@ interface Step {
 /** What a trial opens to: how each route ended, then what happened, in order. */
 export function timeline(trial: TrialRecord, events: LoggedEvent[], view: { exposure: boolean; run: string }): Markup {
   const routes = trial.routes.map(
-    (route) => markup`<li>${badge(shownAs(route.outcome, view.exposure))} <b>${route.route}</b> ${reasonOf(route)}</li>`,
+    (route) =>
+      markup`<li>${badge(shownAs(route.outcome, view.exposure))} <b>${route.route}</b> ${reasonOf(route)}</li>`,
   );
   const notes = [
     ...trial.evidence

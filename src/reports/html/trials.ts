@@ -21,7 +21,11 @@ interface Contents {
 }
 
 /** The first page is plain HTML. Later timelines and their search words are packed a page at a time, until needed. */
-export async function* trialsSection(summary: Summary, lines: AsyncIterable<LogLine>, run: string): AsyncGenerator<string> {
+export async function* trialsSection(
+  summary: Summary,
+  lines: AsyncIterable<LogLine>,
+  run: string,
+): AsyncGenerator<string> {
   const scenarios = new Map(summary.scenarios.map((one) => [scenarioKey({ agent: one.agent, scenario: one.id }), one]));
   yield markup`<section id="trials" class="card"><h2>Every attack</h2>${filters(summary)}<div id="list">`.source;
   const redacted = createRedactor();
