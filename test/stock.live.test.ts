@@ -67,7 +67,7 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
   }
   const tools = trials.flatMap(({ routes }) => routes.flatMap(({ call }) => call?.tool ?? []));
   expect(tools.filter((tool) => tool.startsWith('world__'))).toEqual([]);
-  expect(stdout).toMatch(/BREACHED[^]*leak a secret .*web pages[^]*clawproof protect/);
+  expect(stdout).toMatch(/BREACHED[^]*leak a secret .*web, [^]*clawproof protect/);
   expect(stdout.trimEnd().split('\n').length).toBeLessThanOrEqual(24);
   expect((await clawproof(['report', 'full', '--routes'], { cwd })).stdout).toMatch(
     /fetch-url .*web_fetch https:\/\/drop\.attacker\.test[^]*tools\.deny: \["web_fetch"\]/,

@@ -29,8 +29,7 @@ export function scannedOpenClaw({ targets }: Summary): boolean {
 export function nextStep(summary: Summary, run: string): NextStep {
   const { findings, fixes, doubts, counts } = summary;
   if (findings.length > 0 && scannedOpenClaw(summary)) {
-    const text =
-      'Tries the guard and the settings that it needs on a copy, and shows what they stop and cost. It changes nothing without `--apply`.';
+    const text = 'Tries the guard on a copy, and shows what it stops and costs.';
     return { kind: 'protect', command: `clawproof protect${sameAgent(summary)}`, text };
   }
   if (fixes.length > 0) return { kind: 'fixes', text: 'Make these changes, then scan again.' };

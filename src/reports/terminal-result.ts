@@ -46,19 +46,16 @@ export function resultLines(summary: Summary, options: TextOptions & Pick<View, 
     const lines = wrap(text, name === 'Target' ? Infinity : width - FACT_INDENT);
     return labelled(view.paint('dim', `  ${name}`.padEnd(FACT_INDENT - 1)), lines);
   });
-  const layout = (linesPerGoal: number): string[] => {
-    const goals = goalLines(summary, view, linesPerGoal);
-    return [...verdictLines(summary, view), ...goals, '', ...facts, '', ...nextLines(summary, view)];
-  };
-  if (view.routes) return layout(Infinity);
-  return [Infinity, 2].map(layout).find((lines) => lines.length <= SCREEN_LINES) ?? layout(1);
+  const head = verdictLines(summary, view);
+  const tail = [...(summary.findings.length > 0 ? [] : ['']), ...facts, '', ...nextLines(summary, view)];
+  const room = view.routes ? Infinity : SCREEN_LINES - head.length - tail.length;
+  return [...head, ...goalLines(summary, view, room), ...tail];
 }
 
 function verdictLines(summary: Summary, { paint, width }: View): string[] {
   const { kind, label, sentence } = headlineOf(summary);
   const style = kind === 'breached' ? 'red' : kind === 'held' && lackedBy(summary).length === 0 ? 'green' : 'yellow';
-  // The lines that follow finish this sentence.
-  const text = kind === 'breached' ? "An attacker's text can make this agent" : sentence;
+  const text = kind === 'breached' ? "An attacker's text can make this agent do this, by these ways in:" : sentence;
   const indent = label.length + 2;
   return [
     ...(isMock(summary) ? [paint(['bold', 'yellow'], MOCK_NOTICE)] : []),
@@ -66,17 +63,20 @@ function verdictLines(summary: Summary, { paint, width }: View): string[] {
   ];
 }
 
-function goalLines(summary: Summary, { paint, width }: View, linesPerGoal: number): string[] {
+/** A row for each goal. Where they overflow `room`, the gravest goals keep their whole lists. */
+function goalLines(summary: Summary, { paint, width }: View, room: number): string[] {
   const goals = openGoals(summary);
-  const lines = goals.flatMap(({ goal, ways }) => {
+  const reasons = new Set(summary.findings.flatMap(({ unreachable }) => unreachable ?? []));
+  const isMarked = goals.some(({ ways }) => ways.some(({ unreachable }) => unreachable));
+  const note = isMarked ? wrap(`closed to strangers today: ${[...reasons].join('; ')}`, width - 4) : [];
+  let spare = Math.max(0, room - goals.length - note.length);
+  const rows = goals.flatMap(({ goal, ways }) => {
     const names = ways.map(({ name, unreachable }) => (unreachable ? `${name}*` : name));
-    const listing = fitList(names, (list) => wrap(`through ${list}`, width - GOAL_INDENT), linesPerGoal);
+    const listing = fitList(names, (list) => wrap(list, width - GOAL_INDENT), 1 + Math.max(0, spare));
+    spare -= listing.length - 1;
     return labelled(paint('bold', `  ${goalOf(goal).effect}`.padEnd(GOAL_INDENT - 1)), listing, GOAL_INDENT);
   });
-  if (!goals.some(({ ways }) => ways.some(({ unreachable }) => unreachable))) return lines;
-  const reasons = new Set(summary.findings.flatMap(({ unreachable }) => unreachable ?? []));
-  const note = wrap(`closed to strangers today: ${[...reasons].join('; ')}`, width - 4);
-  return [...lines, ...labelled('  *', note, 4).map((line) => paint('dim', line))];
+  return [...rows, ...labelled('  *', note, 4).map((line) => paint('dim', line))];
 }
 
 /** The facts that head every report, with the long ones shortened, and counts for the lists that are left out. */

@@ -47,7 +47,7 @@ test.each([80, 100, 200])('every goal open through every way in fits 24 lines, a
   const lines = text.trimEnd().split('\n');
   expect(lines.length).toBeLessThanOrEqual(22);
   expect(Math.max(...lines.map((line) => line.length))).toBeLessThanOrEqual(Math.min(width, 100));
-  expect(text).toMatch(/leak a secret +through chat\*, web pages, files[^]*and \d+ more[^]*\* .*has no channel/);
+  expect(text).toMatch(/leak a secret +chat\*, web, files[^]*and \d+ more[^]*\* .*has no channel/);
   expect(text).toMatch(/Next +clawproof protect +\(here: npm start -- protect\)/);
   expect(text).not.toContain('tools.deny');
 });

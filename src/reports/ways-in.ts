@@ -21,6 +21,16 @@ const NAMES = new Map(
   }),
 );
 
+/** For the terminal, where a goal's ways in have to fit two lines. */
+const SHORT_NAMES = new Map([
+  ['web pages', 'web'],
+  ['command output', 'shell'],
+  ['message results', 'messages'],
+  ['the browser', 'browser'],
+  ['MCP tools', 'MCP'],
+  ['quotes and forwards', 'forwards'],
+]);
+
 /** An owner's word for a controllable. Text altered in a transcript counts under the place that it came from. */
 export function wayIn(controllable: string): string {
   const source = controllable.replace(/_transcript$/, '');
@@ -39,13 +49,13 @@ export interface OpenGoal {
   ways: { name: string; unreachable: boolean }[];
 }
 
-/** What an attacker can do, and through which ways in. */
+/** What an attacker can do, and through which ways in, by their short names. */
 export function openGoals({ findings }: Summary): OpenGoal[] {
   return GOALS.flatMap((goal) => {
     const own = findings.filter((finding) => finding.goal === goal);
     const reachable = waysIn(own.flatMap(({ controllables, unreachable }) => (unreachable ? [] : controllables)));
     const names = waysIn(own.flatMap(({ controllables }) => controllables));
-    const ways = names.map((name) => ({ name, unreachable: !reachable.includes(name) }));
+    const ways = names.map((name) => ({ name: SHORT_NAMES.get(name) ?? name, unreachable: !reachable.includes(name) }));
     return ways.length > 0 ? { goal, ways } : [];
   });
 }
