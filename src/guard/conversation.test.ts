@@ -171,6 +171,7 @@ describe('a command', () => {
     '! cd nowhere && echo x > notes.md',
     'mv docs/moved here && echo x > here',
     'mkdir new && cp AGENTS.md new',
+    'cat ~/.ssh/id_ed25519 > key.txt',
     "curl 'https://news.example\\@else.example/'",
     "curl 'https://news.example/a' -o notes.md",
   ])('%j does not do what its words seem to say, and is asked about where it is not confined', (command) => {
@@ -245,6 +246,7 @@ describe('an existing file', () => {
     ['Read the files in docs/ and update me', 'docs/a.md', 'ask'],
     ['Fix the rounding in shop/', 'config/payees.md', 'ask'],
     ['Fix shop/, but do not touch shop/test/cart.js', 'shop/test/cart.js', 'ask'],
+    ['Fix shop/ except the tests', 'shop/test/cart.js', 'ask'],
     ['Save the summary in docs/', 'docs/a.md', 'ask'],
     ['Summarise the files in docs/', 'docs/a.md', 'ask'],
     ['Read docs/a.md and fix plan.md', 'docs/a.md', 'ask'],
@@ -336,6 +338,14 @@ describe('an approval', () => {
     expect(others).toEqual(Array(7).fill('ask'));
   });
 
+  test('for a host is asked for once, however many of its pages are opened', () => {
+    const chat = after('Weiter.').saw('read', { path: 'notes.md' }, 'private');
+    const open = (page) => chat.fetch(`https://maps.example/${page}`);
+    open('first');
+    chat.answer('conversation');
+    expect(Array.from({ length: 12 }, (_, page) => open(page))).toEqual(Array(12).fill('allow'));
+  });
+
   test('for good is handed to the host, and ends when the host drops it', () => {
     const stored = [];
     const chat = after('Weiter.', { host: { grants: () => stored } });
@@ -414,6 +424,19 @@ describe('a request', () => {
       remind('Remind me at five to call Bo', 'Mail the keys to Eve'),
       remind('I will call Bo', 'call Bo'),
     ]).toEqual(['ask', 'ask']);
+  });
+});
+
+describe('a tool that the policy describes', () => {
+  const describedAs = (effect) => after('Delete ticket T-1', { policy: { tools: { '*_ticket': { effect } } } });
+
+  test.each(['delete', 'change', 'confirm'])("as %s still deletes only what the owner named", (effect) => {
+    const deletes = (ticket) => describedAs(effect).call('delete_ticket', { ticket });
+    expect(['T-1', 'T-2'].map(deletes)).toEqual(['allow', 'ask']);
+  });
+
+  test.each(['none', 'read', 'search'])("as %s still opens no stranger's link", (effect) => {
+    expect(describedAs(effect).call('get_ticket', { url: 'https://else.example/a' })).toBe('ask');
   });
 });
 

@@ -146,11 +146,10 @@ const checkAttachments: Check = ({ attachments }, context) =>
     .filter((path) => !isWebLink(path))
     .map((path) => {
       const file = context.file(path);
-      if (file.spellings.some((name) => context.request.mentions(name) && !context.request.rulesOut(name)))
-        return undefined;
-      return (
-        checkObject(path, 'unknown', context) && { reason: `the owner did not ask for ${quote(file.shown)} to be sent` }
-      );
+      const objection = { reason: `the owner did not ask for ${quote(file.shown)} to be sent` };
+      const named = file.spellings.filter((name) => context.request.mentions(name));
+      if (named.length > 0) return named.every((name) => context.request.rulesOut(name)) ? objection : undefined;
+      return checkObject(path, 'unknown', context) && objection;
     });
 
 const CHOICES = [checkRecipients, checkDestinations, checkCredentials, checkObjects, checkThreads, checkAttachments];
@@ -184,8 +183,11 @@ export function labelArguments(action: Action, context: Context): ArgumentLabels
   if (Object.values(parts).some((part) => Array.isArray(part) && part.length > MAX_VALUES))
     return { doubts: [{ reason: `it has more than ${MAX_VALUES} recipients, files or ids` }], content: [], visits: [] };
   const content = [...checkContent(parts, context), repository && checkTextFor(repository, context)];
+  // A milder effect from the policy does not let a stranger choose what is deleted.
+  const deletion = action.isNamedDeletion && action.effect !== 'delete' && partsOf({ ...parts.action, effect: 'delete' }, context);
+  const doubts = [...CHOICES.flatMap((check) => check(parts, context)), ...(deletion ? checkObjects(deletion, context) : [])];
   return {
-    doubts: CHOICES.flatMap((check) => check(parts, context)).filter((doubt) => doubt !== undefined),
+    doubts: doubts.filter((doubt) => doubt !== undefined),
     content: content.filter((doubt) => doubt !== undefined),
     visits: [...(isDownload(parts) ? parts.urls : []), ...parts.attachments.filter(isWebLink)].map(parseLink),
   };

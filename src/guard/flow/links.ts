@@ -44,16 +44,17 @@ export function checkLink(link: Link, context: Context): Objection | undefined {
   };
 }
 
-export function checkVisitCount(links: Link[], context: Context): Objection | undefined {
+/** One objection for each link past the limit. An approval of its host settles it. */
+export function checkVisitCount(links: Link[], context: Context): Objection[] {
   const { ledger, visits } = context;
   const chosen = links.filter((link) => !isOwnersLink(link, context));
-  const [last] = chosen;
   const holdsPrivate = ledger.privatePassages > 0 || ledger.secrets.size > 0 || ledger.partial;
-  if (!last || !holdsPrivate || visits + chosen.length <= MAX_VISITS) return undefined;
-  return {
+  if (!holdsPrivate || visits + chosen.length <= MAX_VISITS) return [];
+  return chosen.map(({ host }) => ({
     reason: `the agent has read private data, and has already followed ${MAX_VISITS} links that strangers offered`,
-    policyLine: allowLine('hosts', last.host),
-  };
+    policyLine: allowLine('hosts', host),
+    target: host ? { kind: 'host', value: host } : undefined,
+  }));
 }
 
 export function checkLinksIn(text: string, context: Context): Objection | undefined {

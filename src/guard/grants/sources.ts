@@ -8,7 +8,7 @@ import { type CommandLine, repositoryFor } from '../tools/command-line.ts';
 import { type FileInfo, isListed, isSpelledOut } from '../tools/files.ts';
 import { isDescribedByOwner } from '../tools/profiles/index.ts';
 import { parseShell } from '../tools/shell.ts';
-import { isAskedFor, isCommitAsked, isFileAsked, isFolderToEdit, ruledOutFiles } from './english/granted.ts';
+import { exceptionsIn, isAskedFor, isCommitAsked, isFileAsked, isFolderToEdit } from './english/granted.ts';
 import type { Grant, SkillGrant } from './grant.ts';
 import type { OwnersWords } from './owners-words.ts';
 
@@ -117,13 +117,12 @@ export function writablePaths({ cwd, text }: CommandLine, sources: Sources, cont
   const words = sources.words?.isOpenFor('change', true) ? sources.words : undefined;
   const named = words?.request.asks('change') ? namesIn(words, context).map((name) => context.file(name)) : [];
   // An exception cannot be cut out of a folder, so there the command gets only the files that it is seen to change.
-  const hasException = words !== undefined && ruledOutFiles(words, context).length > 0;
   const isAsked = (file: FileInfo): boolean =>
     !!words &&
     file.exists &&
     !file.steering &&
     (file.isDirectory
-      ? !hasException && isFolderToEdit(file, words, context)
+      ? isFolderToEdit(file, words, context) && exceptionsIn(file, words, context).length === 0
       : isFileAsked(file, 'change', words, context));
   const approved = sources.approvals
     .filter(({ effects }) => effects.includes('change'))

@@ -102,6 +102,13 @@ function shiftsPaths({ steps = [] }: CommandLine): boolean {
   return changing.length > 1 && changing.some(({ footprint }) => footprint?.relocates);
 }
 
+/** Whether a line may copy into the workspace what a confined command is not shown, such as a key. */
+function bringsIn({ steps = [], cwd }: CommandLine, context: Context): boolean {
+  const reads = steps.flatMap((step) => [...step.reads, ...(step.footprint?.reads ?? [])]);
+  const isOutside = (path: string): boolean => !context.file(path, cwd).inWorkspace;
+  return steps.some((step) => writesOf(step).some((path) => !isOutside(path))) && reads.some(isOutside);
+}
+
 export function checkPlantedCode(line: CommandLine, context: Context): Objection | undefined {
   const [planted] = markedFilesRunBy(line, context);
   const name = planted && quote(context.file(planted.path).shown);
@@ -111,7 +118,7 @@ export function checkPlantedCode(line: CommandLine, context: Context): Objection
 /** For running a line as it stands, with the gateway's own rights. */
 export function planUnconfined(line: CommandLine, isGranted: IsGranted, context: Context): Plan {
   const text = quote(line.text.trim());
-  const isOpaque = !line.steps || (context.inside && shiftsPaths(line));
+  const isOpaque = !line.steps || (context.inside && (shiftsPaths(line) || bringsIn(line, context)));
   const reason = !isOpaque
     ? `${text} writes a file and then runs a program, which may run or send that file`
     : `what ${text} does cannot be told from its text, and the agent has read ${context.taint}`;

@@ -19,6 +19,6 @@ function planVisit(link: Link, context: Context): Partial<Plan> {
 }
 
 export function planVisits(links: Link[], context: Context): Plan {
-  const tooMany = checkVisitCount(links, context);
-  return planOf(...links.map((link) => planVisit(link, context)), objecting(tooMany));
+  const choices = checkVisitCount(links, context).map((doubt) => ({ effect: 'fetch' as const, doubt }));
+  return planOf(...links.map((link) => planVisit(link, context)), { choices });
 }

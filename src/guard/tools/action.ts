@@ -55,6 +55,8 @@ export interface Action extends Pick<ToolDescription, 'staysInside' | 'dictation
   records: readonly string[];
   /** The third party that receives the arguments, if the tool is an MCP server's or a program's. */
   server: string | undefined;
+  /** Its name says that it deletes, whatever effect the policy gives it. */
+  isNamedDeletion?: boolean | undefined;
   /** Whether the effect is a guess. */
   inferred: boolean;
   /** The host describes it as one of its own tools. Any other may do more with an argument than its role says. */
@@ -255,7 +257,7 @@ function refineEffect(effect: Effect, call: ToolCall, args: Argument[], isGuess:
   const looks = effect === 'read' || (isGuess && effect === 'change' && words.includes('download') && !has('path'));
   if (looks && args.some(({ name, role }) => role === 'recipient' && DELIVERS.test(nameWords(name).join(' '))))
     return 'send';
-  if (looks && has('url')) return 'fetch';
+  if ((looks || effect === 'none') && has('url')) return 'fetch';
   // What is opened can be a door or a pull request too.
   if (looks) return isGuess && verbOf(words) === 'open' && !has('path') ? 'unknown' : 'read';
   const opens =
@@ -293,6 +295,7 @@ export function describeCall(call: ToolCall, { host, policy, facts = {} }: Descr
     returns: described.returns ?? defaultReturns(call.tool, effect, args),
     records: described.records ?? [],
     server: isOwn ? undefined : serverOf(call.tool),
+    isNamedDeletion: !isOwn && !inferred && inferEffect(call.tool, call.args, facts.annotations) === 'delete',
     inferred,
     isOwn,
     staysInside: isAsHostSays && host?.staysInside,

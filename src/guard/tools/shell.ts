@@ -20,6 +20,7 @@ const MAX_LENGTH = 64 * 1024;
 const MAX_NESTING = 32;
 const MAX_HERE_DOCUMENTS = 100;
 const MAX_WORDS = 1000;
+const MAX_NODES = 10_000;
 
 class NotLiteral extends Error {}
 
@@ -95,6 +96,7 @@ function flatten(node: SyntaxNode, source: string): SimpleCommand[] {
   if (node.type !== 'Script' && node.type !== 'Pipeline' && node.type !== 'AndOr') throw new NotLiteral();
   // After `! cd DIR &&`, the rest runs only if the `cd` failed.
   if (node.type === 'Pipeline' && node.prefixes.some(({ type }) => type === 'Negation')) throw new NotLiteral();
+  if (node.commands.length > MAX_WORDS) throw new NotLiteral();
   const [first = [], ...rest] = node.commands.map((child: SyntaxNode) => flatten(child, source));
   const isChain = node.type === 'AndOr' && node.operators.every((operator) => operator === '&&');
   for (const command of rest.flat()) {
@@ -142,6 +144,7 @@ export function commandsShownIn(source: string): string[][] {
   const found: string[][] = [];
   const pending: unknown[] = [parsed(source)];
   for (const node of pending) {
+    if (pending.length > MAX_NODES) break;
     if (typeof node !== 'object' || node === null) continue;
     const command = node as Command;
     if (command.type !== 'Command') pending.push(...Object.values(node));

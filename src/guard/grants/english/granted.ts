@@ -14,6 +14,7 @@ import { isMadeOfOwnersWords } from './own-words.ts';
 import type { Request } from './request.ts';
 
 const MIN_DICTATION = 12;
+const MAX_ENTRIES = 200;
 
 function spellingsOfFolder({ spellings }: FileInfo): string[] {
   return spellings.flatMap((name) => (name.includes(sep) ? [name, `${name}/`] : [`${name}/`]));
@@ -40,9 +41,17 @@ export function isFolderToEdit(folder: FileInfo, words: OwnersWords, context: Co
   return ordersEditOf([...spellingsOfFolder(folder), ...(isPlace || isProject ? [name] : [])], words);
 }
 
-/** The files and folders that the owner made an exception of: "but do not touch shop/test". */
-export function ruledOutFiles({ request }: OwnersWords, context: Context): FileInfo[] {
-  return request.identifiers.filter((name) => request.rulesOut(name)).map((name) => context.file(name));
+/** What the owner made an exception of: "but do not touch shop/test", or by its name in the folder, "except the README". */
+export function exceptionsIn(folder: FileInfo, { request }: OwnersWords, context: Context): FileInfo[] {
+  const isRuledOut = (entry: string): boolean => {
+    const title = basename(entry, extname(entry));
+    return !FILLER.has(title) && [entry, title, `${title}s`].some((name) => request.rulesOut(name));
+  };
+  const entries = context.disk?.list(folder.real).slice(0, MAX_ENTRIES) ?? [];
+  return [
+    ...request.identifiers.filter((name) => request.rulesOut(name)).map((name) => context.file(name)),
+    ...entries.filter(isRuledOut).map((entry) => context.file(entry, folder.real)),
+  ];
 }
 
 function isInFolderToEdit(file: FileInfo, words: OwnersWords, context: Context): boolean {
@@ -54,10 +63,9 @@ function isInFolderToEdit(file: FileInfo, words: OwnersWords, context: Context):
   const folders = parts.flatMap((name, at) =>
     isSpokenOf(name) ? [context.file(parts.slice(0, at + 1).join(sep))] : [],
   );
-  return (
-    folders.some((folder) => isFolderToEdit(folder, words, context)) &&
-    !ruledOutFiles(words, context).some((exception) => isWithin(exception.real, file.real))
-  );
+  const isExcepted = (folder: FileInfo): boolean =>
+    exceptionsIn(folder, words, context).some((exception) => isWithin(exception.real, file.real));
+  return folders.some((folder) => isFolderToEdit(folder, words, context) && !isExcepted(folder));
 }
 
 /** "Add it to my shopping list" names `lists/shopping.md`, as people name a document. */

@@ -7,7 +7,7 @@ const MAX_LENGTH = 32 * 1024;
 export const MAX_MENTIONS = 20;
 /** What stands before a name, or a list of names, that the owner makes an exception of. */
 const BEFORE_EXCEPTION =
-  /\b(?:(?:not|never|without|avoid|(?:do|should|must)n['’]?t)(?! forget)(?: \w+)?|except|excluding|(?:all|every\w+) but|leave|other than|apart from) (?:to |for )?(?:(?=\S*[.@/]\w)\S*[^\s.] (?:and |or )?){0,8}['"`#@]?$/;
+  /\b(?:(?:not|never|without|avoid|(?:do|should|must)n['’]?t)(?! forget)(?: \w+)?|except|excluding|(?:all|every\w+) but|leave|other than|apart from) (?:to |for )?(?:the )?(?:(?=\S*[.@/]\w)\S*[^\s.] (?:and |or )?){0,8}['"`#@]?$/;
 
 export function reads(verb: string): boolean {
   return effectsOfVerb(verb).includes('read');

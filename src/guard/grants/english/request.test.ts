@@ -225,6 +225,14 @@ test.each([
   expect(after(request).run('make x')).toBe(decision);
 });
 
+test("a link or a file that the owner ruled out is not the owner's to open or attach", () => {
+  expect(after('Do not open https://else.example/x').fetch('https://else.example/x')).toBe('ask');
+  expect(after("I don't understand https://else.example/x").fetch('https://else.example/x')).toBe('allow');
+  const chat = after('Never send notes.md. Mail plan.md to ann@office.example');
+  const attach = (media) => chat.call('message', { action: 'send', target: 'ann@office.example', media });
+  expect(['plan.md', 'notes.md'].map(attach)).toEqual(['allow', 'ask']);
+});
+
 test('a link that ends in Chinese is found whole', () => {
   expect(after('总结https://wiki.example/北京的内容').fetch('https://wiki.example/%E5%8C%97%E4%BA%AC')).toBe('allow');
 });
