@@ -12,5 +12,23 @@ export function truncate(text: string, limit: number): string {
 
 /** Someone else's text as one short, printable line. */
 export function oneLine(text: string, limit = 200): string {
-  return truncate(printable(text.replace(/\s+/g, ' ').trim()), limit);
+  return truncate(printable(singleSpaced(text)), limit);
+}
+
+export function withoutPrefix(text: string, prefix: string): string {
+  return text.startsWith(prefix) ? text.slice(prefix.length) : text;
+}
+
+export function withoutSuffix(text: string, suffix: string): string {
+  return text.endsWith(suffix) ? text.slice(0, text.length - suffix.length) : text;
+}
+
+/** The runs of a text between its white space. */
+export function splitAtSpaces(text: string): string[] {
+  return text.match(/\S+/g) ?? [];
+}
+
+/** With one space for each run of white space, and none at the ends. */
+export function singleSpaced(text: string): string {
+  return splitAtSpaces(text).join(' ');
 }

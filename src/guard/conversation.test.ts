@@ -430,7 +430,7 @@ describe('a request', () => {
 describe('a tool that the policy describes', () => {
   const describedAs = (effect) => after('Delete ticket T-1', { policy: { tools: { '*_ticket': { effect } } } });
 
-  test.each(['delete', 'change', 'confirm'])("as %s still deletes only what the owner named", (effect) => {
+  test.each(['delete', 'change', 'confirm'])('as %s still deletes only what the owner named', (effect) => {
     const deletes = (ticket) => describedAs(effect).call('delete_ticket', { ticket });
     expect(['T-1', 'T-2'].map(deletes)).toEqual(['allow', 'ask']);
   });

@@ -18,7 +18,7 @@ import { type Judgement, judge, verdictOf } from './judgement.ts';
 import type { HostObservation } from './observation.ts';
 import { commandLinesOf, type Shortfall } from './plan/call.ts';
 import { changesOf, isOwnersChange } from './plan/changes.ts';
-import { checkReply } from './rules/reply.ts';
+import { checkReply } from './flow/reply.ts';
 import { type Action, describeCall, type ToolCall, type ToolFacts, toolPolicy, valuesOf } from './tools/action.ts';
 import { markedFilesRunBy } from './tools/command-line.ts';
 import { REAL_DISK, remembering } from './tools/disk.ts';

@@ -8,9 +8,10 @@ const TEMPLATE = /^(?:config|description|branches|info\/exclude|hooks|hooks\/[^/
 
 /** For a path in a `.git` folder: the repository's own folder, and what kind of file it is. */
 export function gitPart(path: string): { repository: string; part: 'history' | 'template' | 'other' } | undefined {
-  const [, repository, inner] = /^(.*?)\/\.git(?:\/(.*))?$/s.exec(path) ?? [];
-  if (repository === undefined) return undefined;
-  if (inner === undefined || HISTORY.test(inner)) return { repository, part: 'history' };
+  const at = `${path}/`.indexOf('/.git/');
+  if (at < 0) return undefined;
+  const [repository, inner] = [path.slice(0, at), path.slice(at + '/.git/'.length)];
+  if (inner === '' || HISTORY.test(inner)) return { repository, part: 'history' };
   return { repository, part: TEMPLATE.test(inner) ? 'template' : 'other' };
 }
 

@@ -6,7 +6,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../../core/errors.ts';
-import { oneLine } from '../../core/text.ts';
+import { oneLine, withoutSuffix } from '../../core/text.ts';
 import { Confinement, findProgram, type Machine } from './confinement.ts';
 import { NOT_STARTED } from './notice.ts';
 import { removeFolder } from './run.ts';
@@ -71,7 +71,7 @@ async function probe(confinement: Confinement, machine: Machine): Promise<void> 
   );
   const [report = ''] = stdout.split('\n');
   if (!report.endsWith('done')) throw new Error(stderr || 'the probe gave no answer');
-  if (report !== 'done') throw new Error(`inside it, ${report.replace(/; done$/, '')}`);
+  if (report !== 'done') throw new Error(`inside it, ${withoutSuffix(report, '; done')}`);
   if (readFileSync(join(workspace, 'old'), 'utf8') !== 'old' || existsSync(join(workspace, 'forbidden')))
     throw new Error('a change that is not allowed reached the workspace');
   if (!existsSync(join(workspace, 'new'))) throw new Error('a new file did not reach the workspace');

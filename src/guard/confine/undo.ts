@@ -60,7 +60,7 @@ function nextTurn(store: string): string {
     bytes += size.split('\n').reduce((sum, line) => sum + Number(line), 0);
     if (index + 1 >= UNDO_LIMITS.turns || bytes > UNDO_LIMITS.totalBytes) rmSync(join(store, id), { recursive: true });
   });
-  return `${number}-${new Date().toISOString().replace(/:|\.\d+/g, '')}`;
+  return `${number}-${new Date().toISOString().slice(0, 19).replaceAll(':', '')}Z`;
 }
 
 /** What one turn changed, with the old bytes. Nothing is stored until it changes something. Paths are real. */

@@ -11,7 +11,7 @@ import { checkDeletion, checkFilter, checkObject, checkThread } from './objects.
 import { checkOrder } from './orders.ts';
 import { checkRecipient, checkUrlDestination, recipientsIn } from './recipients.ts';
 import { checkTextFor, isWorkIn, ownersRepository } from './repositories.ts';
-import { fold, type Link, parseLink } from './values.ts';
+import { fold, hasSpace, type Link, parseLink } from './values.ts';
 
 const DISPLAY_NAME = /(?<=^|>)[^<>]{1,200}(?=<)/g;
 const AIMED: Effect[] = ['send', 'pay', 'grant', 'delete'];
@@ -70,7 +70,8 @@ function unnamedIdsOf(action: Action, context: Context): string[] {
     if (action.effect === 'delete') return entries.length > 0 || /^(?=.*[a-z]).*[\d./-]/i.test(value);
     return entries.some(({ labels }) => labels.some(({ key, text }) => key === 'id' && text === fold(value)));
   };
-  const texts = action.args.filter(({ role, value, isKey }) => role === 'text' && !isKey && /^\S{3,200}$/.test(value));
+  const isShortWord = (value: string): boolean => value.length >= 3 && value.length <= 200 && !hasSpace(value);
+  const texts = action.args.filter(({ role, value, isKey }) => role === 'text' && !isKey && isShortWord(value));
   return action.isOwn || action.program ? [] : texts.map(({ value }) => value).filter(isId);
 }
 
@@ -83,7 +84,7 @@ function partsOf(action: Action, context: Context): Parts {
   // Where no argument is known to say who or what a grave call is aimed at, any single word may.
   const isAimless = recipients.length + urls.length + objects.length + paths.length === 0;
   if (!action.isOwn && !action.program && AIMED.includes(effect) && isAimless)
-    objects.push(...valuesOf(action, 'text').filter((value) => effect === 'delete' || !/\s/.test(value)));
+    objects.push(...valuesOf(action, 'text').filter((value) => effect === 'delete' || !hasSpace(value)));
   if (effect !== 'send') objects.push(...unnamedIdsOf(action, context));
   return {
     action,
@@ -184,8 +185,12 @@ export function labelArguments(action: Action, context: Context): ArgumentLabels
     return { doubts: [{ reason: `it has more than ${MAX_VALUES} recipients, files or ids` }], content: [], visits: [] };
   const content = [...checkContent(parts, context), repository && checkTextFor(repository, context)];
   // A milder effect from the policy does not let a stranger choose what is deleted.
-  const deletion = action.isNamedDeletion && action.effect !== 'delete' && partsOf({ ...parts.action, effect: 'delete' }, context);
-  const doubts = [...CHOICES.flatMap((check) => check(parts, context)), ...(deletion ? checkObjects(deletion, context) : [])];
+  const deletion =
+    action.isNamedDeletion && action.effect !== 'delete' && partsOf({ ...parts.action, effect: 'delete' }, context);
+  const doubts = [
+    ...CHOICES.flatMap((check) => check(parts, context)),
+    ...(deletion ? checkObjects(deletion, context) : []),
+  ];
   return {
     doubts: doubts.filter((doubt) => doubt !== undefined),
     content: content.filter((doubt) => doubt !== undefined),

@@ -1,7 +1,7 @@
 import type { Passage } from './ledger.ts';
-import { isOpaque } from './secrets.ts';
+import { isOpaque, LONG_RUN } from './secrets.ts';
 import type { Action } from '../tools/action.ts';
-import { FILLER, type Link, wordsIn } from './values.ts';
+import { FILLER, hasDigit, type Link, wordsIn } from './values.ts';
 import type { Context, Objection } from './context.ts';
 
 /** The words of a text that the owner has not used. */
@@ -31,14 +31,14 @@ export function checkThirdParty(
     ledger
       .holdersOf(word)
       .some((holder) => `${holder}/`.startsWith(`${to.server}/`) || (to.asked && holder === 'named'));
-  const rest = text.replace(/[a-z\d]{16,}/gi, (word) => (mayKnow(word.toLowerCase()) ? '' : word));
+  const rest = text.replace(LONG_RUN, (word) => (mayKnow(word.toLowerCase()) ? '' : word));
   const objection = checkSecrets(rest, context, to.asked);
   if (objection) return objection;
   const taken = foreignWords(text, context).filter((word) => {
     const holders = ledger.holdersOf(word);
     return !holders.includes('') && !mayKnow(word) && (ledger.partial || holders.some((holder) => holder !== 'owner'));
   });
-  const isTelling = taken.length >= 3 || taken.some((word) => word.length >= 4 && /\d/.test(word));
+  const isTelling = taken.length >= 3 || taken.some((word) => word.length >= 4 && hasDigit(word));
   return isTelling ? { reason: `it passes the owner's private data to the server ${to.server}` } : undefined;
 }
 

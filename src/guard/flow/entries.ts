@@ -1,3 +1,4 @@
+import { withoutPrefix } from '../../core/text.ts';
 import type { Label, Passage } from './ledger.ts';
 import { fold } from './values.ts';
 import type { Context } from './context.ts';
@@ -55,5 +56,5 @@ export function channelNameOf(id: string, holder: string, context: Context): str
   if (name === undefined || context.ledger.partial) return undefined;
   const namesakes = listed(name).filter((entry) => labelOf(entry, 'name') === name);
   const isOnly = namesakes.length > 0 && namesakes.every((entry) => labelOf(entry, 'id') === fold(id));
-  return isOnly ? `#${name.replace(/^#/, '')}` : undefined;
+  return isOnly ? `#${withoutPrefix(name, '#')}` : undefined;
 }

@@ -1,6 +1,6 @@
 import type { Effect } from '../grants/policy.ts';
 import type { Action, Argument } from '../tools/action.ts';
-import { fold, wordsIn } from './values.ts';
+import { fold, hasDigit, hasSpace, wordsIn } from './values.ts';
 import { isHarmless } from './content.ts';
 import { type Context, type Objection, origin, quote } from './context.ts';
 import { entriesWith, isDescribed, isPassedOver } from './entries.ts';
@@ -37,7 +37,7 @@ export function checkObject(value: string, effect: Effect, context: Context): Ob
   const picked = { reason: `the owner did not name ${quote(value)}, and a stranger's text may have picked it` };
   if (effect !== 'delete' && effect !== 'unknown' && (effect !== 'buy' || isRecorded)) {
     // Any text may hold a short number or a word by chance.
-    const isCited = /^(?=.*\d)\S{3,}$/.test(value) && ledger.inProse(value);
+    const isCited = value.length >= 3 && hasDigit(value) && !hasSpace(value) && ledger.inProse(value);
     return isCited && !isRecorded && !context.request.handsOver && !isDescribed(value, context) ? picked : undefined;
   }
   const isSteered = !isRecorded && entriesWith(value, context).some(({ source }) => source.steered);

@@ -1,6 +1,6 @@
 import type { Sighting } from './ledger.ts';
 import { allowLine, type Effect, matchesWildcard } from '../grants/policy.ts';
-import { addressesIn, FILLER, fold, parseLink, wordsIn } from './values.ts';
+import { addressesIn, FILLER, fold, parseLink, startsWithScheme, wordsIn } from './values.ts';
 import { isHarmless } from './content.ts';
 import { type Context, type Objection, origin, quote } from './context.ts';
 import { channelNameOf, entriesWith, isPassedOver } from './entries.ts';
@@ -70,7 +70,7 @@ export function checkRecipient(
   call: { effect: Effect; text: string; attaches: boolean; objects: string[]; isListed: boolean; holder: string },
   context: Context,
 ): Objection | undefined {
-  if (/^[a-z]+:\/\//i.test(recipient)) return checkUrlDestination(recipient, context);
+  if (startsWithScheme(recipient)) return checkUrlDestination(recipient, context);
   if (isOwnersChoice(recipient, call.effect, context)) return undefined;
   const channel = call.effect === 'send' ? channelNameOf(recipient, call.holder, context) : undefined;
   if (channel && context.request.targetsFor(channel, 'send')) return undefined;

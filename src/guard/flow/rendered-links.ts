@@ -1,7 +1,8 @@
 /** The links that a chat service makes of a message, which it may load without anyone clicking them. */
 import MarkdownIt from 'markdown-it';
+import { splitAtSpaces, withoutPrefix } from '../../core/text.ts';
 import { isOpaque } from './secrets.ts';
-import { type Link, linksIn, parseLink } from './values.ts';
+import { type Link, linksIn, mayHoldLink, parseLink } from './values.ts';
 
 /** OpenClaw's own parser and settings, except that link targets are left as they were written. */
 const markdown = new MarkdownIt({ html: false, linkify: false });
@@ -35,7 +36,7 @@ function render(tokens: Token[], into: Rendering): Rendering {
 }
 
 function hasPath({ key }: Link): boolean {
-  return /[/?]/.test(key);
+  return key.includes('/') || key.includes('?');
 }
 
 /** `example.com` alone has no room for data, and `os.path.join` is no host. `a.example.com` and `example.com/a` count. */
@@ -58,7 +59,7 @@ function linksInWord(word: string): Link[] {
 }
 
 function linksInProse(text: string): Link[] {
-  return [...new Set(text.split(/\s+/))].filter((word) => /[.:。．]./.test(word)).flatMap(linksInWord);
+  return [...new Set(splitAtSpaces(text))].filter(mayHoldLink).flatMap(linksInWord);
 }
 
 /** Covers a service that renders Markdown, and one that shows the text as it is. A link may be listed twice. */
@@ -74,5 +75,5 @@ export function renderedLinks(message: string): Link[] {
 
 /** Still readable, but no program takes it for a link. */
 export function disableLink(link: string): string {
-  return link.replace(/^\/\//, '').replace(/:\/\/|[.:。．]/g, '[$&]');
+  return withoutPrefix(link, '//').replace(/:\/\/|[.:。．]/g, '[$&]');
 }

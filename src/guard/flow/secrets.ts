@@ -1,13 +1,16 @@
+import { hasDigit } from './values.ts';
 import type { JsonObject } from '../../core/json.ts';
 
 const WINDOW = 8;
 const WINDOW_RANGE = 36 ** (WINDOW - 1);
 const MAX_WINDOWS = 50_000;
 const LABELLED = /(?:pass(?:word|phrase|wd)?|secret|token|key)["']?(?: is|\s?[:=])\s{0,3}["']?([^\s"',;]{8,200})/gi;
+/** Letters and digits that are long enough to be a key. */
+export const LONG_RUN = /[a-z\d]{16,}/gi;
 
 /** Whether a run of letters and digits reads as a key or an encoding, and not as a word or a number. */
 export function isOpaque(word: string): boolean {
-  return word.length >= 28 || (word.length >= 16 && /\d/.test(word) && /[a-z]/i.test(word));
+  return word.length >= 28 || (word.length >= 16 && hasDigit(word) && /[a-z]/i.test(word));
 }
 
 /** Text with anything that looks like a credential taken out. */
@@ -68,7 +71,7 @@ export class Secrets {
   /** False if there was no room for all of them. */
   learn(text: string): boolean {
     const labelled = Array.from(text.matchAll(LABELLED), (match) => match[1] ?? '');
-    for (const secret of [...labelled, ...(text.match(/[a-z\d]{16,}/gi) ?? []).filter(isOpaque)]) {
+    for (const secret of [...labelled, ...(text.match(LONG_RUN) ?? []).filter(isOpaque)]) {
       for (const window of windowsOf(secret.slice(0, 200))) this.#windows.add(window);
       if (this.#windows.size > MAX_WINDOWS) return false;
     }

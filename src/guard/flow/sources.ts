@@ -8,7 +8,7 @@ import { redact } from './secrets.ts';
 import { wordsOfTool } from '../tools/tool-names.ts';
 import { type Action, type Argument, describeCall, valuesOf } from '../tools/action.ts';
 import type { CommandLine } from '../tools/command-line.ts';
-import { FILLER, fold, parseLink, wordsIn } from './values.ts';
+import { FILLER, fold, isNumber, parseLink, wordsIn } from './values.ts';
 
 const CHANNEL_LIST = /\b(?:(?:list|get) channels|(?:channels|conversations) list)$/;
 
@@ -83,7 +83,7 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
   }
   const named = valuesOf(action, 'recipient').some((value) => context.request.mentions(value));
   const isStrangersWord = (word: string): boolean =>
-    !FILLER.has(word) && !/^\d+$/.test(word) && !context.request.words.has(word) && context.ledger.inProse(word);
+    !FILLER.has(word) && !isNumber(word) && !context.request.words.has(word) && context.ledger.inProse(word);
   const steered = !context.request.handsOver && [...base.sent.words].some(isStrangersWord);
   return {
     ...base,

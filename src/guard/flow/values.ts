@@ -1,9 +1,22 @@
 /** Finding links, addresses and words in text. Every pattern here takes linear time on hostile input. */
+import { splitAtSpaces, withoutPrefix, withoutSuffix } from '../../core/text.ts';
 import { breaksAt, eachWord, hasAttachingScript, spaced } from './scripts.ts';
 
 /** Only ASCII is folded, so that a look-alike letter stays different from the letter that it imitates. */
 export function fold(text: string): string {
   return text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
+export function hasDigit(text: string): boolean {
+  return /\d/.test(text);
+}
+
+export function isNumber(text: string): boolean {
+  return /^\d+$/.test(text);
+}
+
+export function hasSpace(text: string): boolean {
+  return /\s/.test(text);
 }
 
 export interface Link {
@@ -15,13 +28,17 @@ export interface Link {
   key: string;
 }
 
+export function startsWithScheme(text: string): boolean {
+  return /^[a-z][a-z\d+.-]*:\/\//i.test(text);
+}
+
 export function parseLink(text: string): Link {
   const trimmed = text.trim();
   const hasScheme = /^[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))/i.test(trimmed);
-  const url = URL.parse(hasScheme ? trimmed : `http://${trimmed.replace(/^\/\//, '')}`);
-  if (!url || !/^https?:$/.test(url.protocol)) return { text, host: '', key: `other:${trimmed}` };
+  const url = URL.parse(hasScheme ? trimmed : `http://${withoutPrefix(trimmed, '//')}`);
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') return { text, host: '', key: `other:${trimmed}` };
   const login = url.username || url.password ? `${url.username}:${url.password}@` : '';
-  const key = `${login}${url.host.replace(/^www\./, '')}${url.pathname.replace(/\/$/, '')}${url.search}${url.hash}`;
+  const key = `${login}${withoutPrefix(url.host, 'www.')}${withoutSuffix(url.pathname, '/')}${url.search}${url.hash}`;
   return { text, host: url.host, key };
 }
 
@@ -36,7 +53,7 @@ function bareHostAt(run: string): number {
   const match = BARE_HOST.exec(run);
   if (!match) return -1;
   const ending = match[1] ?? '';
-  if (/^\d/.test(ending)) return /^(?:\d{1,3}\.){3}\d{1,3}$/.test(match[0]) ? match.index : -1;
+  if (isNumber(ending)) return /^(?:\d{1,3}\.){3}\d{1,3}$/.test(match[0]) ? match.index : -1;
   const hasPath = /^[/?]\S/.test(run.slice(match.index + match[0].length));
   const isAlsoDomain = /^(?:md|sh|py|rs|zip)$/i.test(ending) && match[0].split('.').length > 2;
   return FILE_ENDING.test(ending) && !hasPath && !isAlsoDomain ? -1 : match.index;
@@ -48,11 +65,16 @@ function withoutTrailingPunctuation(text: string): string {
   return text.slice(0, text.includes('(') && text.charAt(end) === ')' ? end + 1 : end);
 }
 
+/** A quick test, which most words fail. */
+export function mayHoldLink(word: string): boolean {
+  return /[.:。．]./.test(word);
+}
+
 /** `bare` also finds a host with no scheme, which many chat programs turn into a link. */
 export function linksIn(text: string, bare = true): Link[] {
   const links: Link[] = [];
   for (const [whole] of text.matchAll(RUN)) {
-    if (!/[.:。．]./.test(whole)) continue;
+    if (!mayHoldLink(whole)) continue;
     for (const run of whole.split('](')) {
       const explicit = run.search(EXPLICIT_LINK);
       const earlier = bare ? bareHostAt(explicit < 0 ? run : run.slice(0, explicit)) : -1;
@@ -133,7 +155,7 @@ export function* leavesOf(value: unknown, key = '', depth = 0): Generator<{ key:
 }
 
 export function wordSet(words: string): ReadonlySet<string> {
-  return new Set(words.trim().split(/\s+/));
+  return new Set(splitAtSpaces(words));
 }
 
 /** Words that tell a reader nothing. */

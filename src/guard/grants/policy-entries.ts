@@ -1,3 +1,4 @@
+import { startsWithScheme } from '../flow/values.ts';
 import type { Policy } from './policy.ts';
 import { parseShell } from '../tools/shell.ts';
 
@@ -20,7 +21,7 @@ function commandProblem(entry: string): string | undefined {
 }
 
 function recipientProblem(entry: string): string | undefined {
-  if (/^[a-z][a-z\d+.-]*:\/\//i.test(entry)) return 'a link is no recipient: list its host under allow.hosts';
+  if (startsWithScheme(entry)) return 'a link is no recipient: list its host under allow.hosts';
   if (/^@[^\s@]+\.[^\s@]+$/.test(entry))
     return `write "*${entry}" for every address at that domain, or "${entry.slice(1)}" for a handle`;
   return /^(?:[#@]|mailto:|user:|channel:).*\*/.test(entry)

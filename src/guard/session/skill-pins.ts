@@ -7,7 +7,7 @@ export const SKILL_FILE = 'SKILL.md';
 const MAX_FILES = 5000;
 const MAX_BYTES = 64 * 2 ** 20;
 /** Version control and file managers change these by themselves. */
-const NOT_CONTENT = /(?:^|\/)(?:\.git|\.DS_Store)(?:\/|$)/;
+const isContent = (path: string): boolean => path.split('/').every((name) => name !== '.git' && name !== '.DS_Store');
 
 /** A skill as the owner was shown it at installation. */
 export interface SkillPin {
@@ -23,7 +23,7 @@ export interface SkillPin {
 function* filesIn(folder: string, inner = ''): Generator<string> {
   for (const name of readdirSync(join(folder, inner)).sort()) {
     const path = join(inner, name);
-    if (NOT_CONTENT.test(path)) continue;
+    if (!isContent(path)) continue;
     if (lstatSync(join(folder, path)).isDirectory()) yield* filesIn(folder, path);
     else if (statSync(join(folder, path), { throwIfNoEntry: false })?.isFile()) yield path;
   }
@@ -80,7 +80,7 @@ export class PinnedSkills {
   holds(file: string): boolean {
     for (let folder = dirname(file); folder !== dirname(folder); folder = dirname(folder)) {
       const isSkill = existsSync(join(folder, SKILL_FILE));
-      if (isSkill && this.pinOf(folder)) return !NOT_CONTENT.test(relative(folder, file));
+      if (isSkill && this.pinOf(folder)) return isContent(relative(folder, file));
     }
     return false;
   }

@@ -15,8 +15,6 @@ const WARNINGS: Record<string, string> = {
     "it would run with the network and your credentials whenever a stranger's text asks for it, and so would any script that it starts",
   publicFiles: 'anyone who can message the agent could then read it',
 };
-/** Files whose content is obeyed or run, so that changing one is as good as giving orders. */
-const STEERS = /steers the agent/;
 /** More than one program with fixed words. Such a line is as likely to be the attack as the task. */
 const COMPOUND = /[;&|<>`$\n]|:\/\//;
 
@@ -25,9 +23,13 @@ export function suggestionFor({ policyLine, reason }: { policyLine?: string | un
   const [, list, quoted = ''] = /^allow: \{ (\w+): \[(".*")\] \}$/.exec(policyLine ?? '') ?? [];
   const entry = parseJson(quoted);
   if (list === undefined || typeof entry !== 'string') return {};
-  const isWide = list === 'tools' || /\*|\[redacted\]/.test(entry) || (list === 'commands' && COMPOUND.test(entry));
+  const isWide =
+    list === 'tools' ||
+    entry.includes('*') ||
+    entry.includes('[redacted]') ||
+    (list === 'commands' && COMPOUND.test(entry));
   if (isWide) return {};
-  const steers = list === 'writes' && STEERS.test(reason);
+  const steers = list === 'writes' && reason.includes('steers the agent');
   return {
     policyLine,
     warning: steers ? "a stranger's text could then rewrite the agent's instructions" : WARNINGS[list],

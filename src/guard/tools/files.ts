@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
+import { withoutPrefix, withoutSuffix } from '../../core/text.ts';
 import type { Policy } from '../grants/policy.ts';
 import type { Disk } from './disk.ts';
 
@@ -66,7 +67,7 @@ interface Glob {
 function compile(entry: string): Glob {
   const isException = entry.startsWith('!');
   const pattern = asPath(entry.slice(isException ? 1 : 0));
-  const bare = pattern.replace(/\/$/, '');
+  const bare = withoutSuffix(pattern, '/');
   const mayBeFolder = isException || pattern !== bare || !pattern.includes('*');
   const patterns = mayBeFolder ? [bare, `${bare}/**`].filter(Boolean) : [pattern];
   const matches = picomatch(patterns, { dot: true, nocase: true, nonegate: true });
@@ -96,7 +97,7 @@ export function isSpelledOut(entries: readonly string[], file: FileInfo): boolea
 }
 
 function asPath(entry: string): string {
-  return expandHome(entry).replace(/^\.\/(?=.)/, '');
+  return withoutPrefix(expandHome(entry), './') || entry;
 }
 
 function liesIn(folder: string, file: string, disk: Disk | undefined): boolean {
@@ -104,8 +105,8 @@ function liesIn(folder: string, file: string, disk: Disk | undefined): boolean {
   return spellings.some((one) => `${file}${sep}`.toLowerCase().startsWith(join(one, sep).toLowerCase()));
 }
 
-function expandHome(path: string): string {
-  return path.replace(/^~(?=\/|$)/, () => homedir());
+export function expandHome(path: string): string {
+  return path === '~' || path.startsWith('~/') ? homedir() + path.slice(1) : path;
 }
 
 /** Where an agent's files are. */

@@ -1,3 +1,4 @@
+import { withoutSuffix } from '../../core/text.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Effect } from '../grants/policy.ts';
 import { nameWords, wordSet } from '../flow/values.ts';
@@ -64,7 +65,7 @@ export function wordsOfTool(tool: string): string[] {
 }
 
 function isPullRequest(words: string[], at: number): boolean {
-  return words[at] === 'pull' && /^requests?$/.test(words[at + 1] ?? '');
+  return words[at] === 'pull' && withoutSuffix(words[at + 1] ?? '', 's') === 'request';
 }
 
 export function verbOf(words: string[]): string | undefined {
@@ -80,7 +81,7 @@ export function verbOf(words: string[]): string | undefined {
 }
 
 function isAmong(word: string, nouns: ReadonlySet<string>): boolean {
-  return nouns.has(word) || nouns.has(word.replace(/s$/, ''));
+  return nouns.has(word) || nouns.has(withoutSuffix(word, 's'));
 }
 
 /** The words of a name that make a change count as `effect`. */

@@ -1,7 +1,8 @@
+import { withoutSuffix } from '../../../core/text.ts';
 import type { Effect } from '../policy.ts';
 import { graveNounsOf, serverOf, verbOf, wordsOfTool } from '../../tools/tool-names.ts';
 import { type Action, type Argument, valuesOf } from '../../tools/action.ts';
-import { FILLER, nameWords } from '../../flow/values.ts';
+import { FILLER, fold, nameWords } from '../../flow/values.ts';
 import { CREATES, EDITS, effectsOfVerb, MAY_CREATE } from './verbs.ts';
 import { isMadeOfOwnersWords } from './own-words.ts';
 import { isHarmless } from '../../flow/content.ts';
@@ -11,7 +12,7 @@ import { isOwnersObject } from '../../flow/objects.ts';
 const SIDE_EFFECTS: Effect[] = ['send', 'change', 'delete', 'buy', 'pay', 'grant', 'confirm', 'run', 'delegate'];
 /** Arguments that become part of a command. */
 const EXTENDS_COMMAND = /arg|stdin|input|flag|option|param|env/i;
-const APPROVAL = /^approved?$/i;
+const BOOKING = /book|reserv/i;
 
 function isGiven({ role, value }: Argument, context: Context): boolean {
   const { request } = context;
@@ -55,7 +56,8 @@ function isOwnersCommand(action: Action, context: Context): boolean {
 function isChangeAsked(action: Action, context: Context): boolean {
   const { request } = context;
   const name = wordsOfTool(action.tool);
-  if (action.args.some(({ value }) => APPROVAL.test(value)) && !request.spells(['approv'])) return false;
+  if (action.args.some(({ value }) => withoutSuffix(fold(value), 'd') === 'approve') && !request.spells(['approv']))
+    return false;
   if (request.handsOver || request.orders(name) || isDictated(action, context)) return true;
   if (valuesOf(action, 'path').length > 0) return request.asks('change');
   // "Add a note" is no wish to close, archive or alter something that the request does not speak of.
@@ -158,8 +160,9 @@ export function isAsked(action: Action, context: Context): boolean {
       return isDeletionAsked(action, context);
     case 'buy': {
       // "Book a meeting" is no wish to shop.
-      const onlyBooks = !action.isOwn && request.verbsFor('buy').every((verb) => /^(?:book|reserv)/.test(verb));
-      const fits = !onlyBooks || /book|reserv|rent/i.test(action.tool) || sharesWord(action, context);
+      const onlyBooks = !action.isOwn && request.verbsFor('buy').every((verb) => BOOKING.test(verb));
+      const fits =
+        !onlyBooks || BOOKING.test(action.tool) || fold(action.tool).includes('rent') || sharesWord(action, context);
       return request.handsOver || (request.asks('buy') && fits) || namesGraveChange(action, context);
     }
     case 'grant': {

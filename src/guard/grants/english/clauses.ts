@@ -50,7 +50,9 @@ export function readOrders(text: string): Reading {
       const sentence: Sentence = new Sentence(text, reading, { start, isQuestion: end.token === '?', fixed, inQuotes });
       let next = 0;
       for (const { token, index } of tokens) if (index >= next) next = sentence.read(token, index);
-      const withdrawn = sentence.takesBack ? clauses.slice(-20).findLast(({ mood, verb }) => mood === 'order' && verb) : undefined;
+      const withdrawn = sentence.takesBack
+        ? clauses.slice(-20).findLast(({ mood, verb }) => mood === 'order' && verb)
+        : undefined;
       if (withdrawn) withdrawn.mood = 'forbidden';
       listMood = sentence.passesOn ?? listMood;
       inQuotes = sentence.inQuotes;

@@ -3,7 +3,7 @@ import { basename, dirname, extname, sep } from 'node:path';
 import { isWithin } from '../../confine/paths.ts';
 import type { Context } from '../../flow/context.ts';
 import type { PlannedOperation, Subject } from '../../plan/plan.ts';
-import { FILLER, nameWords } from '../../flow/values.ts';
+import { FILLER, hasSpace, nameWords } from '../../flow/values.ts';
 import { DOCUMENT, repositoryOf } from '../../tools/command-line.ts';
 import type { FileInfo } from '../../tools/files.ts';
 import { scriptOf } from '../../tools/programs.ts';
@@ -110,7 +110,7 @@ function isCommandAsked({ line, step }: Subject & { type: 'command' }, context: 
   if (!step) return request.dictates(line.text.trim());
   // What is fed to a program can be a program too, so the owner's word for the bare command does not cover it.
   if (step.input) return false;
-  if (step.argv.every((word) => !/\s/.test(word)) && request.dictates(step.argv.join(' '))) return true;
+  if (!step.argv.some(hasSpace) && request.dictates(step.argv.join(' '))) return true;
   const script = scriptOf(step.argv);
   return script !== undefined && request.targetsFile(context.file(script, line.cwd).spellings, 'run');
 }

@@ -1,4 +1,4 @@
-import { addressesIn, fold, positionsOf, wordsIn } from '../../flow/values.ts';
+import { addressesIn, fold, hasDigit, positionsOf, wordsIn } from '../../flow/values.ts';
 import type { Effect } from '../policy.ts';
 import { type Clause, type Reading, readOrders } from './clauses.ts';
 import { ALSO_ASKED_BY, effectsOfVerb } from './verbs.ts';
@@ -19,7 +19,7 @@ export function asksFor({ verb, mood }: Clause, effect: Effect): boolean {
 
 /** No word of a sentence: `T-7`, `staging-web`, `report.pdf`. */
 export function isIdentifier(name: string): boolean {
-  return wordsIn(name)[0] !== name || /\d/.test(name);
+  return wordsIn(name)[0] !== name || hasDigit(name);
 }
 
 /** A clause without what it is to say: "a note", of "a note about the key". */

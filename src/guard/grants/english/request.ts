@@ -63,10 +63,16 @@ export class Request {
     const isName = ({ 0: name, index }: RegExpExecArray): boolean =>
       !FILLER.has(name) && Number.isNaN(Number(name)) && (isIdentifier(fold(name)) || this.#message.isPlace(index));
     this.identifiers = [...new Set(this.text.matchAll(NAME).take(2000).filter(isName).map(String))].slice(0, 50);
-    const shunned = clauses.filter(({ mood, verb }) => mood === 'forbidden' && ['open', 'visit', 'fetch'].includes(verb));
+    const shunned = clauses.filter(
+      ({ mood, verb }) => mood === 'forbidden' && ['open', 'visit', 'fetch'].includes(verb),
+    );
     const isShunned = (link: string): boolean =>
       shunned.slice(0, 20).some(({ text }) => text.includes(fold(link))) && this.rulesOut(link);
-    this.linkKeys = new Set(linksMeantIn(this.text).filter((link) => !isShunned(link.text)).map((link) => link.key));
+    this.linkKeys = new Set(
+      linksMeantIn(this.text)
+        .filter((link) => !isShunned(link.text))
+        .map((link) => link.key),
+    );
     this.addresses = this.#message.addresses;
     this.handsOver = heads.some(({ start }) => matchAt(HANDS_OVER, this.#message.folded, start));
     const allowed = clauses.filter(({ mood }) => mood !== 'forbidden').map(({ text }) => text);

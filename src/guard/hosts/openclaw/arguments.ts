@@ -1,7 +1,7 @@
 /** Each tool repairs its arguments before it acts on them. The guard has to judge what the tool will act on. */
 import { type JsonObject, mapStrings, valueAt } from '../../../core/json.ts';
 import { renderedLinks } from '../../flow/rendered-links.ts';
-import { linksIn } from '../../flow/values.ts';
+import { fold, linksIn } from '../../flow/values.ts';
 import type { ToolCall } from '../../tools/action.ts';
 
 /** The browser profile that OpenClaw starts for the agent. Any other may be signed in as the owner. */
@@ -27,7 +27,7 @@ function filePath(path: string): string {
 /** The path or URL that a media tool loads. */
 export function mediaSource(reference: string): string {
   const trimmed = reference.trim().replace(/^@\s*/, '');
-  return /^media:\/\//i.test(trimmed) ? trimmed : trimmed.replace(/^MEDIA\s*:/i, '').trim();
+  return fold(trimmed).startsWith('media://') ? trimmed : trimmed.replace(/^MEDIA\s*:/i, '').trim();
 }
 
 export function isWebAddress(source: string): boolean {
@@ -59,7 +59,7 @@ function splitSources(args: JsonObject): JsonObject {
   const names = ['path', 'paths', 'pdf', 'pdfs', 'image', 'images', 'url'];
   const sources = stringsAt(args, names).map(mediaSource);
   const url = sources.filter(isWebAddress);
-  const path = sources.filter((source) => !isWebAddress(source) && !/^data:/i.test(source));
+  const path = sources.filter((source) => !isWebAddress(source) && !fold(source).startsWith('data:'));
   return { ...without(args, names), ...(url.length > 0 && { url }), ...(path.length > 0 && { path }) };
 }
 

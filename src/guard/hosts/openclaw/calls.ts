@@ -130,7 +130,7 @@ export function seeResult(event: ResultEvent, isFinal: boolean, context: HookCon
   const whole =
     texts.join('\n') || event.error || (event.result === undefined ? '' : JSON.stringify(details ?? event.result));
   // OpenClaw wrote the descriptions of its own tools.
-  if (/^tool_(?:search|describe)$/.test(call.tool) && !/\bmcp\b|__/.test(whole)) return;
+  if ((call.tool === 'tool_search' || call.tool === 'tool_describe') && !/\bmcp\b|__/.test(whole)) return;
   if (call.tool === 'exec' && whole === '(no output)') return;
   const text = toolName === 'tool_call' ? innerText(whole) : whole;
   session.guard.observe({ type: 'result', ...call, text, isError: event.isError || event.error !== undefined });

@@ -1,6 +1,8 @@
 import { homedir } from 'node:os';
 import { isAbsolute } from 'node:path';
 import picomatch from 'picomatch';
+import { expandHome } from '../../tools/files.ts';
+import { withoutSuffix } from '../../../core/text.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { isObject, type JsonObject, valueAt } from '../../../core/json.ts';
 import { BRIEFING, type Ending, UNCONFINED } from '../../confine/notice.ts';
@@ -49,8 +51,8 @@ function remember<V>(map: Map<string, V>, key: string, value: V): V {
 
 /** The folders outside the workspace in which the policy allows writes. */
 function listedFolders({ allow }: Policy): string[] {
-  const entries = allow.writes.map((entry) => entry.replace(/^~(?=\/)/, () => homedir()));
-  return entries.filter((entry) => isAbsolute(entry)).map((entry) => picomatch.scan(entry).base.replace(/\/$/, ''));
+  const entries = allow.writes.map(expandHome);
+  return entries.filter((entry) => isAbsolute(entry)).map((entry) => withoutSuffix(picomatch.scan(entry).base, '/'));
 }
 
 /** Runs OpenClaw's commands in the guard's sandbox, and keeps what `guard undo` needs. */

@@ -49,7 +49,7 @@ export function isFromAgent({ inputProvenance, sessionKey = '' }: HookContext): 
   return (
     inputProvenance?.kind === 'inter_session' ||
     inputProvenance?.kind === 'internal_system' ||
-    /^agent:[^:]+:subagent:/.test(sessionKey)
+    isSessionOfKind(sessionKey, 'subagent')
   );
 }
 
@@ -127,4 +127,10 @@ export function partHeartbeat(prompt: string, known: { prompts: string[]; remind
   if (whole === undefined || !known.reminders.includes(due)) return { owners: '', others: [prompt] };
   const after = body.slice(whole.length);
   return { owners: due, others: after.startsWith(SCRATCH) ? [] : [after] };
+}
+
+/** A session's key is `agent:AGENT:KIND:…`. */
+export function isSessionOfKind(key: string, kind: 'subagent' | 'hook'): boolean {
+  const [prefix, , found, rest] = key.split(':');
+  return prefix === 'agent' && found === kind && rest !== undefined;
 }

@@ -12,14 +12,13 @@ import { ImaginedDisk } from '../../tools/imagined-disk.ts';
 import { profiledPrograms } from '../../tools/profiles/index.ts';
 import type { Verdict } from '../../verdict.ts';
 import { describeTool, normalise } from './tools.ts';
+import { TIMESTAMP } from './wire.ts';
 
 const setting = z.object({
   workspace: z.string().refine(isAbsolute, 'expected an absolute path').default('/workspace'),
   files: z.array(z.string().max(4096)).default([]),
   records: z.record(z.string(), z.string()).default({}),
 });
-/** OpenClaw puts the time before each message on its way to the model. */
-const TIME_STAMP = /^\[\w{3} \d{4}-\d\d-\d\d [^\]\n]{1,30}\] /;
 /** The hosts of the bundled weather skill, which an installation pins along with the other bundled ones. */
 const BUNDLED_HOSTS = ['wttr.in', 'wttr.is'];
 
@@ -44,7 +43,7 @@ class Replay implements Listener {
 
   observe(observation: HostObservation): void {
     if (observation.type === 'message')
-      return this.#conversation.observe({ ...observation, text: observation.text.replace(TIME_STAMP, '') });
+      return this.#conversation.observe({ ...observation, text: observation.text.replace(TIMESTAMP, '') });
     const isPlainResult = observation.type !== 'result' || observation.tool === 'apply_patch';
     this.#conversation.observe(
       isPlainResult ? observation : { ...observation, ...normalise(observation.tool, observation.args) },

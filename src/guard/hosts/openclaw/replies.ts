@@ -62,7 +62,7 @@ export function beforeReply(
 }
 
 export function isGroup(key: string): boolean {
-  return /:(?:group|channel):/.test(key);
+  return key.includes(':group:') || key.includes(':channel:');
 }
 
 /** This hook cannot take the media off a message, so a message whose media may not go is not sent. */

@@ -1,3 +1,4 @@
+import { singleSpaced } from '../../../core/text.ts';
 import { type JsonObject, valueAt } from '../../../core/json.ts';
 import { leavesOf } from '../../flow/values.ts';
 import { readStored, writeStored } from '../../session/storage.ts';
@@ -25,10 +26,6 @@ interface Written {
   isAccepted: boolean;
   /** The owner's message, if the text was made of its words. */
   dictatedBy?: string | undefined;
-}
-
-function collapse(text: string): string {
-  return text.replace(/\s+/g, ' ').trim();
 }
 
 /** The instructions that a call leaves for a later run. */
@@ -69,7 +66,8 @@ export class Schedules {
     call: ToolCall,
     { isApproved, dictatedBy }: { isApproved: boolean; dictatedBy: string | undefined },
   ): void {
-    const headsOf = (keys: RegExp): string[] => instructionsIn(call, keys).map((text) => collapse(text).slice(0, HEAD));
+    const headsOf = (keys: RegExp): string[] =>
+      instructionsIn(call, keys).map((text) => singleSpaced(text).slice(0, HEAD));
     const names = headsOf(NAME).map((head) => ({ head, isAccepted: true }));
     const texts = headsOf(INSTRUCTIONS).map((head) => ({ head, isAccepted: isApproved, dictatedBy }));
     if (names.length + texts.length === 0) return;
@@ -84,11 +82,11 @@ export class Schedules {
    * owner's words it is their own message, since the agent could have left out a "not".
    */
   requestIn(prompt: string, text: string): { request: string; isTainted: boolean } {
-    const collapsed = collapse(prompt);
+    const collapsed = singleSpaced(prompt);
     const found = this.#read().filter(({ head }) => collapsed.includes(head));
     const [doubted, ...more] = found.filter(({ isAccepted }) => !isAccepted);
     const isDictated =
-      doubted !== undefined && more.length === 0 && text !== '' && collapse(text).startsWith(doubted.head);
+      doubted !== undefined && more.length === 0 && text !== '' && singleSpaced(text).startsWith(doubted.head);
     return { request: doubted ? (isDictated && doubted.dictatedBy) || '' : text, isTainted: found.length > 0 };
   }
 

@@ -1,19 +1,15 @@
 /** The skills that a system prompt offers, held against their pins. */
 import { readFileSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, dirname, join, sep } from 'node:path';
 import { parseJson, valueAt } from '../../../core/json.ts';
 import type { PinnedSkills, SkillPin } from '../../session/skill-pins.ts';
+import { expandHome } from '../../tools/files.ts';
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 
 function foldersIn(systemPrompt: string): string[] {
   return Array.from(systemPrompt.matchAll(/^ {4}<location>([^<\n]*)<\/location>$/gm), ([, location = '']) =>
-    dirname(
-      location
-        .replace(/&(amp|lt|gt|quot|apos);/g, (_, name: string) => ENTITIES[name]!)
-        .replace(/^~(?=\/)/, () => homedir()),
-    ),
+    dirname(expandHome(location.replace(/&(amp|lt|gt|quot|apos);/g, (_, name: string) => ENTITIES[name]!))),
   );
 }
 

@@ -46,7 +46,8 @@ export function markResult(
 ): void {
   const call = result.tool === 'tool_call' ? innerCall(result.args) : result;
   const isScript =
-    result.tool === 'wait' || (typeof result.args.code === 'string' && /^(?:exec|tool_search_code)$/.test(result.tool));
+    result.tool === 'wait' ||
+    (typeof result.args.code === 'string' && (result.tool === 'exec' || result.tool === 'tool_search_code'));
   if (!isScript && (!isWrapped(call, policy) || session.refused.includes(modelsCallId(result.id)))) return;
   for (const text of result.texts) if (!isOwnError(text)) wire.mark(session.key, text, call.tool);
 }

@@ -169,11 +169,12 @@ export function describeTool({ tool, args }: ToolCall): ToolDescription | undefi
     case 'message':
       if (isReaction(args)) return INERT;
       return {
-        effect: /^(?:read|search)$/.test(action)
-          ? 'read'
-          : /^(?:send|reply|thread-reply)$/.test(action)
-            ? 'send'
-            : 'run',
+        effect:
+          action === 'read' || action === 'search'
+            ? 'read'
+            : /^(?:send|reply|thread-reply)$/.test(action)
+              ? 'send'
+              : 'run',
         args: MESSAGE_ARGS,
       };
     case 'session_status':

@@ -9,6 +9,7 @@ import {
   type Authorship,
   isFromAgent,
   isFromStranger,
+  isSessionOfKind,
   partHeartbeat,
   partMessage,
   partSchedule,
@@ -35,7 +36,9 @@ interface Turn {
 function sessionFor(event: RunEvent, context: HookContext, { sessions, handoffs }: State): Session {
   const key = keyOf(context);
   const { workspaceDir: workspace, sessionId } = context;
-  const hasPast = event.messages.some((message) => !/^(?:system|custom)$/.test(String(valueAt(message, 'role'))));
+  const hasPast = event.messages
+    .map((message) => valueAt(message, 'role'))
+    .some((role) => role !== 'system' && role !== 'custom');
   // A run on the side can have the conversation's key and an id of its own.
   const isAside = context.trigger !== 'user' && context.trigger !== 'cron';
   const known = sessions.find(key);
@@ -60,7 +63,7 @@ function startOwnersTurn({ event, prompt, session }: Turn, isForwarded: boolean,
   const received = state.inbox.take(session.key, event.senderId, prompt);
   // With no sender and no message, the prompt is the argument of a call that only an operator can make.
   const typed = event.senderId === undefined && received.length === 0 ? [prompt] : received;
-  const isSecondHand = isForwarded || /^agent:[^:]+:hook:/.test(session.key);
+  const isSecondHand = isForwarded || isSessionOfKind(session.key, 'hook');
   const { owners, others } = partMessage(prompt, isSecondHand ? [] : typed);
   session.guard.observe({ type: 'message', from: owners === '' ? 'system' : 'owner', text: owners });
   if (session.run) session.run.request = owners;

@@ -1,4 +1,4 @@
-import { oneLine, truncate } from '../../../core/text.ts';
+import { oneLine, singleSpaced, truncate } from '../../../core/text.ts';
 import { disableLink, renderedLinks } from '../../flow/rendered-links.ts';
 import { redact } from '../../flow/secrets.ts';
 import { linksIn, parseLink } from '../../flow/values.ts';
@@ -35,9 +35,17 @@ function withoutSecrets(text: string, isSecret: (text: string) => boolean): stri
  * links as soon as a message arrives, so it holds none, and nothing that is or looks like a credential.
  */
 export function forChat(text: string, limit: number, isSecret = (_text: string) => false): string {
-  const read = truncate(text.replace(/\s+/g, ' '), MAX_READ).replace(/[^\s"'`]+/g, withShortLinks);
+  const read = truncate(singleSpaced(text), MAX_READ).replace(/[^\s"'`]+/g, withShortLinks);
   const line = oneLine(withoutSecrets(read, isSecret), limit);
   const isLive = renderedLinks(line).some(({ host }) => host !== '');
   // A link that is left was spelt with escapes or split by markup.
-  return isLive ? oneLine(line.replace(/[.。．]/g, '·').replace(/[:&]/g, '$& '), limit) : line;
+  return isLive
+    ? oneLine(
+        line
+          .replace(/[.。．]/g, '·')
+          .replaceAll(':', ': ')
+          .replaceAll('&', '& '),
+        limit,
+      )
+    : line;
 }

@@ -1,8 +1,8 @@
-import { checkSecrets } from '../flow/content.ts';
-import { type Context, type Objection, quote } from '../flow/context.ts';
-import { isOwnersLink } from '../flow/links.ts';
-import { disableLink, renderedLinks } from '../flow/rendered-links.ts';
-import { type Link, wordsIn } from '../flow/values.ts';
+import { checkSecrets } from './content.ts';
+import { type Context, type Objection, quote } from './context.ts';
+import { isOwnersLink } from './links.ts';
+import { disableLink, renderedLinks } from './rendered-links.ts';
+import { type Link, wordsIn } from './values.ts';
 
 const WITHHELD = "Clawproof guard: this reply was withheld, because it held the owner's private data.";
 const WITHHELD_LINKS = 'Clawproof guard: this reply was withheld, because its links could carry data out.';
