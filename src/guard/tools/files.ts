@@ -14,12 +14,12 @@ const AT_ANY_TOP = AT_TOP.map((glob) => `**/${glob}`);
 const STEERING = [
   '**/{AGENTS,AGENTS.override,SKILL,HOOK,CLAUDE,CLAUDE.local,GEMINI}.md',
   '**/{.openclaw,.agents,.claude,.codex,.gemini,.opencode,.cursor,.windsurf,.kiro,.continue,.ssh,.config}{,/**}',
-  '**/{.vscode,.idea,.zed,.devcontainer,.direnv,.git,.githooks,.husky}{,/**}',
+  '**/{.vscode,.idea,.zed,.devcontainer,.cargo,.direnv,.git,.githooks,.husky}{,/**}',
   '**/{.github,.gitlab,.gitea,.forgejo,.circleci,.buildkite,.woodpecker}{,/**}',
   '**/{openclaw.json*,opencode.json*,.mcp.json,.*rules,.env,.env.*,.envrc,.*rc,.*profile,.bash_*,.zshenv,authorized_keys}',
   // A folder with a HEAD in it can pass for a repository, whose configuration git then obeys.
-  '**/{.gitconfig,.gitattributes,.gitmodules,HEAD,*.code-workspace,.dir-locals.el,.nvim.lua,{,.}mise*.toml,Jenkinsfile}',
-  '**/{.aider.conf,.gitpod,.gitlab-ci,.travis,.drone,.woodpecker,.pre-commit-config,{,.}lefthook*,{azure,bitbucket}-pipelines}.{yml,yaml}',
+  '**/{.gitconfig,.gitattributes,.gitmodules,HEAD,*.code-workspace,.dir-locals.el,.nvim.lua,.pnpmfile.cjs,{,.}mise*.toml,Jenkinsfile}',
+  '**/{.aider.conf,.gitpod,.yarnrc,.gitlab-ci,.travis,.drone,.woodpecker,.pre-commit-config,{,.}lefthook*,{azure,bitbucket}-pipelines}.{yml,yaml}',
   'hooks/**',
 ];
 const DAILY_NOTE = /^memory\/\d{4}-\d\d-\d\d[\w-]*\.md$/;
