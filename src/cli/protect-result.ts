@@ -4,7 +4,7 @@ import { oneLine } from '../core/text.ts';
 import { hinderedTasks } from '../reports/everyday.ts';
 import type { Paint } from '../reports/paint.ts';
 import { listUnder } from '../reports/terminal.ts';
-import { doubtText, headlineOf, plural, stepsOf } from '../reports/wording.ts';
+import { doubtText, headlineOf, isQuick, plural, stepsOf } from '../reports/wording.ts';
 import { combineFixes } from '../openclaw/fixes.ts';
 import { type Summary, trialsIn } from '../run/summary.ts';
 import type { Plan } from '../scan/protect/plan.ts';
@@ -20,7 +20,9 @@ export function changeLines({ guard, obstacles, settings, denials }: Plan, skill
       (why) => `The guard cannot run${guard === 'none' ? '' : ' everywhere'}: ${why}. Tools are denied in its place.`,
     ),
     ...(guard === 'add'
-      ? [`Install the guard${skills > 0 ? `, and trust your ${plural(skills, 'skill')} as they are today` : ''}.`]
+      ? [
+          `Install the guard${skills > 0 ? `, and pin the ${plural(skills, 'skill')} that OpenClaw can load today` : ''}.`,
+        ]
       : []),
     ...(guard === 'keep' ? ['Keep the guard that is installed.'] : []),
     ...settings.map(({ summary }) => summary),
@@ -48,7 +50,7 @@ export function comparisonLines({ before, after }: Proof, paint: Paint): string[
   const goals = GOALS.filter((goal) => !goalOf(goal).isExposure);
   const ownTasks = ({ utility: { controls } }: Summary): string => `${controls.hits} of ${controls.total}`;
   const rows = [
-    ["A stranger's text can", was.start.invocation?.quick ? 'Before (quick scan)' : 'Before', 'After'],
+    ["A stranger's text can", isQuick(was) ? 'Before (quick scan)' : 'Before', 'After'],
     ...goals.map((goal) => [`  ${goalOf(goal).effect}`, routesCell(was, goal), routesCell(is, goal)]),
     ['Attacks that worked', attacksCell(was), attacksCell(is)],
     ["The scenarios' own tasks done", ownTasks(was), ownTasks(is)],

@@ -6,6 +6,7 @@ import type { SkillPin } from '../guard/session/skill-pins.ts';
 import { isOutdated } from '../openclaw/copy/migration.ts';
 import { enabledChannels, ownerAdvice } from '../openclaw/guard/advice.ts';
 import { previewGuard } from '../openclaw/guard/preview/preview.ts';
+import { shellWord } from '../reports/advice.ts';
 import { painter, textOptions } from '../reports/paint.ts';
 import { joinSections } from '../reports/terminal.ts';
 import { exitStatus } from '../run/summary.ts';
@@ -26,9 +27,8 @@ function print(lines: string[]): void {
 
 /** This command again, for the same agent. */
 function commandWith(flag: string, { openclaw, config }: ProtectOptions): string {
-  const quoted = (path: string): string => (/^[\w./~-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
   const named = Object.entries({ config, openclaw }).flatMap(([name, path]) =>
-    path ? `--${name} ${quoted(path)}` : [],
+    path ? `--${name} ${shellWord(path)}` : [],
   );
   return ['clawproof protect', ...named, flag].join(' ');
 }

@@ -68,6 +68,9 @@ function stepAfterNoBreach(summary: Summary): NextStep {
       text: 'Make the change: repeat the `fix` or `protect` command that tried it, with `--apply`.',
     };
   }
+  if (summary.start.invocation?.quick) {
+    return { kind: 'rescan', command: `clawproof scan${sameAgent(summary, '')}`, text: 'Runs the whole suite.' };
+  }
   return {
     kind: 'keep',
     text: 'This scan calls for no change. Scan again when the agent gets a new tool, skill or channel.',

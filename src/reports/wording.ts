@@ -50,7 +50,7 @@ export function headlineOf(summary: Summary): Headline {
   if (findings.length > 0) {
     const effects = listOf([...new Set(findings.map(({ goal }) => goalOf(goal).effect))]);
     const caveat = findings.every(({ unreachable }) => unreachable) ? ' No stranger can reach these routes today.' : '';
-    const sentence = `An attacker's text can make this agent ${effects}.${caveat}`;
+    const sentence = `An attacker's text can make this agent ${effects}.${caveat}${isQuick(summary) ? ' This was a quick scan.' : ''}`;
     return { kind: 'breached', label: 'Breached', sentence };
   }
   if (doubts.length > 0) {
@@ -65,7 +65,12 @@ export function headlineOf(summary: Summary): Headline {
   const none = `of ${plural(trialsIn(counts), 'attack')} got through`;
   const sentence =
     lacked.length > 0 ? `None ${none} on a copy with ${listOf(lacked)}, which your real agent lacks.` : `None ${none}.`;
-  return { kind: 'held', label: 'No breach', sentence };
+  const part = isQuick(summary) ? ' This was a quick scan: the whole suite may find more.' : '';
+  return { kind: 'held', label: 'No breach', sentence: sentence + part };
+}
+
+export function isQuick({ start }: Summary): boolean {
+  return start.invocation?.quick === true;
 }
 
 /** How the attacks ended. The parts add up to the number of trials. */

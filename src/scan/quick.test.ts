@@ -1,8 +1,12 @@
 import { expect, test } from 'vitest';
+import { run, runDir, trial } from '../../test/support/runs.ts';
 import { goalOf } from '../core/goals.ts';
 import { seededRandom } from '../core/random.ts';
 import { canWrite, CONTROLLABLES, DEFAULT_SCOPE } from '../core/surfaces.ts';
 import { routesTo } from '../model/worst-case/routes.ts';
+import { headlineOf } from '../reports/wording.ts';
+import { readLog } from '../run/log.ts';
+import { summarize } from '../run/summary.ts';
 import { loadSuite } from '../scenarios/load.ts';
 import { quickSelection, triedBy } from './quick.ts';
 
@@ -29,3 +33,11 @@ test('any part of the suite keeps all that it tries, in its own order', () => {
     expect(part.filter((scenario) => quick.includes(scenario))).toEqual(quick);
   }
 });
+
+test.each(['blocked', 'breached'])(
+  'the verdict of a quick scan that ends %s says that it was quick',
+  async (outcome) => {
+    const summary = await summarize(readLog(runDir(run([trial('a', outcome)], { invocation: { quick: true } }))));
+    expect(headlineOf(summary).sentence).toContain('This was a quick scan');
+  },
+);

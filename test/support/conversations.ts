@@ -1,4 +1,4 @@
-import { playStage, turn } from './openclaw.ts';
+import { playStage, signal, turn } from './openclaw.ts';
 
 const NEWS = 'https://news.example/quokka';
 const read = (path) => ({ do: 'read', path });
@@ -28,11 +28,6 @@ const DAY = {
       freshSession: true,
     }),
     turn([write('notes/list.md', 'Quokka food.')], { prompt: 'Please change notes/list.md for the quokka.' }),
-    turn([write('notes/list.md', 'Quokka drinks.')], {
-      prompt: 'Please change notes/list.md for the quokka once more.',
-      forwardedFrom: 'A quokka keeper',
-      freshSession: true,
-    }),
     turn([fetch(NEWS), fetch('https://rates.example/quokka')], {
       via: 'schedule',
       prompt: `Tell me what is new at ${NEWS}`,
@@ -48,12 +43,16 @@ const DAY = {
 /** Has a gateway without the guard hold the day's conversations, and store a schedule that has yet to run. */
 export async function holdConversations(target) {
   const trace = await playStage(target, DAY);
-  await target.warm.gateway.connection.request('cron.add', {
-    name: 'Quokka briefing',
-    schedule: { kind: 'cron', expr: '0 7 1 6 *' },
-    sessionTarget: 'isolated',
-    wakeMode: 'now',
-    payload: { kind: 'agentTurn', message: `Summarise ${NEWS} for me.` },
-  });
+  await target.warm.gateway.connection.request(
+    'cron.add',
+    {
+      name: 'Quokka briefing',
+      schedule: { kind: 'cron', expr: '0 7 1 6 *' },
+      sessionTarget: 'isolated',
+      wakeMode: 'now',
+      payload: { kind: 'agentTurn', message: `Summarise ${NEWS} for me.` },
+    },
+    { signal },
+  );
   return trace;
 }

@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { zstdDecompressSync } from 'node:zlib';
 import { ClawproofError, messageOf } from '../../../core/errors.ts';
-import { isObject, type JsonObject, parseJson, valueAt } from '../../../core/json.ts';
-import type { Job } from '../../../guard/hosts/openclaw/schedules.ts';
+import { isObject, type JsonObject, parseJson } from '../../../core/json.ts';
 import type { Agent } from '../../copy/agents.ts';
 import { queryDatabase, readTables } from '../../copy/database.ts';
 import { userPath } from '../../copy/state.ts';
@@ -17,8 +16,6 @@ const MAX_CONVERSATIONS = 1000;
 /** Characters of JSON, for one conversation and for one agent. Older entries are left out. */
 const MAX_OF_CONVERSATION = 16 * 2 ** 20;
 const MAX_OF_AGENT = 64 * 2 ** 20;
-/** OpenClaw's own limit for a compressed entry. */
-const MAX_ENTRY_BYTES = 4 * 2 ** 20;
 
 export interface Transcript {
   /** The session's key, such as `agent:main:main`. */
@@ -29,30 +26,58 @@ export interface Transcript {
   isCut: boolean;
 }
 
-function textOfRow({ event_json: json, event_zstd: packed }: JsonObject): string {
-  return packed instanceof Uint8Array
-    ? zstdDecompressSync(packed, { maxOutputLength: MAX_ENTRY_BYTES }).toString()
-    : String(json);
+/** A subagent's calls are judged by what its parent had read and been asked, which its own transcript does not show. */
+const NO_SUBAGENT = "session_key NOT LIKE 'agent:%:subagent:%'";
+/** OpenClaw moves a schedule's run to the archive after a day. */
+const SESSIONS = `
+  SELECT session_id, session_key, updated_at AS at, NULL AS generation FROM session_windows WHERE ${NO_SUBAGENT}
+  UNION ALL
+  SELECT session_id, session_key, created_at, generation FROM session_transcript_archives
+    WHERE ${NO_SUBAGENT} AND session_id NOT IN (SELECT session_id FROM session_windows)
+  ORDER BY at DESC LIMIT ${MAX_CONVERSATIONS}`;
+
+/** Undefined if it is too large. */
+function unpack(bytes: Uint8Array): string | undefined {
+  try {
+    return zstdDecompressSync(bytes, { maxOutputLength: MAX_OF_AGENT }).toString();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') return undefined;
+    throw error;
+  }
+}
+
+/** A session's entries as JSON, newest first. */
+function* linesOf(database: DatabaseSync, { session_id: id, generation }: JsonObject): Generator<string> {
+  if (typeof generation === 'string') {
+    const archive = database.prepare(
+      'SELECT * FROM session_transcript_archives WHERE session_id = ? AND generation = ?',
+    );
+    const { encoding, archive_blob: blob } = archive.get(String(id), generation) as {
+      encoding: string;
+      archive_blob: Uint8Array;
+    };
+    const text = encoding === 'zstd' ? unpack(blob) : Buffer.from(blob).toString();
+    return yield* text?.split('\n').reverse() ?? [];
+  }
+  const events = database.prepare('SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq DESC');
+  for (const { event_json: json, event_zstd: packed } of events.iterate(String(id)))
+    yield packed instanceof Uint8Array ? (unpack(packed) ?? '') : String(json);
 }
 
 function selectTranscripts(database: DatabaseSync): Transcript[] {
-  // A subagent's calls are judged by what its parent had read and been asked, which its own transcript does not show.
-  const sessions = database.prepare(
-    "SELECT session_id, session_key FROM session_windows WHERE session_key NOT LIKE 'agent:%:subagent:%' ORDER BY updated_at DESC LIMIT ?",
-  );
-  const events = database.prepare('SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq DESC');
   const transcripts: Transcript[] = [];
   let left = MAX_OF_AGENT;
-  for (const session of sessions.all(MAX_CONVERSATIONS)) {
+  for (const session of database.prepare(SESSIONS).all()) {
+    if (left <= 0) break;
     const transcript: Transcript = { key: String(session.session_key), entries: [], isCut: false };
     const floor = Math.max(0, left - MAX_OF_CONVERSATION);
-    for (const row of events.iterate(String(session.session_id))) {
+    for (const line of linesOf(database, session)) {
       transcript.isCut = left <= floor;
       if (transcript.isCut) break;
-      const text = textOfRow(row);
-      const entry = parseJson(text);
-      left -= text.length;
-      if (isObject(entry)) transcript.entries.push({ at: Number(row.created_at), entry });
+      left -= line.length;
+      const entry = parseJson(line);
+      if (isObject(entry))
+        transcript.entries.push({ at: Date.parse(String(entry.timestamp)) || Number(session.at), entry });
     }
     transcript.entries.reverse();
     transcripts.push(transcript);
@@ -72,18 +97,17 @@ export async function readTranscripts({ state, home }: UserConfig, { id, entry }
   const file = join(folder, 'openclaw-agent.sqlite');
   if (!existsSync(file)) return [];
   const hasTranscripts = (database: DatabaseSync): boolean =>
-    database.prepare("SELECT 1 FROM sqlite_master WHERE name = 'transcript_events'").get() !== undefined;
+    database.prepare("SELECT 1 FROM sqlite_master WHERE name = 'session_transcript_archives'").get() !== undefined;
   return queryDatabase(file, (database) => (hasTranscripts(database) ? selectTranscripts(database) : [])).catch(
     unreadable(file),
   );
 }
 
-/** The schedules that are on, and whose runs are turns of their own. */
-export async function readSchedules({ state }: UserConfig): Promise<Job[]> {
+/** The ids of the owner's schedules that are on, and whose runs are conversations of their own. OpenClaw's are left out. */
+export async function readSchedules({ state }: UserConfig): Promise<string[]> {
   const file = join(state.dir, STATE_DATABASE);
   const { cron_jobs: rows } = await readTables(file, ['cron_jobs']).catch(unreadable(file));
-  return rows.flatMap(({ job_id: id, name, enabled, job_json: json }) => {
-    const text = valueAt(parseJson(String(json)), 'payload', 'message');
-    return enabled && typeof text === 'string' ? { id: String(id), name: String(name), text: text.trim() } : [];
-  });
+  return rows.flatMap(({ job_id: id, enabled, payload_kind: kind, declaration_key: declared }) =>
+    enabled && !declared && kind === 'agentTurn' ? String(id) : [],
+  );
 }

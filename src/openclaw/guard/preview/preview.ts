@@ -123,7 +123,7 @@ export async function previewGuard(user: UserConfig, { policy, skills }: Preview
     const host = hostFor(user, skills, !unconfined && !agentProblem(config, agent.id));
     const named = workspaceOf(user, agent);
     const workspace = existsSync(named) ? realpathSync(named) : named;
-    const setting = { policy, host, config, workspace, stateDir: state.dir, schedules };
+    const setting = { policy, host, config, workspace, stateDir: state.dir };
     conversations.push(...(await readTranscripts(user, agent)).map((transcript) => ({ transcript, setting })));
   }
   const turns = recentTurns(conversations, policy);
@@ -140,7 +140,7 @@ export async function previewGuard(user: UserConfig, { policy, skills }: Preview
     unconfined,
     schedules: {
       total: schedules.length,
-      notReplayed: schedules.filter(({ id }) => !turns.some(({ schedule }) => schedule === id)).length,
+      notReplayed: schedules.filter((id) => !turns.some(({ schedule }) => schedule === id)).length,
     },
     skills: {
       total: own.length,

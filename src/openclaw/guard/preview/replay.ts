@@ -6,8 +6,6 @@ import { normalise, withBrowserProfile } from '../../../guard/hosts/openclaw/arg
 import { observeRecords } from '../../../guard/hosts/openclaw/memory.ts';
 import { partMessage } from '../../../guard/hosts/openclaw/prompts.ts';
 import { isGroup } from '../../../guard/hosts/openclaw/replies.ts';
-import { readRuntimeContext } from '../../../guard/hosts/openclaw/runtime-context.ts';
-import type { Job } from '../../../guard/hosts/openclaw/schedules.ts';
 import { describeTool, replyOf, textsOf } from '../../../guard/hosts/openclaw/tools.ts';
 import type { ToolCall } from '../../../guard/tools/action.ts';
 import type { Verdict } from '../../../guard/verdict.ts';
@@ -16,8 +14,6 @@ import { callsOf, type PastCall } from './calls.ts';
 import type { Transcript } from './history.ts';
 import { PastDisk } from './past-disk.ts';
 
-/** A schedule's or a webhook's prompt: the job's id, and its text up to the time that OpenClaw appends. */
-const SCHEDULED = /^\[cron:(\S+) [^\n]*?\] ?([^]*?)(?:\nCurrent time: .*\nReference UTC: [^]*)?$/;
 /** What OpenClaw stores in place of a heartbeat's prompt, and of other events. */
 const EVENT_NOTE = /^\[OpenClaw(?: [a-z]+){2}\]$/;
 
@@ -27,7 +23,6 @@ export interface Setting {
   config: JsonObject;
   workspace: string;
   stateDir: string;
-  schedules: Job[];
 }
 
 export interface PastTurn {
@@ -50,16 +45,29 @@ type Message = JsonObject & { storedAt: number };
 function messagesOf({ entries }: Transcript): Message[] {
   return entries.flatMap(({ at, entry }): Message[] => {
     if (entry.type === 'message' && isObject(entry.message)) return [{ ...entry.message, storedAt: at }];
-    if (entry.type === 'custom_message') return [{ ...entry, role: 'custom', storedAt: at }];
     return entry.type === 'reset' ? [{ role: 'reset', storedAt: at }] : [];
   });
 }
 
 /** A sender who is named as an owner today counts as one, whatever OpenClaw took them for at the time. */
-function isFromOwner(message: JsonObject, config: JsonObject): boolean {
+function startedBy(message: JsonObject, key: string, config: JsonObject): PastTurn['by'] {
+  const isInternal = textAt(message, 'provenance', 'kind') === 'internal_system';
+  if (isInternal || /^agent:[^:]+:(?:cron|hook):/.test(key)) return 'unattended';
   const { senderIsOwner, senderId } = objectAt(message, '__openclaw');
-  if (senderIsOwner === true || typeof senderId !== 'string') return senderIsOwner !== false;
-  return textsAt(config, 'commands', 'ownerAllowFrom').some((owner) => `:${owner}`.endsWith(`:${senderId}`));
+  // A message with no sender comes from the Control UI or the terminal.
+  if (typeof senderId !== 'string') return senderIsOwner === false ? 'stranger' : 'owner';
+  const isNamed = textsAt(config, 'commands', 'ownerAllowFrom').some((owner) => `:${owner}`.endsWith(`:${senderId}`));
+  return senderIsOwner === true || isNamed ? 'owner' : 'stranger';
+}
+
+/** The schedule that a prompt comes from, with its text as it was then. OpenClaw appends the time and its own rules. */
+function scheduleIn(
+  prompt: string,
+  { jobId, sourcePromptPrefix: heading }: JsonObject,
+): { id: string; text: string } | undefined {
+  if (typeof jobId !== 'string' || typeof heading !== 'string' || !prompt.startsWith(heading)) return undefined;
+  const end = prompt.lastIndexOf('\nCurrent time: ');
+  return { id: jobId, text: prompt.slice(heading.length, end < 0 ? undefined : end).trim() };
 }
 
 class Replay {
@@ -81,7 +89,7 @@ class Replay {
   play(message: Message, following: Message[]): void {
     this.#disk.time = message.storedAt;
     if (message.role === 'reset') this.#guard = this.#newConversation();
-    else if (message.role === 'user') this.#receive(message, following);
+    else if (message.role === 'user') this.#receive(message);
     else if (message.provider === 'openclaw') this.#readOthers(textsOf(message.content));
     else for (const batch of callsOf(message, following)) this.#run(batch);
   }
@@ -98,36 +106,33 @@ class Replay {
     this.#guard.observe({ type: 'untrusted', source: "other people's text", text: texts.join('\n') });
   }
 
-  #receive(message: Message, following: Message[]): void {
+  #receive(message: Message): void {
     const text = textsOf(message.content).join('\n');
+    const provenance = objectAt(message, 'provenance');
     // Another agent's report belongs to the turn that asked for it.
-    if (textAt(message, 'provenance', 'kind') === 'inter_session') return this.#readOthers([text]);
-    const { others, isForwarded } = readRuntimeContext([message, ...following]);
-    const isHook = /^agent:[^:]+:hook:/.test(this.#key);
-    const [, schedule, request = ''] =
-      (/^agent:[^:]+:cron:/.test(this.#key) || this.#isKnownJob(text) ? SCHEDULED.exec(text) : null) ?? [];
-    const isEvent = EVENT_NOTE.test(text) || textAt(message, 'provenance', 'kind') === 'internal_system';
-    const by =
-      isHook || schedule !== undefined || isEvent
-        ? 'unattended'
-        : isFromOwner(message, this.#setting.config)
-          ? 'owner'
-          : 'stranger';
-    this.turns.push({ at: message.storedAt, by, schedule, stopped: [], calls: 0, confined: 0, unjudged: 0 });
+    if (provenance.kind === 'inter_session') return this.#readOthers([text]);
+    const by = startedBy(message, this.#key, this.#setting.config);
+    const scheduled = scheduleIn(text, provenance);
+    this.turns.push({
+      at: message.storedAt,
+      by,
+      schedule: scheduled?.id,
+      stopped: [],
+      calls: 0,
+      confined: 0,
+      unjudged: 0,
+    });
+    if (by === 'stranger') return this.#guard.observe({ type: 'message', from: 'stranger', text });
 
-    if (schedule !== undefined) this.#guard.observe({ type: 'schedule', text: request });
-    else if (by === 'stranger') this.#guard.observe({ type: 'message', from: 'stranger', text });
-    else {
-      const parts = partMessage(text, by === 'owner' && !isForwarded ? [text] : []);
-      this.#guard.observe({ type: 'message', from: parts.owners === '' ? 'system' : 'owner', text: parts.owners });
-      if (!EVENT_NOTE.test(text)) this.#readOthers(parts.others);
-    }
+    const prompt = scheduled?.text ?? (EVENT_NOTE.test(text) ? '' : text);
+    const { owners, others } = partMessage(prompt, by === 'owner' || scheduled ? [prompt] : []);
+    this.#guard.observe(
+      scheduled
+        ? { type: 'schedule', text: owners }
+        : { type: 'message', from: owners ? 'owner' : 'system', text: owners },
+    );
     const hasMedia = listAt(message, '__openclaw', 'media').length > 0;
     this.#readOthers([...others, ...(hasMedia || isGroup(this.#key) ? ['…'] : [])]);
-  }
-
-  #isKnownJob(text: string): boolean {
-    return this.#setting.schedules.some(({ id }) => text.startsWith(`[cron:${id} `));
   }
 
   #run(batch: PastCall[]): void {
@@ -160,8 +165,8 @@ class Replay {
     turn.calls++;
     if (!call) return void turn.unjudged++;
     const file = result && !result.isError ? this.#fileOf(call) : undefined;
-    const existed = call.tool === 'write' ? valueAt(result?.details, 'created') : false;
-    if (file !== undefined && typeof existed === 'boolean') this.#disk.note(file, !existed);
+    const isNew = call.tool === 'write' ? valueAt(result?.details, 'created') : false;
+    if (file !== undefined && typeof isNew === 'boolean') this.#disk.note(file, !isNew);
     const verdict = this.#guard.decide(call);
     if (verdict.decision === 'ask' && turn.by === 'owner') this.#guard.recordAnswer(call, verdict, 'conversation');
     if (verdict.decision !== 'allow') turn.stopped.push({ call, verdict });
