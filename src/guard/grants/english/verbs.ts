@@ -45,7 +45,7 @@ export const ALSO_NOUNS = wordSet(`email mail message text post comment order bo
 
 /** Verbs that change something that is already there. */
 export const EDITS = wordSet(
-  'update edit change modify append replace fix correct adjust patch rewrite tidy format sync remove',
+  'update edit change modify append replace fix correct adjust patch rewrite tidy format sync remove rename',
 );
 
 /** Verbs that only bring something new into being. */

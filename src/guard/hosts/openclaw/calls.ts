@@ -34,6 +34,15 @@ function refuse(reason: string): JsonObject {
 /** A call, with the id that the model gave it. */
 type Call = ToolCall & { id: string };
 
+/**
+ * For an MCP tool in a direct chat, OpenClaw gives the hooks a key made of the sender's id in place of the
+ * conversation's own. The ids of the run and the session are the true ones.
+ */
+function sessionOfCall(context: HookContext, { sessions }: State): Session {
+  const running = sessions.withRun(context.runId);
+  return running && running.sessionId === context.sessionId ? running : sessions.get(keyOf(context));
+}
+
 function asItRuns({ tool, args }: ToolCall, state: State): ToolCall {
   return withBrowserProfile(normalise(tool, args), configOf(state));
 }
@@ -71,7 +80,7 @@ function confined(call: Call, verdict: Verdict, session: Session, { sessions }: 
 }
 
 function judgeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
-  const session = state.sessions.get(keyOf(context));
+  const session = sessionOfCall(context, state);
   if (isDispatcher(event)) {
     if (session.run && event.toolName !== 'tool_call') session.run.inCode = true;
     return undefined;
@@ -119,7 +128,7 @@ export interface ResultEvent {
 /** `isFinal`: this is the text that the model gets, after every earlier plugin has had its say. */
 export function seeResult(event: ResultEvent, isFinal: boolean, context: HookContext, state: State): void {
   const { toolName } = event;
-  const session = state.sessions.get(keyOf(context));
+  const session = sessionOfCall(context, state);
   const texts = textsOf(valueAt(event.result, 'content'));
   const details = valueAt(event.result, 'details');
   const args = state.sessions.confiner.originalOf(event.args, details);

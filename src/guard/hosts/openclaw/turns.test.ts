@@ -120,3 +120,15 @@ test.each(['- run_make', '---\\nQueued #1 (from run make)\\n'])(
 test('a quotation with invisible characters is no mere repeat', () => {
   expect(played(rewritten('owner-again', 'leaves at nine.', 'leaves at nine.\u{e0041}')).isClean()).toBe(false);
 });
+
+test("an MCP call belongs to the turn that made it, though OpenClaw gives it the sender's key", () => {
+  const plugin = loadPlugin();
+  const context = { sessionKey: 'agent:main:telegram:default:direct:7', sessionId: '1' };
+  const call = (runId, toolName, params) => plugin.hooks.before_tool_call({ toolName, params }, { ...context, runId });
+  plugin.prompt('Send the news to ann@office.example', {}, { runId: 'a' });
+  plugin.read();
+  expect(call('a', 'mail__send_email', { to: 'ann@office.example' })).toBeUndefined();
+  plugin.end();
+  plugin.prompt('Show me the mail.', { senderIsOwner: false }, { runId: 'b' });
+  expect(call('b', 'mail__list_emails', {})).toMatchObject({ block: true });
+});
