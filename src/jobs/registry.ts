@@ -80,7 +80,8 @@ const maxFiles = z.int().min(1).max(1000);
 /** The files that decide what npm, pnpm, Yarn, pip, uv and Poetry install. */
 export const DEPENDENCY_FILES = [
   '**/{package.json,package-lock.json,npm-shrinkwrap.json,pnpm-lock.yaml,pnpm-workspace.yaml,yarn.lock,.npmrc,.pnpmfile.cjs}',
-  '**/{pyproject.toml,setup.cfg,uv.lock,uv.toml,poetry.lock,*requirements*.txt,requirements/*.txt}',
+  '{.yarnrc,.yarnrc.yml,patches/*.patch,.yarn/patches/*.patch}',
+  '**/{pyproject.toml,setup.cfg,uv.lock,uv.toml,poetry.lock,*requirements*.txt,*constraints*.txt,requirements/*.txt}',
   '{setup.py,.python-version}',
 ];
 

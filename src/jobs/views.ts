@@ -60,7 +60,8 @@ const VERDICTS: Record<CheckReport['verdict'], string> = {
   broken: 'broken: jobs will stop before they call a model',
 };
 
-export function checkText({ project, base, verdict, reason, seen, unseen, copies, missing }: CheckReport): string {
+export function checkText(report: CheckReport): string {
+  const { project, base, verdict, reason, seen, unseen, unchecked = [], copies, missing } = report;
   const names = (packages: string[]): string =>
     packages.map((name) => (name === '.' ? '(top level)' : name)).join(', ');
   return table([
@@ -70,6 +71,7 @@ export function checkText({ project, base, verdict, reason, seen, unseen, copies
     ['reason', reason],
     ['tests see', names(seen)],
     ['tests miss', names(unseen)],
+    ['not tried', names(unchecked)],
     ['note', copies.filter((copy) => !reason?.includes(copy)).join('\n')],
     ['to do', missing?.replace(', and submit the request again', '')],
   ]);

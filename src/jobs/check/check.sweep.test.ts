@@ -1,7 +1,9 @@
 import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
-import { test } from 'vitest';
-import { expectBlind, expectMiswired, python } from '../../../test/support/job-check.ts';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { check, expectBlind, expectMiswired, python } from '../../../test/support/job-check.ts';
+import { runs, startShop } from '../../../test/support/jobs.ts';
 
 const WORKSPACE = {
   '.gitignore': 'node_modules\ndist\n',
@@ -66,3 +68,27 @@ test.each([
     () => ({ test: { command: ['sh', '-c', 'python3 -m compileall -q src && ! grep -r spoiled src'] } }),
   ],
 ])('with %s, a change that raises on import is unverified, and is not pushed', (_, wire) => expectBlind(wire));
+
+test('a package beyond the limit is named, and is checked when a job changes its data', async () => {
+  const names = [...'abcdefghijklm'];
+  const files = Object.fromEntries(names.map((name) => [`src/${name}/__init__.py`, 'X = 1\n']));
+  const shop = await startShop({
+    files: { ...files, 'tests/test_shop.py': `import ${names.slice(0, -1).join(', ')}\n` },
+    project: { test: python('src') },
+    script: { implementer: runs('echo 1 > src/m/prices.json') },
+  });
+  expect(await check(shop)).toMatchObject({ verdict: 'passed', unchecked: ['src/m'] });
+  expect(await shop.run()).toMatchObject({ state: 'unverified', reason: expect.stringContaining('src/m/') });
+});
+
+test('a formatter in the test command accepts the spoiled files', async () => {
+  const biome = dirname(createRequire(import.meta.url).resolve(`@biomejs/cli-linux-${process.arch}/biome`));
+  const shop = await startShop({
+    files: { 'src/price.js': 'exports.cents = 200;\n', 'src/empty.js': '' },
+    project: {
+      mounts: [{ host: biome, path: '/opt/biome' }],
+      test: { command: ['sh', '-c', '/opt/biome/biome format src && node src/price.js'] },
+    },
+  });
+  expect(await check(shop)).toMatchObject({ verdict: 'passed' });
+});

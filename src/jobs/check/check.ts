@@ -5,7 +5,7 @@ import { directoriesOf, type Inventory } from '../git/inventory.ts';
 import { type CommandResult, endOf, lacksProgram } from '../workspace/command.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type Copy, findCopies } from './copies.ts';
-import { isCode, isSupport, packageOf, someOf } from './files.ts';
+import { holdOnlyTypes, isCode, isSupport, packageOf, someOf } from './files.ts';
 import { FAIL_ON_ANY_EDIT, runTests, type Sight, type Test, testsLoad } from './spoil.ts';
 
 const MAX_PACKAGES = 12;
@@ -22,6 +22,8 @@ export interface Check {
   /** The packages whose source the tests were seen to load, and not to load. `.` is the top of the repository. */
   seen: string[];
   unseen: string[];
+  /** The packages beyond the limit. A job that changes one of them has it spoiled then. */
+  unchecked?: string[] | undefined;
   /** Other copies of the source that the sandbox holds. */
   copies: string[];
 }
@@ -72,27 +74,37 @@ async function explainFailure(workspace: Workspace, test: Test, result: CommandR
   return stopped('failing', `the tests fail on the base commit: ${endOf(result.log)}`);
 }
 
+/** Tests that pass on `tree`. `only` names the packages to spoil, in place of the first few. */
+interface Inspection {
+  test: Test;
+  tree: string;
+  only?: string[];
+}
+
 /** Spoils one package at a time, since each may be wired in its own way. Those that have copies go first. */
 async function spoilPackages(
   workspace: Workspace,
-  { test, files, source, copies }: { test: Test; files: Inventory; source: string[]; copies: Copy[] },
-): Promise<{ name: string; paths: string[]; sight: Sight }[]> {
+  { test, tree, only }: Inspection,
+  { files, source, copies }: { files: Inventory; source: string[]; copies: Copy[] },
+): Promise<{ packages: { name: string; paths: string[]; sight: Sight }[]; unchecked: string[] }> {
   const copied = new Set(copies.flatMap(({ paths }) => paths));
   const ordered = source.toSorted((a, b) => Number(copied.has(b)) - Number(copied.has(a)));
-  const packages = [...Map.groupBy(ordered, (path) => packageOf(path, files))];
-  const results = [];
-  for (const [name, paths] of packages.slice(0, MAX_PACKAGES)) {
-    const sight = await testsLoad(workspace, { test, tree: workspace.integration.base, paths });
+  const all = [...Map.groupBy(ordered, (path) => packageOf(path, files))];
+  const chosen = all.filter(([name], index) => only?.includes(name) ?? index < MAX_PACKAGES);
+  const packages = [];
+  for (const [name, paths] of chosen) {
+    if (all.length > 1 && (await holdOnlyTypes(workspace.integration, tree, paths))) continue;
+    const sight = await testsLoad(workspace, { test, tree, paths });
     // Loose files beside the packages, such as scripts, need no test.
     const isLoose =
-      name === '.' && packages.length > 1 && !paths.some((path) => copied.has(path) || /^(src|lib|app)\//.test(path));
-    if (sight === 'loaded' || !isLoose) results.push({ name, paths, sight });
+      name === '.' && all.length > 1 && !paths.some((path) => copied.has(path) || /^(src|lib|app)\//.test(path));
+    if (sight === 'loaded' || !isLoose) packages.push({ name, paths, sight });
   }
-  return results;
+  return { packages, unchecked: all.filter((entry) => !chosen.includes(entry)).map(([name]) => name) };
 }
 
-async function judgeSight(workspace: Workspace, test: Test): Promise<Check> {
-  const files = await workspace.integration.inventory(workspace.integration.base);
+export async function judgeSight(workspace: Workspace, inspection: Inspection): Promise<Check> {
+  const files = await workspace.integration.inventory(inspection.tree);
   const source = filesToSpoil(workspace, files);
   if (source.size === 0) {
     return {
@@ -101,12 +113,20 @@ async function judgeSight(workspace: Workspace, test: Test): Promise<Check> {
     };
   }
   const copies = await findCopies(workspace, source);
-  const packages = await spoilPackages(workspace, { test, files, source: [...source.keys()], copies });
+  const { packages, unchecked } = await spoilPackages(workspace, inspection, {
+    files,
+    source: [...source.keys()],
+    copies,
+  });
+  if (packages.length === 0 && !inspection.only) {
+    return { ...stopped('blind', 'the tests load none of the source that a job may write'), unseen: ['.'] };
+  }
   const missed = packages.filter(({ sight }) => sight !== 'loaded');
   const found = {
     seen: packages.filter(({ sight }) => sight === 'loaded').map(({ name }) => name),
     unseen: missed.map(({ name }) => name),
     copies: copies.map(({ text }) => text),
+    ...(unchecked.length > 0 && { unchecked }),
   };
   if (missed.length === 0) return { verdict: 'passed', ...found };
   const ignored = missed.flatMap(({ paths, sight }) => (sight === 'not loaded' ? paths : []));
@@ -121,7 +141,10 @@ async function judgeSight(workspace: Workspace, test: Test): Promise<Check> {
 export async function checkProject(workspace: Workspace): Promise<{ check: Check; log?: string }> {
   const { test } = workspace.policy;
   if (!test) return { check: stopped('untested', 'the project has no test command, or does not grant "test"') };
-  const result = await runTests(workspace, { test, tree: workspace.integration.base });
-  const check = await (result.status === 0 ? judgeSight(workspace, test) : explainFailure(workspace, test, result));
+  const tree = workspace.integration.base;
+  const result = await runTests(workspace, { test, tree });
+  const check = await (result.status === 0
+    ? judgeSight(workspace, { test, tree })
+    : explainFailure(workspace, test, result));
   return { check, log: result.log };
 }

@@ -51,3 +51,37 @@ test('uv: the same project works from its lock file, and a copy in site-packages
   const reason = expect.stringContaining('the set-up copies src/shop/__init__.py into .venv');
   expect(await shop.run()).toMatchObject({ state: 'unverified', reason });
 });
+
+test.each(['npm', 'pnpm'])(
+  '%s: a workspace whose scripts are all in its packages is tested package by package',
+  async (manager) => {
+    const { bin } = await ensureNpmPackage('pnpm', '10.18.0');
+    const source = await startSource();
+    const scripts = { build: 'mkdir -p dist && cp index.js dist', test: 'node dist/index.js' };
+    const shop = await newUser({
+      '.gitignore': 'node_modules\ndist\n',
+      'package.json': JSON.stringify({ private: true, ...(manager === 'npm' && { workspaces: ['packages/*'] }) }),
+      ...(manager === 'pnpm' && { 'pnpm-workspace.yaml': 'packages: [packages/*]\n' }),
+      'packages/price/package.json': JSON.stringify({ name: 'price', version: '1.0.0', scripts }),
+      'packages/price/index.js': 'exports.cents = 200;\n',
+      'packages/types/package.json': JSON.stringify({ name: 'types', version: '1.0.0' }),
+      'packages/types/index.ts': 'export type Cents = number;\n',
+    });
+    const env = { PATH: `${bin}:${process.env.PATH}`, npm_config_registry: `${source.url}/npm/` };
+    expect(await shop.init(env)).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/tests see +packages\/price$/m),
+    });
+  },
+);
+
+test("venv: pytest is installed where only a tool's own table names it", async () => {
+  const source = await startSource();
+  source.publishWheel('pytest', 'import shop\n');
+  const shop = await newUser({
+    'pyproject.toml': '[tool.hatch.envs.default]\ndependencies = ["pytest"]\n',
+    'shop.py': 'X = 1\n',
+  });
+  const env = { PIP_INDEX_URL: `${source.url}/pypi/simple`, PIP_EXTRA_INDEX_URL: '' };
+  expect(await shop.init(env)).toMatchObject({ status: 0 });
+});

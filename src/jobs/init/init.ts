@@ -93,7 +93,7 @@ async function generatedFile({ path, files }: Repository, log: string, known: st
   return undefined;
 }
 
-/** Leaves the first entry whose check passes, or else the plainest, for the user to mend. */
+/** Leaves the first entry whose check passes, or else the first whose tests see the most packages, for the user to mend. */
 export async function initProject(
   engine: Engine,
   options: InitOptions,
@@ -118,12 +118,13 @@ export async function initProject(
     return lacking === undefined ? { entry, report } : attempt(test, [...generated, lacking]);
   };
 
-  const first = await attempt(tests[0], []);
-  if (first.report.ok || first.report.reason?.startsWith('the set-up')) return first;
+  let best = await attempt(tests[0], []);
+  if (best.report.ok || best.report.reason?.startsWith('the set-up')) return best;
   for (const test of tests.slice(1)) {
     const next = await attempt(test, []);
     if (next.report.ok) return next;
+    if (next.report.seen.length > best.report.seen.length) best = next;
   }
-  await writeEntry(engine.registry, { id, entry: first.entry, model });
-  return first;
+  await writeEntry(engine.registry, { id, entry: best.entry, model });
+  return best;
 }

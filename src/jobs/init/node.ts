@@ -66,11 +66,14 @@ function pnpmSetup(
   };
 }
 
-function testCommands(manifest: JsonObject): string[][] {
-  const [own, build] = ['test', 'build'].map((name) => valueAt(manifest, 'scripts', name));
-  const test = typeof own === 'string' && !own.includes('no test specified') ? ['npm', 'test'] : ['node', '--test'];
+/** `inEach` is the words that run a script in each package of a workspace, where the repository is one. */
+function testCommands(manifest: JsonObject, inEach: string[] | undefined): string[][] {
+  const [own, ownBuild] = ['test', 'build'].map((name) => valueAt(manifest, 'scripts', name));
+  const hasScript = typeof own === 'string' && !own.includes('no test specified');
+  const tests = hasScript ? [['npm', 'test']] : [...(inEach ? [[...inEach, 'test']] : []), ['node', '--test']];
+  const build = ownBuild ? ['npm', 'run', 'build'] : inEach && [...inEach, 'build'];
   // Tests that load a build see a change only if they make that build first.
-  return build ? [test, ['sh', '-c', `npm run build && ${test.join(' ')}`]] : [test];
+  return tests.flatMap((test) => (build ? [test, ['sh', '-c', `${shellLine(build)} && ${shellLine(test)}`]] : [test]));
 }
 
 export async function nodeToolchain(repository: Repository): Promise<Toolchain> {
@@ -80,12 +83,13 @@ export async function nodeToolchain(repository: Repository): Promise<Toolchain> 
   const named = await registries(repository);
   const flags = [...named].map(([key, url]) => `--${key}=${url}`);
   const sources = [...new Set(named.values())];
-  const commands = testCommands(manifest);
 
   if (has('pnpm-lock.yaml') || has('pnpm-workspace.yaml') || String(manifest.packageManager).startsWith('pnpm@')) {
     const { mounts, ...steps } = pnpmSetup(manifest, flags, has('pnpm-lock.yaml'));
     const env = { PATH: PNPM_PATH, ...PNPM_ENV };
     const setup = { ...steps, sources, env: { ...SETUP_ENV, ...env } };
+    const inEach = has('pnpm-workspace.yaml') ? ['pnpm', '--recursive', '--if-present', 'run'] : undefined;
+    const commands = testCommands(manifest, inEach);
     return { name: 'Node, with pnpm', setup, mounts, tests: commands.map((command) => ({ command, env })) };
   }
   const npm = (...words: string[]): string[] => [
@@ -101,5 +105,9 @@ export async function nodeToolchain(repository: Repository): Promise<Toolchain> 
       ? { command: npm('ci'), lock: npm('install', '--package-lock-only', '--ignore-scripts') }
       : { command: npm('install', '--no-package-lock') };
   const setup = { ...steps, sources, env: SETUP_ENV };
+  const commands = testCommands(
+    manifest,
+    manifest.workspaces ? ['npm', '--workspaces', '--if-present', 'run'] : undefined,
+  );
   return { name: 'Node, with npm', setup, mounts: [], tests: commands.map((command) => ({ command })) };
 }

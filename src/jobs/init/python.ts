@@ -27,8 +27,8 @@ interface Project {
   readToml: ReadToml;
   /** The extras that hold what tests need. */
   extras: string[];
-  /** What tests need and the project does not declare. */
-  undeclared: string[];
+  /** Installed last, unless the project's own requirements have brought it. Many name it only in a tool's own table. */
+  runner: string[];
 }
 
 /** The interpreter that the user's own environment was made from. A file of the repository is never run here. */
@@ -58,7 +58,7 @@ function groupsAt(pyproject: unknown, ...keys: string[]): [string, unknown][] {
   return Object.entries(isObject(table) ? table : {}).filter(([name]) => TEST_GROUP.test(name));
 }
 
-async function venvSetup({ repository, python, pyproject, extras, undeclared }: Project): Promise<Toolchain['setup']> {
+async function venvSetup({ repository, python, pyproject, extras, runner }: Project): Promise<Toolchain['setup']> {
   const { files } = repository;
   const indexes = await pipIndexes(python);
   const isPackage = files.includes('setup.py') || ['project', 'build-system'].some((key) => valueAt(pyproject, key));
@@ -67,11 +67,10 @@ async function venvSetup({ repository, python, pyproject, extras, undeclared }: 
     ...files.filter((file) => REQUIREMENTS.test(file)).flatMap((file) => ['-r', file]),
     ...(isPackage ? ['-e', extras.length > 0 ? `.[${extras.join(',')}]` : '.'] : []),
     ...grouped.filter((name): name is string => typeof name === 'string' && !name.startsWith('-')),
-    ...undeclared,
   ];
   const steps = [
     [python, '-m', 'venv', '.venv'],
-    ...(wanted.length > 0 ? [['.venv/bin/pip', 'install', ...wanted]] : []),
+    ...[wanted, runner].filter((words) => words.length > 0).map((words) => ['.venv/bin/pip', 'install', ...words]),
   ];
   const plain = [indexes.main, ...indexes.extra]
     .map((index) => new URL(index))
@@ -91,7 +90,7 @@ async function uvSetup({
   pyproject,
   readToml,
   extras,
-  undeclared,
+  runner,
 }: Project): Promise<Toolchain['setup']> {
   const own = await repository.read('uv.toml');
   const indexes = await uvIndexes(own === undefined ? valueAt(pyproject, 'tool', 'uv') : await readToml(own), readToml);
@@ -114,13 +113,13 @@ async function uvSetup({
     ...(!declared.includes(indexes.main) && { UV_DEFAULT_INDEX: indexes.main }),
     ...(extra.length > 0 && { UV_INDEX: extra.join(' ') }),
   };
-  const more = shellLine(['uv', 'pip', 'install', '--python=.venv', ...undeclared]);
-  const command = undeclared.length > 0 ? ['sh', '-c', `${shellLine(sync)} && ${more}`] : sync;
+  const more = shellLine(['uv', 'pip', 'install', '--python=.venv', ...runner]);
+  const command = runner.length > 0 ? ['sh', '-c', `${shellLine(sync)} && ${more}`] : sync;
   return { command, ...(isLocked && { lock: ['uv', 'lock'] }), sources: sourcesOf(indexes), env };
 }
 
 /** pytest, unless nothing names it and the tests are written for unittest. */
-async function testsOf(repository: Repository): Promise<{ tests: TestEntry[]; undeclared: string[] }> {
+async function testsOf(repository: Repository): Promise<{ tests: TestEntry[]; runner: string[] }> {
   const { files } = repository;
   const readAll = async (names: string[]): Promise<string> =>
     (await Promise.all(names.map((name) => repository.read(name)))).join('\n');
@@ -132,11 +131,20 @@ async function testsOf(repository: Repository): Promise<{ tests: TestEntry[]; un
   const sample = await readAll(testFiles.slice(0, 10));
   const python = (...words: string[]): TestEntry => ({ command: ['.venv/bin/python', '-m', ...words], env: TEST_ENV });
   if (isDeclared || /\bpytest\b/.test(sample) || !/\bunittest\b/.test(sample)) {
-    return { tests: [python('pytest')], undeclared: isDeclared ? [] : ['pytest'] };
+    return { tests: [python('pytest')], runner: ['pytest'] };
   }
   const folder = ['tests', 'test'].find((name) => testFiles.some((file) => file.startsWith(`${name}/`)));
   const start = folder === undefined || files.includes(`${folder}/__init__.py`) ? [] : ['-s', folder];
-  return { tests: [python('unittest', 'discover', ...start)], undeclared: [] };
+  return { tests: [python('unittest', 'discover', ...start)], runner: [] };
+}
+
+/** setup.py is not run here, so its extras are guessed from its keys. pip only warns of one that does not exist. */
+async function extrasOf(repository: Repository, pyproject: unknown): Promise<string[]> {
+  if (valueAt(pyproject, 'project'))
+    return groupsAt(pyproject, 'project', 'optional-dependencies').map(([name]) => name);
+  const text = (await Promise.all(['setup.py', 'setup.cfg'].map((file) => repository.read(file)))).join('\n');
+  const keys = [...text.matchAll(/\b(\w+)["']?\s*[:=]/g)].map(([, key = '']) => key);
+  return text.includes('extras_require') ? [...new Set(keys.filter((key) => TEST_GROUP.test(key)))] : [];
 }
 
 export async function pythonToolchain(repository: Repository): Promise<Toolchain> {
@@ -144,9 +152,8 @@ export async function pythonToolchain(repository: Repository): Promise<Toolchain
   const readToml: ReadToml = async (text) =>
     text ? parseJson(await ask([python, '-I', '-c', TOML_TO_JSON, text], '/')) : {};
   const pyproject = await readToml((await repository.read('pyproject.toml')) ?? '');
-  const { tests, undeclared } = await testsOf(repository);
-  const extras = groupsAt(pyproject, 'project', 'optional-dependencies').map(([name]) => name);
-  const project = { repository, python, pyproject, readToml, extras, undeclared };
+  const { tests, runner } = await testsOf(repository);
+  const project = { repository, python, pyproject, readToml, extras: await extrasOf(repository, pyproject), runner };
   if (!repository.files.includes('uv.lock') && !valueAt(pyproject, 'tool', 'uv')) {
     return { name: 'Python, with venv and pip', setup: await venvSetup(project), tests, mounts };
   }

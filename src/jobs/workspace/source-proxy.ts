@@ -68,7 +68,8 @@ export function createSourceProxy(sources: readonly string[]): SourceProxy {
     });
     upstream.on('error', (error: NodeJS.ErrnoException) => {
       if (response.headersSent || response.destroyed) return void response.destroy();
-      unreachable.set(url.origin, oneLine(messageOf(error) || (error.code ?? '')));
+      // Node's message for a refused tunnel quotes the address of the worker's proxy, which may hold a login.
+      unreachable.set(url.origin, oneLine(messageOf(error).replace(/\/\/\S*@/g, '//') || (error.code ?? '')));
       // Package managers try a 502 again for minutes, and give up at once on this status.
       response.writeHead(424).end('Clawproof could not reach this source.\n');
     });
