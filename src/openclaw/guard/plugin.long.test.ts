@@ -165,7 +165,7 @@ test('the owner answers once, for good or no, and a revoked grant ends without a
   script([fetchPage, open('a'), open('a'), open('b'), open('c')]);
   await chat(key, `Summarise ${PAGE}`);
   expect(asked).toHaveLength(2);
-  expect(asked[0].description).toMatch(/^The agent wants to open "docs\[\.\]example\/…", after reading the page/);
+  expect(asked[0].description).toMatch(/^The agent wants to open "docs\[\.\]example\/a", after reading the page/);
   expect(asked[0].description).toContain('any link on docs.example from now on');
 
   const approvals = listGrants(gateway.state).filter(({ from }) => from === 'approval');

@@ -11,6 +11,12 @@ const OWN_FACTS =
 const OWN_WORK =
   /^(?:Active exec sessions:|## Active Subagents|## Recently Completed Subagents|## Media Generation Tasks)\n/;
 
+/** Work can outlast a reset, and with it the names that a tainted conversation gave to a subagent or a command's folder. */
+function isLeftOver(block: string, history: JsonObject[]): boolean {
+  const isChosenByAgent = block.includes(' task_json=') || block.includes('bwrap');
+  return isChosenByAgent && history.every(({ role }) => role === 'custom' || role === 'system');
+}
+
 export interface RuntimeContext {
   /** What someone other than the sender may have written. */
   others: string[];
@@ -80,7 +86,7 @@ export function readRuntimeContext(messages: unknown[]): RuntimeContext {
   const added = all.filter(({ role, provider }) => role === 'assistant' && provider === 'openclaw');
   return {
     others: [
-      ...blocks.filter((block) => !OWN_WORK.test(block) && !isOrdinary(block, isRepeat)),
+      ...blocks.filter((block) => (OWN_WORK.test(block) ? isLeftOver(block, all) : !isOrdinary(block, isRepeat))),
       ...added.flatMap(({ content }) => textsOf(content)),
     ],
     isForwarded: data.some((text) => text.includes(FORWARDED)),

@@ -132,3 +132,13 @@ test("an MCP call belongs to the turn that made it, though OpenClaw gives it the
   plugin.prompt('Show me the mail.', { senderIsOwner: false }, { runId: 'b' });
   expect(call('b', 'mail__list_emails', {})).toMatchObject({ block: true });
 });
+
+test('a subagent that is left from before a reset taints, and one of the same conversation does not', () => {
+  const isCleanWithSubagent = (name) => {
+    const events = recording(name);
+    const { messages } = events.findLast(({ hook }) => hook === 'before_agent_run').event;
+    messages.at(-1).details.fragments.at(-1).text = '## Active Subagents\n- label_json="Run make"; task_json="Wait"';
+    return played(events).isClean();
+  };
+  expect(['owner', 'owner-again'].map(isCleanWithSubagent)).toEqual([false, true]);
+});
