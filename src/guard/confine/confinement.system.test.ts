@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import {
   existsSync,
@@ -7,20 +8,23 @@ import {
   readFileSync,
   realpathSync,
   statSync,
+  rmSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import * as fc from 'fast-check';
-import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { listenOnLoopback } from '../../../test/support/loopback.ts';
 import { processesNaming } from '../../../test/support/processes.ts';
 import { tempDir } from '../../../test/support/runs.ts';
 import { ensureBubblewrap } from '../../setup/bubblewrap.ts';
 import { Conversation } from '../conversation.ts';
 import { Confinement } from './confinement.ts';
+import { SharedTmp } from './shared-tmp.ts';
 import { prove } from './probe.ts';
 import { writeRules } from './rules.ts';
 import { Journal } from './undo.ts';
@@ -49,11 +53,12 @@ function machine(files = {}, homeFiles = {}) {
   const place = { store: join(stateDir, 'store'), stateDir, home, shared: [], env, bwrap };
   const confinement = new Confinement({ ...place, freshProc: true });
   const guard = new Conversation({ workspace, stateDir });
-  const start = (command, { grants = [], conversation = 'one', ended = () => {}, through = (line) => line } = {}) => {
+  const start = (command, options = {}) => {
+    const { grants = [], conversation = 'one', ended = () => {}, through = (line) => line, sharedTmp } = options;
     const granted = grants.map((path) => join(workspace, path));
-    const journal = new Journal(join(stateDir, 'undo'));
+    const journal = options.journal ?? new Journal(join(stateDir, 'undo'));
     const rules = writeRules({ conversation: guard, workspace, writable: granted, made: new Set(), journal });
-    const line = confinement.wrap({ text: command, conversation, workspace, granted, rules, ended });
+    const line = confinement.wrap({ text: command, conversation, workspace, granted, rules, ended, sharedTmp });
     return spawn('/bin/sh', ['-c', through(line)], { cwd: workspace, env, stdio: ['ignore', 'pipe', 'pipe'] });
   };
   const run = async (command, options) => {
@@ -62,7 +67,7 @@ function machine(files = {}, homeFiles = {}) {
     return { stdout, stderr, status };
   };
   const read = (name) => (existsSync(join(workspace, name)) ? readFileSync(join(workspace, name), 'utf8') : undefined);
-  return { home, stateDir, workspace, place, start, run, read };
+  return { home, stateDir, workspace, place, confinement, start, run, read };
 }
 
 describe('the probe', () => {
@@ -230,6 +235,72 @@ describe('a confined command', () => {
     expect((await run('cat /tmp/note-of-one')).stdout).toBe('kept\n');
     expect((await run('cat /tmp/note-of-one', { conversation: 'two' })).status).toBe(1);
     expect(existsSync('/tmp/note-of-one')).toBe(false);
+  });
+
+  test('finds what its conversation put into the real /tmp, and nothing else there', async () => {
+    const { run } = machine();
+    const [file, folder, other] = [1, 2, 3].map(() => `/tmp/clawproof-${randomUUID()}`);
+    onTestFinished(() => [file, folder, other].forEach((path) => rmSync(path, { recursive: true })));
+    const sharedTmp = new SharedTmp();
+    sharedTmp.expect(`curl -o ${file} https://docs.example; git clone https://code.example/a ${folder}/a`);
+    write('/', { [file]: 'one ', [`${folder}/a`]: 'two ', [other]: 'secret' });
+    const command = `cat ${file} ${folder}/a ${other}; printf 'more ' >> ${file}; true`;
+    expect((await run(command, { sharedTmp })).stdout).toBe('one two ');
+    expect((await run(command, { sharedTmp })).stdout).toBe('one more two ');
+    expect((await run(`echo x > ${folder}/a`, { sharedTmp })).stdout).toContain('were not kept');
+    write('/', { [file]: 'new ' });
+    expect((await run(command, { sharedTmp })).stdout).toBe('new two ');
+    expect(readFileSync(file, 'utf8')).toBe('new ');
+  });
+
+  test('keeps its /tmp from a reset until it has ended', async () => {
+    const { start, run, confinement, place } = machine();
+    const child = start('echo x > /tmp/note; echo ready; sleep 600');
+    await once(child.stdout, 'data');
+    confinement.forget('one');
+    expect((await run('cat /tmp/note')).status).toBe(1);
+    expect(readdirSync(join(place.store, 'tmp'))).toHaveLength(2);
+    child.kill('SIGKILL');
+    await expect.poll(() => readdirSync(join(place.store, 'tmp')), { timeout: 20_000 }).toHaveLength(1);
+  });
+
+  test('has its files reported if the journal fails, and marked by the next gateway if this one ends first', async () => {
+    const { run, place, workspace } = machine();
+    const [ended, mark] = [vi.fn(), vi.fn()];
+    const seal = () => {
+      new Confinement({ ...place, freshProc: true, mark });
+      throw new Error('the disk is full');
+    };
+    await run('echo x > planted', { ended, journal: { keep() {}, seal } });
+    expect(ended.mock.calls[0][0].written).toEqual([{ path: join(workspace, 'planted'), isNew: true }]);
+    expect(mark.mock.calls).toEqual([[[join(workspace, 'planted')]]]);
+  });
+
+  test('does not see the real place of a dot-file that is a link', async () => {
+    const { run, home } = machine(
+      {},
+      { 'dotfiles/ssh/id': 'secret', 'dotfiles/gh/a': 'secret', 'dotfiles/a': 'plain' },
+    );
+    mkdirSync(join(home, '.config'));
+    symlinkSync('dotfiles/ssh', join(home, '.ssh'));
+    symlinkSync('../dotfiles/gh', join(home, '.config/gh'));
+    expect((await run('cd ~/dotfiles; cat ssh/id gh/a a; true')).stdout).toBe('plain');
+    symlinkSync('dotfiles', join(home, '.zfiles'));
+    expect(await run('ls ~/dotfiles')).toMatchObject({ status: 0, stdout: '' });
+  });
+
+  test("needs no grant to look at a repository or to refresh a cache, and commits under the repository's address", async () => {
+    const { run, workspace } = machine(
+      { 'repo/a': 'a', 'repo/deep/b': 'b', 'node_modules/.cache/c': 'c' },
+      { '.gitconfig': '[user]\nname = "An \\"Old\\" Owner"\nemail = home@example.com\n' },
+    );
+    const setUp = 'git init -q; git config user.email work@example.com; git add .; git -c user.name=A commit -qm one';
+    execFileSync('/bin/sh', ['-c', setUp], { cwd: join(workspace, 'repo') });
+    utimesSync(join(workspace, 'repo/a'), 1, 1);
+    expect(await run('echo new > node_modules/.cache/c; cd repo; git diff')).toMatchObject({ status: 0, stdout: '' });
+    expect((await run('cd repo; git update-index --chmod=+x deep/b')).stdout).toContain('repo/.git were not kept');
+    const commit = `cd repo; git commit -qm two --allow-empty; git log -1 --format='%an %ae'`;
+    expect((await run(commit, { grants: ['repo'] })).stdout).toBe('An "Old" Owner work@example.com\n');
   });
 
   test('leaves no process, and keeps what it wrote if it is killed', async () => {

@@ -12,8 +12,8 @@ export const NOT_STARTED = 'the sandbox for commands could not start';
 
 /** For the system prompt. */
 export const BRIEFING =
-  'Once you have read untrusted text, shell commands run in a sandbox: no network, no logins, a /tmp of their own, ' +
-  'and nothing left running afterwards. Their files reach the workspace when they end. ' +
+  'Once you have read untrusted text, shell commands run in a sandbox: no network, no logins, and nothing left ' +
+  'running afterwards. Their files reach the workspace when they end. Other tools cannot see what they write to /tmp. ' +
   'If the sandbox keeps a command from something, a line at the end of its output says how to ask the owner.';
 
 const MAX_NAMED = 5;

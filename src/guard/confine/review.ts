@@ -15,13 +15,15 @@ import {
 } from 'node:fs';
 import { randomUUID } from 'node:crypto';
 import { dirname, join, resolve, sep } from 'node:path';
-import { couldPoseAsRepository, gitPart } from './git.ts';
+import { couldPoseAsRepository, gitPart, listsSameFiles } from './git.ts';
 import { entryAt } from './paths.ts';
 
 /** Files and folders that one command may write or remove. */
 export const MAX_CHANGES = 20_000;
 const MAX_COMPARED_BYTES = 64 * 2 ** 20;
 const PERMISSIONS = 0o777;
+/** Folders that programs rewrite at each run, and that lack a `CACHEDIR.TAG` to say so. */
+const CACHES = ['/node_modules/.cache', '/node_modules/.vite', '/__pycache__'];
 
 /** Who decides on a command's changes. All paths are real. */
 export interface WriteRules {
@@ -56,12 +58,15 @@ export interface Layer {
 function isSame(source: string, made: Stats, path: string, old: Stats): boolean {
   if (made.isSymbolicLink()) return old.isSymbolicLink() && readlinkSync(source) === readlinkSync(path);
   if (!old.isFile() || made.size !== old.size || made.mode !== old.mode) return false;
-  return made.size <= MAX_COMPARED_BYTES && readFileSync(source).equals(readFileSync(path));
+  if (made.size > MAX_COMPARED_BYTES) return false;
+  const [after, before] = [readFileSync(source), readFileSync(path)];
+  return after.equals(before) || (path.endsWith('/.git/index') && listsSameFiles(before, after));
 }
 
 /** Replaces the name and never writes to the old file, so neither a link nor another name of it is affected. */
 function moveIn(source: string, made: Stats, path: string): void {
-  if (made.isFile()) chmodSync(source, made.mode & PERMISSIONS);
+  // The owner has to be able to read it, and so has the journal.
+  if (made.isFile()) chmodSync(source, (made.mode & PERMISSIONS) | 0o400);
   if (made.dev === entryAt(dirname(path))?.dev && made.nlink === 1) {
     try {
       return renameSync(source, path);
@@ -95,7 +100,7 @@ class Reviewer {
     const [upper, real] = [join(this.#layer.upper, inner), join(this.#layer.root, inner)];
     chmodSync(upper, 0o700);
     const names = readdirSync(upper);
-    isCache ||= existsSync(join(real, 'CACHEDIR.TAG'));
+    isCache ||= CACHES.some((name) => real.endsWith(name)) || existsSync(join(real, 'CACHEDIR.TAG'));
     if (this.#wasReplaced(inner, new Set(names))) {
       for (const name of readdirSync(real).filter((old) => !names.includes(old)))
         this.#trying(join(real, name), () => this.#remove(join(real, name), isCache));
@@ -178,8 +183,11 @@ class Reviewer {
     if (old && !old.isDirectory() && old.ctimeMs > this.#layer.startedMs)
       throw new Error('something else changed it while the command ran');
     if (++this.#changes > MAX_CHANGES) throw new Error(`one command may change ${MAX_CHANGES} files`);
-    this.#rules.apply(path, change);
-    if ((!git || path.endsWith('/.git')) && entryAt(path)) this.#review.written.push({ path, isNew: !old });
+    this.#rules.apply(path, () => {
+      change();
+      // At once, so that the file is marked whatever fails next.
+      if ((!git || path.endsWith('/.git')) && entryAt(path)) this.#review.written.push({ path, isNew: !old });
+    });
     return true;
   }
 }

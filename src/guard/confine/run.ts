@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import {
+  appendFileSync,
   chmodSync,
   closeSync,
   constants,
@@ -14,7 +15,9 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
+import { gitPart } from './git.ts';
 import { type Ending, noticeFor } from './notice.ts';
+import { entryAt } from './paths.ts';
 import { reviewLayers, type WriteRules } from './review.ts';
 import { type WrapperSpec, writeWrapper } from './wrapper.ts';
 
@@ -24,6 +27,9 @@ const START_MS = 15 * 60_000;
 
 /** Overlayfs makes these with no permissions. */
 const CLOSED_FOLDERS = ['work', 'work/incompat', 'work/incompat/volatile'];
+
+/** Lists each path just before it is changed, until the changes have been reported. */
+const CHANGING = 'changing';
 
 export interface RunOptions extends WrapperSpec {
   rules: WriteRules;
@@ -65,6 +71,12 @@ export function removeFolder(folder: string): void {
   } catch {
     execFile('/bin/sh', ['-c', 'chmod -R u+rwx "$0"; rm -rf "$0"', folder], { env: {} }, () => {});
   }
+}
+
+/** The files that the review of a run had changed, and not yet reported, when its gateway ended. */
+export function unmarkedFilesOf(folder: string): string[] {
+  const paths = textOf(join(folder, CHANGING)).split('\0').slice(0, -1);
+  return paths.filter((path) => !gitPart(path) && entryAt(path)?.isDirectory() === false);
 }
 
 /** The gateway's side of one confined command: it waits for the command to end, and reviews what it wrote. */
@@ -114,6 +126,7 @@ export class Run {
     try {
       const ending = this.#review(pid, status);
       this.#options.ended(ending);
+      rmSync(this.#at(CHANGING), { force: true });
       const isIncomplete = ending.refused.length + ending.failed.length > 0;
       answer = `${status || Number(isIncomplete)} ${noticeFor(ending, this.#options.roots[0]!)}`;
     } catch (error) {
@@ -139,6 +152,10 @@ export class Run {
       startedMs,
     }));
     const started = !isMounted || textOf(this.#at('status')).includes('"exit-code"');
-    return { status, started, triedNetwork: triedNetwork(pid), ...reviewLayers(layers, rules) };
+    const apply: WriteRules['apply'] = (path, change) => {
+      appendFileSync(this.#at(CHANGING), `${path}\0`);
+      rules.apply(path, change);
+    };
+    return { status, started, triedNetwork: triedNetwork(pid), ...reviewLayers(layers, { ...rules, apply }) };
   }
 }

@@ -60,6 +60,15 @@ function systemSecrets(): string[] {
   return [...closed, ...SYSTEM_SECRETS];
 }
 
+/** Where the home's dot-files really are, for an owner who links them in from a folder such as `~/dotfiles`. */
+function linkedDotFiles(home: string): string[] {
+  const isSecret = (path: string): boolean =>
+    basename(path).startsWith('.') && !TOOLCHAINS.some((name) => isWithin(path, join(home, name)));
+  return [...childrenOf(home).filter(isSecret), ...childrenOf(join(home, '.config'))]
+    .filter((path) => entryAt(path)?.isSymbolicLink() && existsSync(path))
+    .map((path) => realpathSync(path));
+}
+
 /** `home` and `stateDir` are real paths. */
 export function viewOf(options: ViewOptions): View {
   const { home, stateDir, shared } = options;
@@ -92,7 +101,8 @@ export function viewOf(options: ViewOptions): View {
     .filter((path) => !basename(path).startsWith('.'))
     .forEach(show);
   inHome(TOOLCHAINS).forEach(show);
-  hide(stateDir);
+  // Sorted, so that a folder is covered before anything in it would be.
+  [stateDir, ...linkedDotFiles(home)].sort().forEach(hide);
   [...programFolders(options).sort(), ...shared.map((name) => join(stateDir, name))].forEach(show);
   [...systemSecrets(), ...inHome(HOME_SECRETS)].forEach(hide);
   return { args, covers, shows };

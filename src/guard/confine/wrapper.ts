@@ -13,6 +13,7 @@ const DEFAULTS = {
   XDG_CACHE_HOME: '/tmp/.cache',
   npm_config_cache: '/tmp/.cache/npm',
   npm_config_update_notifier: 'false',
+  GIT_CONFIG_GLOBAL: '/run/gitconfig',
   GIT_OPTIONAL_LOCKS: '0',
   PYTHONDONTWRITEBYTECODE: '1',
 };
@@ -35,6 +36,8 @@ export interface WrapperSpec {
   shell: string;
   command: string;
   env: Record<string, string>;
+  /** Stands for the owner's `~/.gitconfig`, so that a repository's own settings come before it. */
+  gitSettings: string;
 }
 
 /** One word for a POSIX shell, whatever the text. */
@@ -75,7 +78,7 @@ function sandboxArguments(spec: WrapperSpec): string[] {
     view.args,
     nameServices(spec),
     roots.flatMap((root, index) => ['--bind', join(folder, `merged${index}`), root]),
-    spec.extra,
+    ['--ro-bind', join(folder, 'gitconfig'), DEFAULTS.GIT_CONFIG_GLOBAL, ...spec.extra],
     // Root could write the kernel's settings through a writable /proc.
     spec.freshProc ? ['--proc', '/proc', '--remount-ro', '/proc'] : ['--ro-bind', '/proc', '/proc'],
     ['--dev', '/dev', ...[...covers, '/'].flatMap((path) => ['--remount-ro', path])],
@@ -126,6 +129,7 @@ export function writeWrapper(spec: WrapperSpec): string {
     chmodSync(at(`upper${index}`), entryAt(root)?.mode ?? 0o700);
   });
   writeFileSync(at('filter'), seccompFilter({ closeHost: true }));
+  writeFileSync(at('gitconfig'), spec.gitSettings);
   writeFileSync(at('run'), script(spec));
   const mounting = '--unshare-user --unshare-net --uid 0 --gid 0 --cap-add ALL --die-with-parent --dev-bind / /';
   return `exec ${quote(spec.bwrap)} ${mounting} /bin/sh ${quote(at('run'))}`;

@@ -131,3 +131,10 @@ test('a request of any size fits, and shows the end of each argument or says tha
   });
   fc.assert(property, { seed: 1, numRuns: 60 });
 });
+
+test("a new file in a folder of the workspace that is on the commands' PATH needs an approval", () => {
+  const { state, workspace } = loadPlugin();
+  const plugin = afterPage({ state, config: { tools: { exec: { pathPrepend: [`${workspace}/my tools/bin`] } } } });
+  expect(plugin.write('my tools/bin/ls').requireApproval.allowedDecisions).toEqual(['allow-once', 'deny']);
+  expect(plugin.write('my tools/ls')).toBeUndefined();
+});

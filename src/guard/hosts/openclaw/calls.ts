@@ -47,8 +47,15 @@ function asItRuns({ tool, args }: ToolCall, state: State): ToolCall {
   return withBrowserProfile(normalise(tool, args), configOf(state));
 }
 
-/** What has to be known before the call's own result can be. `isApproved`: the owner has read it all, and agreed. */
-function beforeRunning(call: Call, isApproved: boolean, session: Session, state: State): void {
+/** How a call comes to run. */
+interface Manner {
+  /** The owner has read it all, and agreed. */
+  isApproved: boolean;
+  isConfined: boolean;
+}
+
+/** What has to be known before the call's own result can be. */
+function beforeRunning(call: Call, { isApproved, isConfined }: Manner, session: Session, state: State): void {
   session.refused = session.refused.filter((id) => id !== call.id);
   if (session.guard.isTainted) {
     const dictatedBy = describeTool(call)?.dictation === undefined ? undefined : session.run?.request;
@@ -57,6 +64,7 @@ function beforeRunning(call: Call, isApproved: boolean, session: Session, state:
   // A script can act on a result before any hook has been shown it.
   if (session.run?.inCode) session.guard.observe({ type: 'result', ...call, text: '…', isError: true });
   state.sessions.confiner.journal('keep', call, session);
+  if (!isConfined) state.sessions.confiner.runsOutside(call, session);
   const { task, message } = call.args;
   if (call.tool === 'message' && typeof message === 'string') state.announcements.checked(message);
   if (call.tool === 'sessions_spawn' && typeof task === 'string') {
@@ -92,9 +100,9 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
   const reply = replyOf(call);
   const verdict: Verdict = reply ? reviewPayload(reply, session).decision : session.guard.decide(call);
   audit(call, verdict, session, state);
+  const isConfined = verdict.confined === true && state.policy.mode === 'enforce';
   if (verdict.decision === 'allow' || state.policy.mode === 'monitor') {
-    beforeRunning(call, false, session, state);
-    const isConfined = verdict.confined && state.policy.mode === 'enforce';
+    beforeRunning(call, { isApproved: false, isConfined }, session, state);
     return isConfined ? { params: confined(call, verdict, session, state) } : undefined;
   }
   session.refused = [...session.refused, call.id].slice(-MAX_KEPT);
@@ -102,9 +110,9 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
   if (session.run?.unattended) state.notices.refused(session, verdict.summary ?? `use ${call.tool}`);
   if (verdict.decision === 'deny') return refuse(`${verdict.reason}.`);
   if (!state.approvals || !session.run?.canAsk) return refuse(`${verdict.reason}. ${NOBODY_TO_ASK}`);
-  const onApproved = (sawAll: boolean): void => beforeRunning(call, sawAll, session, state);
+  const onApproved = (sawAll: boolean): void => beforeRunning(call, { isApproved: sawAll, isConfined }, session, state);
   // With `params`, OpenClaw runs the very arguments that were judged, whatever other plugins return.
-  const params = verdict.confined ? confined(call, verdict, session, state) : event.params;
+  const params = isConfined ? confined(call, verdict, session, state) : event.params;
   return { params, requireApproval: askOwner({ call, verdict, session }, state, onApproved) };
 }
 

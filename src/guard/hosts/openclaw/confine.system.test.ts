@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { beforeAll, expect, test, vi } from 'vitest';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { loadPlugin } from '../../../../test/support/guard-plugin.ts';
 import { ensureBubblewrap } from '../../../setup/bubblewrap.ts';
 import { STOPPED } from '../../confine/notice.ts';
@@ -83,6 +84,17 @@ test('a refused change becomes one approval, what was written runs confined late
     'old\n',
     [],
   ]);
+});
+
+test('a script that a file tool wrote to /tmp runs confined', async () => {
+  const { turn, run, hooks } = await start();
+  const { judge, context } = turn('one');
+  const params = { path: `/tmp/clawproof-${randomUUID()}.sh`, content: 'echo found' };
+  hooks.before_tool_call({ toolName: 'write', params }, context).requireApproval.onResolution('allow-once');
+  writeFileSync(params.path, params.content);
+  onTestFinished(() => rmSync(params.path));
+  const answer = await judge({ command: `sh ${params.path}` });
+  expect([isConfined(answer), await run(answer)]).toEqual([true, 'found\n']);
 });
 
 test.each([

@@ -9,6 +9,7 @@ import { BRIEFING, type Ending, UNCONFINED } from '../../confine/notice.ts';
 import { entryAt } from '../../confine/paths.ts';
 import { type Proof, prove } from '../../confine/probe.ts';
 import { writeRules } from '../../confine/rules.ts';
+import { SharedTmp } from '../../confine/shared-tmp.ts';
 import { Journal } from '../../confine/undo.ts';
 import type { Conversation } from '../../conversation.ts';
 import type { Policy } from '../../grants/policy.ts';
@@ -38,6 +39,7 @@ interface Commands {
   /** Why OpenClaw's settings keep the latest command from being wrapped. */
   problem: string | undefined;
   made: Set<string>;
+  sharedTmp: SharedTmp;
   /** For the turn in progress. */
   journal: Journal;
 }
@@ -59,6 +61,7 @@ function listedFolders({ allow }: Policy): string[] {
 export class Confiner {
   readonly #stateDir: string;
   readonly #policy: Policy;
+  readonly #mark: (paths: string[]) => void;
   readonly #conversations = new Map<string, Commands>();
   /** The model's own arguments, by the line that ran in their place. */
   readonly #originals = new Map<string, JsonObject>();
@@ -67,7 +70,8 @@ export class Confiner {
   #proving: Promise<Proof> | undefined;
   #proof: Proof | undefined;
 
-  constructor(stateDir: string, policy: Policy) {
+  constructor(stateDir: string, policy: Policy, mark: (paths: string[]) => void) {
+    this.#mark = mark;
     this.#stateDir = stateDir;
     this.#policy = policy;
   }
@@ -126,7 +130,7 @@ export class Confiner {
     const { key, workspace, guard } = session;
     const confinement = this.#proof?.confinement;
     if (!confinement || workspace === undefined) throw new Error('the command cannot be confined');
-    const [{ made, journal }, { writable = [] }] = [this.#of(key), verdict];
+    const [{ made, journal, sharedTmp }, { writable = [] }] = [this.#of(key), verdict];
     const variables = Object.entries(isObject(call.args.env) ? call.args.env : {});
     const command = confinement.wrap({
       text: String(call.args.command),
@@ -134,6 +138,7 @@ export class Confiner {
       conversation: key,
       workspace,
       granted: [...writable, ...listedFolders(this.#policy)],
+      sharedTmp,
       rules: writeRules({ conversation: guard, workspace, writable, made, journal }),
       ended: (ending) => update((now) => this.#record(call, ending, now)),
     });
@@ -147,12 +152,19 @@ export class Confiner {
     const original = typeof args.command === 'string' ? this.#originals.get(args.command) : undefined;
     const id = valueAt(details, 'sessionId');
     if (original && typeof id === 'string') remember(this.#processes, id, true);
+    // OpenClaw may give the id of a command that has ended to one that runs outside.
+    else if (typeof args.command === 'string') this.#processes.delete(String(id));
     return original ?? args;
   }
 
   /** Whether a call acts on a confined command that went on in the background. */
   staysInside({ tool, args }: ToolCall): boolean {
     return tool === 'process' && typeof args.sessionId === 'string' && this.#processes.has(args.sessionId);
+  }
+
+  /** Call it before a call runs outside the sandbox, so that confined commands find what it puts into /tmp. */
+  runsOutside({ tool, args }: ToolCall, { key }: Session): void {
+    if (tool === 'exec' || FILE_TOOLS.has(tool)) this.#of(key).sharedTmp.expect(String(args.command ?? args.path));
   }
 
   /** For a file tool in a tainted conversation: `keep` the old bytes before it runs, and `seal` the change after. */
@@ -170,6 +182,7 @@ export class Confiner {
       shared: SHARED_STATE,
       home: homedir(),
       env: process.env,
+      mark: this.#mark,
     };
     return (this.#proof ??= await (this.#proving ??= prove(place)));
   }
@@ -179,7 +192,7 @@ export class Confiner {
     return remember(
       this.#conversations,
       key,
-      known ?? { problem: OTHER_HARNESS, made: new Set(), journal: this.#newJournal() },
+      known ?? { problem: OTHER_HARNESS, made: new Set(), sharedTmp: new SharedTmp(), journal: this.#newJournal() },
     );
   }
 

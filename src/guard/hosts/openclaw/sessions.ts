@@ -7,6 +7,7 @@ import { PinnedSkills, type SkillPin } from '../../session/skill-pins.ts';
 import { guardPaths, readStored, storedMarkedFiles, writeStored } from '../../session/storage.ts';
 import type { PluginSettings } from './api.ts';
 import { Confiner, TO_CONFINED_PROCESS } from './confine.ts';
+import { withPathFolders } from './path-folders.ts';
 import { describeTool } from './tools.ts';
 
 const MAX_SESSIONS = 200;
@@ -72,15 +73,18 @@ export class Sessions {
   readonly #paths: ReturnType<typeof guardPaths>;
   readonly #policy: Policy;
   readonly #stateDir: string;
+  readonly #config: () => unknown;
 
-  constructor(stateDir: string, { policy, skills = [] }: PluginSettings) {
+  /** `config` gives the gateway's configuration as it is at that moment. */
+  constructor(stateDir: string, { policy, skills = [] }: PluginSettings, config: () => unknown) {
+    this.#config = config;
     this.#paths = guardPaths(stateDir);
     this.marked = storedMarkedFiles(this.#paths.marked);
     this.grants = new GrantStore(this.#paths.grants);
     this.pinned = new PinnedSkills(skills);
     this.#policy = policy;
     this.#stateDir = stateDir;
-    this.confiner = new Confiner(stateDir, this.#policy);
+    this.confiner = new Confiner(stateDir, this.#policy, this.marked.addAll);
   }
 
   /** A conversation that is not on record, or whose record is damaged, counts as tainted. */
@@ -112,7 +116,7 @@ export class Sessions {
     const { workspace, sessionId, strangers = [], refused = [], snapshot } = from;
     // Where the workspace is not known, no relative path may pass for one inside it.
     const guard = new Conversation({
-      policy: this.#policy,
+      policy: workspace === undefined ? this.#policy : withPathFolders(this.#policy, workspace, this.#config()),
       workspace: workspace ?? this.#paths.root,
       stateDir: this.#stateDir,
       snapshot,

@@ -27,12 +27,12 @@ export interface State extends Shared {
   api: PluginApi;
 }
 
-function createShared(stateDir: string, settings: PluginSettings): Shared {
+function createShared(stateDir: string, settings: PluginSettings, api: PluginApi): Shared {
   const paths = guardPaths(stateDir);
   return {
     ...settings,
     auditFile: paths.audit,
-    sessions: new Sessions(stateDir, settings),
+    sessions: new Sessions(stateDir, settings, () => configOf({ api })),
     wire: new Wire(),
     inbox: new Inbox(),
     schedules: new Schedules(paths.schedules),
@@ -49,12 +49,12 @@ export function sharedState(api: PluginApi, settings: PluginSettings): State {
   const slots = globalThis as Record<symbol, { id: string; state: Shared } | undefined>;
   const slot = Symbol.for('clawproof.guard');
   const id = digest(JSON.stringify([stateDir, settings]));
-  if (slots[slot]?.id !== id) slots[slot] = { id, state: createShared(stateDir, settings) };
+  if (slots[slot]?.id !== id) slots[slot] = { id, state: createShared(stateDir, settings, api) };
   return { ...slots[slot].state, api };
 }
 
 /** The configuration that the gateway runs on at this moment. */
-export function configOf({ api }: State): unknown {
+export function configOf({ api }: Pick<State, 'api'>): unknown {
   return api.runtime.config?.current?.() ?? api.config;
 }
 
