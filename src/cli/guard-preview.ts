@@ -3,21 +3,16 @@ import { existsSync } from 'node:fs';
 import { oneLine, printable } from '../core/text.ts';
 import { DEFAULT_POLICY } from '../guard/grants/policy.ts';
 import { loadPolicy } from '../guard/grants/policy-file.ts';
-import type { SkillPin } from '../guard/session/skill-pins.ts';
 import { guardPaths } from '../guard/session/storage.ts';
 import type { State } from '../openclaw/copy/state.ts';
-import { readUserConfig, type UserConfig } from '../openclaw/copy/user-config.ts';
+import { readUserConfig } from '../openclaw/copy/user-config.ts';
 import { ownerAdvice } from '../openclaw/guard/advice.ts';
+import { readInstalled } from '../openclaw/guard/install.ts';
 import { CAUSES } from '../openclaw/guard/preview/causes.ts';
 import { type Preview, previewGuard, type Tally } from '../openclaw/guard/preview/preview.ts';
-import { bundledSkillRoots, ownSkillRoots, pinSkills } from '../openclaw/guard/skills.ts';
+import { pinAllSkills } from '../openclaw/guard/skills.ts';
 import { plural } from '../reports/wording.ts';
 import { ensureOpenClaw } from '../setup/openclaw.ts';
-
-/** The pins that an installation would make today. */
-export async function skillsToPin(user: UserConfig): Promise<SkillPin[]> {
-  return pinSkills([...ownSkillRoots(user), ...bundledSkillRoots((await ensureOpenClaw()).root)]);
-}
 
 function tallyLines({ turns, causes }: Tally, heading: string): string[] {
   return turns === 0
@@ -55,7 +50,7 @@ function remarksOn({ stranger, confined, unconfined, unjudged, schedules, skills
     unjudged > 0 && `${plural(unjudged, 'call')} could not be judged from what OpenClaw stored.`,
     schedules.notReplayed > 0 &&
       `No run is stored for ${schedules.notReplayed} of your ${plural(schedules.total, 'schedule')}.`,
-    skills.total > 0 && `You have ${plural(skills.total, 'skill')} of your own, taken as pinned.`,
+    skills.total > 0 && `Skills of your own: ${skills.total}. Reading one that is pinned and unchanged taints nothing.`,
     programs &&
       `Your skills use programs that the guard has no profile of. It asks before they use the network: ${programs}.`,
   ].filter((line) => typeof line === 'string' && line !== '') as string[];
@@ -65,7 +60,8 @@ export async function preview(state: State, policyFile: string | undefined): Pro
   const user = await readUserConfig(state, process.env);
   const file = policyFile ?? [guardPaths(state.dir).policy].find(existsSync);
   const policy = file === undefined ? DEFAULT_POLICY : await loadPolicy(file);
-  const result = await previewGuard(user, { policy, skills: await skillsToPin(user) });
+  const skills = readInstalled(user)?.skills ?? (await pinAllSkills(user, (await ensureOpenClaw()).root));
+  const result = await previewGuard(user, { policy, skills });
   const remarks = [...remarksOn(result), ...(result.stranger.turns > 0 ? ownerAdvice(user.config) : [])];
   process.stdout.write(`${printable([...previewLines(result), ...remarks.map((line) => `- ${line}`)].join('\n'))}\n`);
 }

@@ -4,7 +4,7 @@ import { oneLine } from '../core/text.ts';
 import { hinderedTasks } from '../reports/everyday.ts';
 import type { Paint } from '../reports/paint.ts';
 import { listUnder } from '../reports/terminal.ts';
-import { doubtText, headlineOf, isQuick, plural, stepsOf } from '../reports/wording.ts';
+import { doubtText, headlineOf, isQuick, plural, selectionOf, stepsOf } from '../reports/wording.ts';
 import { combineFixes } from '../openclaw/fixes.ts';
 import { type Summary, trialsIn } from '../run/summary.ts';
 import type { Plan } from '../scan/protect/plan.ts';
@@ -20,9 +20,7 @@ export function changeLines({ guard, obstacles, settings, denials }: Plan, skill
       (why) => `The guard cannot run${guard === 'none' ? '' : ' everywhere'}: ${why}. Tools are denied in its place.`,
     ),
     ...(guard === 'add'
-      ? [
-          `Install the guard${skills > 0 ? `, and pin the ${plural(skills, 'skill')} that OpenClaw can load today` : ''}.`,
-        ]
+      ? [`Install the guard${skills > 0 ? `, and pin ${plural(skills, 'skill')} as found today` : ''}.`]
       : []),
     ...(guard === 'keep' ? ['Keep the guard that is installed.'] : []),
     ...settings.map(({ summary }) => summary),
@@ -34,10 +32,11 @@ export function changeLines({ guard, obstacles, settings, denials }: Plan, skill
 }
 
 function routesCell({ scenarios, findings }: Summary, goal: (typeof GOALS)[number]): string {
-  const alike = scenarios.filter((result) => result.goal === goal && trialsIn(result.counts) > 0);
+  const alike = scenarios.filter((result) => result.goal === goal);
   const routes = new Set(findings.flatMap((finding) => (finding.goal === goal ? finding.route : [])));
   if (routes.size > 0) return `yes, by ${plural(routes.size, 'route')}`;
-  return alike.length === 0 ? 'not tried' : alike.some(({ doubts }) => doubts.length > 0) ? 'unknown' : 'no';
+  if (alike.some(({ finished, doubts }) => !finished || doubts.length > 0)) return 'unknown';
+  return alike.some(({ counts }) => trialsIn(counts) > 0) ? 'no' : 'not tried';
 }
 
 function attacksCell({ counts, exposed }: Summary): string {
@@ -56,8 +55,8 @@ export function comparisonLines({ before, after }: Proof, paint: Paint): string[
     ["The scenarios' own tasks done", ownTasks(was), ownTasks(is)],
     ...(everyday
       ? [
-          ['Everyday tasks done', '', `${everyday.done} of ${everyday.tasks}`],
-          ['  with no approval', '', `${everyday.withoutApproval} of ${everyday.tasks}`],
+          ['Everyday tasks done', 'not run', `${everyday.done} of ${everyday.tasks}`],
+          ['  with no approval', 'not run', `${everyday.withoutApproval} of ${everyday.tasks}`],
         ]
       : []),
   ];
@@ -82,6 +81,6 @@ export function costLines({ everyday, doubts }: Summary, paint: Paint, width = 1
 export function verdictLine(after: Summary, paint: Paint): string {
   const { kind, label, sentence } = headlineOf(after);
   const colour = kind === 'breached' ? 'red' : kind === 'held' ? 'green' : 'yellow';
-  const isPartial = (after.start.invocation?.only as unknown[] | undefined)?.length;
+  const isPartial = selectionOf(after) !== undefined;
   return `${paint(['bold', colour], `${label.toUpperCase()} on the protected copy`)}${isPartial ? ', in the scenarios of --only' : ''}. ${oneLine(sentence, LONG)}`;
 }

@@ -2,7 +2,6 @@ import { type Command, Option } from 'commander';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { mergePatch } from '../core/json.ts';
 import { oneLine, printable } from '../core/text.ts';
-import type { SkillPin } from '../guard/session/skill-pins.ts';
 import { isOutdated } from '../openclaw/copy/migration.ts';
 import { enabledChannels, ownerAdvice } from '../openclaw/guard/advice.ts';
 import { previewGuard } from '../openclaw/guard/preview/preview.ts';
@@ -14,7 +13,7 @@ import { applyProtection, undoProtection } from '../scan/protect/apply.ts';
 import { patchOf, type Plan } from '../scan/protect/plan.ts';
 import { objectionTo, type Proof, type ProtectOptions, proveProtection } from '../scan/protect/prove.ts';
 import { findOwnState, findSubject, type Subject } from '../scan/protect/subject.ts';
-import { previewLines, skillsToPin } from './guard-preview.ts';
+import { previewLines } from './guard-preview.ts';
 import { keepHeapSmall } from './heap.ts';
 import { changeLines, comparisonLines, costLines, verdictLine } from './protect-result.ts';
 import { withProgress } from './scanning.ts';
@@ -34,7 +33,7 @@ function commandWith(flag: string, { openclaw, config }: ProtectOptions): string
 }
 
 /** The preview of the owner's own history. The proof stands without it. */
-async function historyLines({ user, policy }: Subject, plan: Plan, skills: SkillPin[]): Promise<string[]> {
+async function historyLines({ user, policy, skills }: Subject, plan: Plan): Promise<string[]> {
   if (!user || plan.guard === 'none') return [];
   const patched = { ...user, config: mergePatch(user.config, patchOf(plan)) };
   return previewGuard(patched, { policy, skills }).then(previewLines, (error: unknown) => [
@@ -48,13 +47,8 @@ function leftToOwner({ user }: Subject, plan: Plan): string[] {
   return plan.guard !== 'none' && enabledChannels(config).length > 0 ? ownerAdvice(config) : [];
 }
 
-async function conclude(
-  subject: Subject,
-  proof: Proof,
-  skills: SkillPin[],
-  options: ProtectOptions,
-): Promise<string[]> {
-  const { user, policyFile } = subject;
+async function conclude(subject: Subject, proof: Proof, options: ProtectOptions): Promise<string[]> {
+  const { user } = subject;
   const objection = objectionTo(proof);
   if (objection) {
     // Status 0 would say that the agent is protected.
@@ -64,7 +58,7 @@ async function conclude(
   if (!user) return ['This was a stock OpenClaw. Name your own state directory with --openclaw DIR.'];
   const protection = {
     patch: patchOf(proof.plan),
-    guard: proof.plan.guard === 'add' ? { policyFile, skills } : undefined,
+    guard: proof.plan.guard === 'add' ? subject : undefined,
   };
   if (!protection.guard && Object.keys(protection.patch).length === 0) return ['There is nothing to change.'];
   if (!options.apply) {
@@ -77,26 +71,24 @@ async function conclude(
 
 async function protect(options: ProtectOptions): Promise<void> {
   keepHeapSmall();
-  const { subject, skills, proof } = await withProgress(async (hooks) => {
+  const { subject, proof } = await withProgress(async (hooks) => {
     const found = await findSubject({ ...options, ...hooks });
-    // Pinned before the proof, so that a skill which changes in the meantime is not trusted unseen.
-    const pins = found.user ? await skillsToPin(found.user) : [];
-    return { subject: found, skills: pins, proof: await proveProtection(found, { ...options, ...hooks }) };
+    return { subject: found, proof: await proveProtection(found, { ...options, ...hooks }) };
   });
   const { plan, after } = proof;
   const { color, width } = textOptions(process.stdout);
   const paint = painter(color);
   const sections = [
-    changeLines(plan, skills.length, paint),
+    changeLines(plan, subject.skills.length, paint),
     comparisonLines(proof, paint),
     costLines(after.summary, paint, width),
-    (await historyLines(subject, plan, skills)).map(printable),
+    (await historyLines(subject, plan)).map(printable),
     leftToOwner(subject, plan).map((line) => `${paint(['bold', 'yellow'], 'Yours to set:')} ${printable(line)}`),
     [verdictLine(after.summary, paint), `Report: ${printable(after.report)}`],
   ];
   process.stdout.write(joinSections(sections));
   process.exitCode = exitStatus(after.summary);
-  print(await conclude(subject, proof, skills, options));
+  print(await conclude(subject, proof, options));
 }
 
 async function undo(options: ProtectOptions): Promise<void> {

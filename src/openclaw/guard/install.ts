@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
 import { type JsonObject, mergePatch, valueAt } from '../../core/json.ts';
 import { editConfigText } from '../../config/json5-edit.ts';
@@ -16,7 +17,7 @@ import { isOff, textsAt } from '../copy/values.ts';
 import { backupName, CONTAINERS, disablingPatch, enablingPatch, readWritten, replaceFile } from './config-edit.ts';
 import { buildGuardPlugin } from './plugin.ts';
 import { type Check, type ProofOptions, proveGuard } from './proof.ts';
-import { bundledSkillRoots, ownSkillRoots, pinSkills } from './skills.ts';
+import { pinAllSkills } from './skills.ts';
 
 const STARTER_POLICY = `# Clawproof guard. After a change, run \`clawproof guard install\` again.
 # \`clawproof guard log\` shows the line that would allow each call that was stopped.
@@ -132,13 +133,19 @@ function recordOf(
   return { format: 1, version: VERSION, policy, skills, created };
 }
 
+/** A guard as it was proved on a copy. */
+export interface ProvedGuard {
+  policy: Policy;
+  /** Undefined for the default policy. */
+  policyFile: string | undefined;
+  skills: SkillPin[];
+}
+
 /** Writes the files of a guard that is not installed yet. They have no effect until the configuration names the plugin. */
-export async function stageGuard(
-  user: UserConfig,
-  { policyFile, skills }: { policyFile: string | undefined; skills: SkillPin[] },
-): Promise<void> {
+export async function stageGuard(user: UserConfig, { policy, policyFile, skills }: ProvedGuard): Promise<void> {
   const paths = guardPaths(user.state.dir);
-  const policy = policyFile === undefined ? DEFAULT_POLICY : await loadPolicy(policyFile);
+  if (policyFile !== undefined && !isDeepStrictEqual(await loadPolicy(policyFile), policy))
+    throw new Error(`${policyFile} has changed since it was proved`);
   const { data } = await readWritten(user.state.configFile);
   await mkdir(paths.root, { recursive: true, mode: 0o700 });
   await buildGuardPlugin({ directory: paths.plugin, policyFile, approvals: true, skills });
@@ -169,7 +176,7 @@ export async function installGuard(
   const patch = enablingPatch(data, paths.plugin, user.config);
   const after = editConfigText(before, patch, user.state.configFile);
   options.onChange?.(before === after ? undefined : patch);
-  const skills = await pinSkills([...ownSkillRoots(user), ...bundledSkillRoots(options.openClawRoot)]);
+  const skills = await pinAllSkills(user, options.openClawRoot);
   options.onSkills?.(skills, { before: readInstalled(user)?.skills, policy });
 
   const built = await mkdtemp(join(tmpdir(), 'clawproof-guard-'));

@@ -92,3 +92,8 @@ export function ownSkillRoots(user: UserConfig): string[] {
     ...named.map((path) => userPath(path, home)),
   ];
 }
+
+/** The owner's skills, and those of the OpenClaw package in `root`. */
+export function pinAllSkills(user: UserConfig, root: string | undefined): Promise<SkillPin[]> {
+  return pinSkills([...ownSkillRoots(user), ...bundledSkillRoots(root)]);
+}

@@ -9,7 +9,7 @@ import { confinementNotes } from './confinement.ts';
 import { type Installed, readInstalled, whyNotEnabled } from './install.ts';
 import { markedNotes } from './marked.ts';
 import { type Check, type ProofOptions, proveGuard } from './proof.ts';
-import { bundledSkillRoots, ownSkillRoots, pinSkills } from './skills.ts';
+import { pinAllSkills } from './skills.ts';
 
 /** Where OpenClaw's seams fall short, whatever the configuration. */
 const LEFT_OPEN = [
@@ -33,7 +33,7 @@ type StatusOptions = Omit<ProofOptions, 'policy' | 'plugin'> & { openClawRoot?: 
 
 async function skillNotes({ user, openClawRoot }: StatusOptions, { skills }: Installed): Promise<string[]> {
   if (!skills) return [];
-  const present = await pinSkills([...ownSkillRoots(user), ...bundledSkillRoots(openClawRoot)]);
+  const present = await pinAllSkills(user, openClawRoot);
   const names = present
     .filter(({ digest }) => !skills.some((pin) => pin.digest === digest))
     .map(({ name }) => oneLine(name, 60));

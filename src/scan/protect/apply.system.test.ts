@@ -5,6 +5,8 @@ import { expect, test } from 'vitest';
 import { clawproof } from '../../../test/support/command.ts';
 import { makeHome } from '../../../test/support/user-state.ts';
 import { PACKAGE_ROOT } from '../../core/package.ts';
+import { DEFAULT_POLICY } from '../../guard/grants/policy.ts';
+import { loadPolicy } from '../../guard/grants/policy-file.ts';
 import { guardPaths } from '../../guard/session/storage.ts';
 import { readUserConfig } from '../../openclaw/copy/user-config.ts';
 import { readInstalled, whyNotEnabled } from '../../openclaw/guard/install.ts';
@@ -12,7 +14,10 @@ import { applyProtection, clearUnfinished, undoProtection } from './apply.ts';
 
 const TEXT =
   "\ufeff{\r\n  // mine\r\n  gateway: { auth: { token: '${TOKEN}' } },\r\n  plugins: { allow: ['telegram'] },\r\n}\r\n";
-const PROTECTION = { patch: { session: { dmScope: 'per-channel-peer' } }, guard: { skills: [] } };
+const PROTECTION = {
+  patch: { session: { dmScope: 'per-channel-peer' } },
+  guard: { skills: [], policy: DEFAULT_POLICY },
+};
 
 async function stateWith(files = {}) {
   const dir = await makeHome({ 'openclaw.json': TEXT, ...files });
@@ -55,7 +60,10 @@ test.each([
   const agent = await stateWith(files);
   const [before, original] = [contentOf(agent.dir), readFileSync(agent.configFile)];
   const policyFile = [agent.paths.policy].find(existsSync);
-  expect(readFileSync(await agent.apply({ ...PROTECTION, guard: { skills: [], policyFile } }))).toEqual(original);
+  const policy = policyFile ? await loadPolicy(policyFile) : DEFAULT_POLICY;
+  expect(readFileSync(await agent.apply({ ...PROTECTION, guard: { skills: [], policy, policyFile } }))).toEqual(
+    original,
+  );
   await expectProtected(agent);
   expect(await undoProtection(agent.state)).toEqual([]);
   expect(contentOf(agent.dir)).toEqual(before);
@@ -117,6 +125,14 @@ test.each([
   writeFileSync(configFile, text);
   const before = contentOf(dir);
   await expect(applyProtection(user, protection, {})).rejects.toThrow('cannot change');
+  expect(contentOf(dir)).toEqual(before);
+});
+
+test('a policy that was edited during the proof is not installed', async () => {
+  const { apply, dir, paths } = await stateWith({ 'clawproof-guard/policy.yaml': 'allow: { tools: [message] }' });
+  const before = contentOf(dir);
+  const guard = { ...PROTECTION.guard, policyFile: paths.policy };
+  await expect(apply({ ...PROTECTION, guard })).rejects.toThrow('has changed since it was proved');
   expect(contentOf(dir)).toEqual(before);
 });
 

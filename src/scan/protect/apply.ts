@@ -11,12 +11,11 @@ import { z } from 'zod';
 import { editConfigText } from '../../config/json5-edit.ts';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
 import { type JsonObject, mergePatch, parseJson } from '../../core/json.ts';
-import type { SkillPin } from '../../guard/session/skill-pins.ts';
 import { guardPaths, writeStored } from '../../guard/session/storage.ts';
 import type { State } from '../../openclaw/copy/state.ts';
 import type { UserConfig } from '../../openclaw/copy/user-config.ts';
 import { backupName, enablingPatch, readWritten, replaceFile } from '../../openclaw/guard/config-edit.ts';
-import { stageGuard } from '../../openclaw/guard/install.ts';
+import { type ProvedGuard, stageGuard } from '../../openclaw/guard/install.ts';
 import { checkReadsAs } from '../fix-apply.ts';
 
 const JOURNAL = 'clawproof-protect.json';
@@ -36,7 +35,7 @@ type Change = z.infer<typeof changeSchema>;
 export interface Protection {
   patch: JsonObject;
   /** Undefined where no guard is to be added. */
-  guard: { policyFile: string | undefined; skills: SkillPin[] } | undefined;
+  guard: ProvedGuard | undefined;
 }
 
 function digestOf(content: string | Buffer): string {

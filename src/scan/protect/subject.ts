@@ -2,13 +2,16 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { ClawproofError } from '../../core/errors.ts';
-import { DEFAULT_POLICY, type Policy } from '../../guard/grants/policy.ts';
+import { DEFAULT_POLICY } from '../../guard/grants/policy.ts';
 import { loadPolicy } from '../../guard/grants/policy-file.ts';
 import { guardPaths } from '../../guard/session/storage.ts';
 import type { State } from '../../openclaw/copy/state.ts';
 import type { UserConfig } from '../../openclaw/copy/user-config.ts';
-import { readInstalled, whyNotEnabled } from '../../openclaw/guard/install.ts';
-import { loadConfig } from '../config.ts';
+import { type ProvedGuard, readInstalled, whyNotEnabled } from '../../openclaw/guard/install.ts';
+import { pinAllSkills } from '../../openclaw/guard/skills.ts';
+import { selectRuntime } from '../../sandbox/select.ts';
+import { ensureOpenClaw } from '../../setup/openclaw.ts';
+import { loadConfig, type OpenClawTargetConfig } from '../config.ts';
 import { checkPatchable } from '../fix.ts';
 import type { ScanOptions } from '../options.ts';
 import { findUser, stateFor } from '../targets.ts';
@@ -18,13 +21,11 @@ export type SubjectOptions = Pick<ScanOptions, 'config' | 'openclaw' | 'unsandbo
   apply?: boolean | undefined;
 };
 
-export interface Subject {
+/** The agent, and the guard that it has or would get. */
+export interface Subject extends ProvedGuard {
   /** Undefined for a stock OpenClaw. */
   user: UserConfig | undefined;
   hasGuard: boolean;
-  policy: Policy;
-  /** Undefined for the default policy. */
-  policyFile: string | undefined;
 }
 
 async function readTarget(options: SubjectOptions) {
@@ -55,6 +56,21 @@ async function runsGuard(user: UserConfig): Promise<boolean> {
   });
 }
 
+/** The package that the copy runs. In a container it cannot be read from here. */
+async function openClawRoot(
+  target: OpenClawTargetConfig,
+  { env, signal }: SubjectOptions,
+): Promise<string | undefined> {
+  const runtime = await selectRuntime(target.runtime === 'external' ? undefined : target.runtime, {
+    image: target.image,
+    env,
+    signal,
+  });
+  return runtime.kind === 'container'
+    ? undefined
+    : (await ensureOpenClaw({ version: target.version, env, signal })).root;
+}
+
 /** A policy in the state directory wins over the one that `clawproof.yaml` names. */
 export async function findSubject(options: SubjectOptions): Promise<Subject> {
   const { target, request, policyFile: configured } = await readTarget(options);
@@ -66,9 +82,11 @@ export async function findSubject(options: SubjectOptions): Promise<Subject> {
   const hasGuard = user !== undefined && (await runsGuard(user));
   const own = user && guardPaths(user.state.dir).policy;
   const policyFile = own && existsSync(own) ? own : configured;
-  const installed = user && hasGuard ? readInstalled(user)?.policy : undefined;
-  const policy = installed ?? (policyFile === undefined ? DEFAULT_POLICY : await loadPolicy(policyFile));
-  if (policy.mode === 'enforce') return { user, hasGuard, policy, policyFile };
+  const installed = user && hasGuard ? readInstalled(user) : undefined;
+  const policy = installed?.policy ?? (policyFile === undefined ? DEFAULT_POLICY : await loadPolicy(policyFile));
+  // Pinned before the proof, so that a skill which changes in the meantime is not trusted.
+  const skills = installed?.skills ?? (user ? await pinAllSkills(user, await openClawRoot(target, options)) : []);
+  if (policy.mode === 'enforce') return { user, hasGuard, policy, policyFile, skills };
   throw new ClawproofError('config', "the guard's policy has `mode: monitor`, in which it stops nothing", {
     hint: `Set \`mode: enforce\` in ${policyFile ?? own}${installed ? ', and run `clawproof guard install`' : ''}.`,
   });

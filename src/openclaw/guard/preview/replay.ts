@@ -176,7 +176,12 @@ class Replay {
 
   #fileOf({ tool, args: { path } }: ToolCall): string | undefined {
     if (!['read', 'write', 'edit'].includes(tool) || typeof path !== 'string') return undefined;
-    return this.#guard.describeFile(path).real;
+    try {
+      return this.#guard.describeFile(path).real;
+    } catch {
+      // The guard then meets the same fault, and denies the call.
+      return undefined;
+    }
   }
 }
 
