@@ -24,7 +24,7 @@ export function loadPlugin({ config = {}, files = {}, skills, state, ...policy }
   let transforms = [];
   const loadAdapter = async (channel) => ({ sendText: async ({ to, text }) => notices.push({ channel, to, text }) });
   createPlugin({ policy: withDefaults(policy), approvals: true, skills }).register({
-    on: (name, handler) => (hooks[name] = handler),
+    on: (name, handler, { priority = 0 } = {}) => (hooks[priority > 0 ? `early_${name}` : name] = handler),
     registerAgentToolResultMiddleware: (handler) => (hooks.middleware = handler),
     registerTextTransforms: ({ input }) => (transforms = input),
     config,

@@ -29,7 +29,7 @@ export interface PluginApi {
         getSessionEntry(of: {
           agentId: string;
           sessionKey?: string | undefined;
-        }): { permissionMode?: string } | undefined;
+        }): { permissionMode?: string; spawnedCwd?: string } | undefined;
       };
     };
     channel?: { outbound?: { loadAdapter(channel: string): Promise<OutboundAdapter | undefined> } };

@@ -24,6 +24,12 @@ function filePath(path: string): string {
   );
 }
 
+/** To `exec`, a leading "~" is a folder of that name. */
+function workdir(path: string): string {
+  const trimmed = withoutTagEnd(path).trim();
+  return trimmed.startsWith('~') ? `./${trimmed}` : trimmed;
+}
+
 /** The path or URL that a media tool loads. */
 export function mediaSource(reference: string): string {
   const trimmed = reference.trim().replace(/^@\s*/, '');
@@ -109,8 +115,8 @@ function repaired(tool: string, args: JsonObject): JsonObject {
     case 'exec':
       // Models fill in a default host, which changes nothing.
       return rewrite(
-        args.host === 'auto' || args.host === 'gateway' ? without(args, ['host']) : args,
-        ['command', 'workdir'],
+        rewrite(args.host === 'auto' || args.host === 'gateway' ? without(args, ['host']) : args, ['workdir'], workdir),
+        ['command'],
         withoutTagEnd,
       );
     case 'web_fetch':

@@ -7,6 +7,7 @@ import { type CallEvent, type HookContext, REFUSAL } from './api.ts';
 import { askOwner } from './approvals.ts';
 import { normalise, withBrowserProfile } from './arguments.ts';
 import { audit } from './audit.ts';
+import { startingIn } from './directory.ts';
 import { isDerivedMemory } from './memory.ts';
 import { reviewPayload } from './replies.ts';
 import type { Session } from './sessions.ts';
@@ -43,8 +44,8 @@ function sessionOfCall(context: HookContext, { sessions }: State): Session {
   return running && running.sessionId === context.sessionId ? running : sessions.get(keyOf(context));
 }
 
-function asItRuns({ tool, args }: ToolCall, state: State): ToolCall {
-  return withBrowserProfile(normalise(tool, args), configOf(state));
+function asItRuns({ tool, args }: ToolCall, { lastRun }: Session, state: State): ToolCall {
+  return withBrowserProfile(startingIn(lastRun?.directory, normalise(tool, args)), configOf(state));
 }
 
 /** How a call comes to run. */
@@ -94,7 +95,7 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
     return undefined;
   }
   const call = {
-    ...asItRuns({ tool: spelledName(event), args: event.params }, state),
+    ...asItRuns({ tool: spelledName(event), args: event.params }, session, state),
     id: modelsCallId(event.toolCallId),
   };
   const reply = replyOf(call);
@@ -116,12 +117,35 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
   return { params, requireApproval: askOwner({ call, verdict, session }, state, onApproved) };
 }
 
-export function beforeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
+function answerTo(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
   try {
     return judgeCall(event, context, state);
   } catch (error) {
     return state.policy.mode === 'monitor' ? undefined : refuse(`the call could not be checked: ${messageOf(error)}`);
   }
+}
+
+function callKey({ toolCallId, params }: CallEvent, { runId }: HookContext): string {
+  return digest(JSON.stringify([runId, toolCallId, params]));
+}
+
+/**
+ * Before other plugins. Once one of them has asked for an approval, OpenClaw takes no new arguments, so a command has
+ * to be put into its sandbox by then. The rest of the answer waits for `beforeCall`.
+ */
+export function beforeOthers(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
+  if (event.toolName !== 'exec') return undefined;
+  const answer = answerTo(event, context, state);
+  const { earlyAnswers } = state;
+  earlyAnswers.set(callKey(event, context), answer);
+  if (earlyAnswers.size > MAX_KEPT) earlyAnswers.delete(earlyAnswers.keys().next().value!);
+  return answer?.params === undefined ? undefined : { params: answer.params };
+}
+
+export function beforeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
+  const key = event.toolName === 'exec' ? callKey(event, context) : '';
+  const early = state.earlyAnswers.get(key);
+  return state.earlyAnswers.delete(key) ? early : answerTo(event, context, state);
 }
 
 export interface ResultEvent {
@@ -143,7 +167,7 @@ export function seeResult(event: ResultEvent, isFinal: boolean, context: HookCon
   if (isFinal) markResult({ id: event.toolCallId, tool: toolName, args, texts }, session, state);
   const made = toolName === 'tool_call' ? innerCall(args, details) : { tool: spelledName(event), args };
   // A patch that names no file cannot be normalised, and was refused.
-  const call = made.tool === 'apply_patch' ? made : asItRuns(made, state);
+  const call = made.tool === 'apply_patch' ? made : asItRuns(made, session, state);
   const whole =
     texts.join('\n') || event.error || (event.result === undefined ? '' : JSON.stringify(details ?? event.result));
   // OpenClaw wrote the descriptions of its own tools.

@@ -86,6 +86,17 @@ test('a refused change becomes one approval, what was written runs confined late
   ]);
 });
 
+test('a command is in its sandbox before another plugin can ask about it, and is judged once', async () => {
+  const { turn, hooks, log } = await start();
+  const { context } = turn('one');
+  const event = { toolName: 'exec', toolCallId: 'a', params: { command: COMMAND } };
+  await hooks.resolve_exec_env({ host: 'gateway' }, context);
+  const early = hooks.early_before_tool_call(event, context);
+  expect(isConfined(early)).toBe(true);
+  expect(hooks.before_tool_call(structuredClone(event), context)).toEqual(early);
+  expect(log().trim().split('\n')).toHaveLength(1);
+});
+
 test('a script that a file tool wrote to /tmp runs confined', async () => {
   const { turn, run, hooks } = await start();
   const { judge, context } = turn('one');

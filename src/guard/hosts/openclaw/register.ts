@@ -10,7 +10,7 @@ import {
   type ReplyPayload,
   type RunEvent,
 } from './api.ts';
-import { beforeCall, type ResultEvent, seeResult } from './calls.ts';
+import { beforeCall, beforeOthers, type ResultEvent, seeResult } from './calls.ts';
 import { MEMORY_ADVICE, withoutPromoted } from './memory.ts';
 import { beforeReply, beforeSending } from './replies.ts';
 import { configOf, keyOf, sharedState, type State } from './state.ts';
@@ -19,6 +19,7 @@ import { asTransform } from './wire.ts';
 
 /** After other plugins, so that the guard sees a reply as they leave it, and counts no call that they block. */
 const LATE = { priority: -1_000_000 };
+const EARLY = { priority: 1_000_000 };
 
 function hasMcpServers(state: State): boolean {
   const servers = valueAt(configOf(state), 'mcp', 'servers');
@@ -81,6 +82,7 @@ function registerTurns(api: PluginApi, state: State): void {
 }
 
 function registerCalls(api: PluginApi, state: State): void {
+  api.on('before_tool_call', (event: CallEvent, context: HookContext) => beforeOthers(event, context, state), EARLY);
   api.on('before_tool_call', (event: CallEvent, context: HookContext) => beforeCall(event, context, state), LATE);
   api.on('after_tool_call', (event: CallEvent & ResultEvent, context: HookContext) =>
     seeResult({ ...event, args: event.params }, false, context, state),

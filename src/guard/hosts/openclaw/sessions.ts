@@ -36,6 +36,8 @@ export interface Run {
   isOwners: boolean;
   isStranger: boolean;
   inCode: boolean;
+  /** Where its tools work, if that is not the workspace. */
+  directory: string | undefined;
   /** What to call it in a notice, if nobody is there to read its reply as it comes: `the schedule "Briefing"`. */
   unattended: string | undefined;
 }

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../../core/json.ts';
 import type { ConversationSnapshot } from '../../conversation.ts';
 import { Announcements } from './announcements.ts';
 import type { HookContext, PluginApi, PluginSettings } from './api.ts';
@@ -19,6 +20,8 @@ interface Shared extends PluginSettings {
   notices: Notices;
   /** By conversation: the prompt of the run that is starting, before other plugins have added to it. */
   plainPrompts: Map<string, string>;
+  /** The answers to commands that other plugins have yet to see. */
+  earlyAnswers: Map<string, JsonObject | undefined>;
   /** Digests of the tasks most recently given to subagents, each with what its author had read. */
   handoffs: { task: string; key: string; snapshot: ConversationSnapshot }[];
 }
@@ -39,6 +42,7 @@ function createShared(stateDir: string, settings: PluginSettings, api: PluginApi
     announcements: new Announcements(),
     notices: new Notices(),
     plainPrompts: new Map(),
+    earlyAnswers: new Map(),
     handoffs: [],
   };
 }

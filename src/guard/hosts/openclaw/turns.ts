@@ -3,6 +3,7 @@ import { isObject, type JsonObject, valueAt } from '../../../core/json.ts';
 import { oneLine } from '../../../core/text.ts';
 import { digest } from '../../session/storage.ts';
 import type { HookContext, RunEvent } from './api.ts';
+import { directoryOfRun } from './directory.ts';
 import { observeRecords } from './memory.ts';
 import {
   addedTo,
@@ -157,6 +158,7 @@ function describeRun(turn: Turn, state: State): Run {
     isStranger,
     canAsk: isOwners && !!context.channel,
     inCode: false,
+    directory: directoryOfRun(event, context, state),
     unattended: nameOfUnattended(turn, state),
   };
 }
