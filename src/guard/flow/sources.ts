@@ -7,7 +7,7 @@ import { ownersRepository } from './repositories.ts';
 import { redact } from './secrets.ts';
 import { wordsOfTool } from '../tools/tool-names.ts';
 import { type Action, type Argument, describeCall, valuesOf } from '../tools/action.ts';
-import type { CommandLine } from '../tools/command-line.ts';
+import type { CommandLine, Step } from '../tools/command-line.ts';
 import { FILLER, fold, isNumber, parseLink, wordsIn } from './values.ts';
 
 const CHANNEL_LIST = /\b(?:(?:list|get) channels|(?:channels|conversations) list)$/;
@@ -96,10 +96,21 @@ export function sourceOf(action: Action, isError: boolean, context: Context): So
   };
 }
 
+/** Several calls of one program, perhaps cut short by `head`, print only what its service knows, but in no set form. */
+function sourceOfCalls(steps: Step[], context: Context): Source | undefined {
+  const cutsShort = ({ argv, footprint, input }: Step): boolean =>
+    argv[0] === 'head' && input === 'pipe' && footprint?.reads?.length === 0;
+  const calls = steps.filter((step) => !cutsShort(step)).map(({ call }) => call);
+  const sources = calls.map((call) => (call && !call.isShaped ? sourceOf(call.action, false, context) : undefined));
+  const [first] = sources;
+  const isOneHolder = first && sources.every((source) => source?.holder === first.holder);
+  return isOneHolder ? { ...first, returns: 'file', named: false, mute: true } : undefined;
+}
+
 /** A line that is just one request, by `curl` or a profiled program, prints what its service answered. */
 export function sourceOfCommand({ steps = [] }: CommandLine, context: Context): Source | undefined {
   const [step, ...more] = steps;
-  if (!step || more.length > 0) return undefined;
+  if (!step || more.length > 0) return sourceOfCalls(steps, context);
   if (step.call) return step.call.isShaped ? undefined : sourceOf(step.call.action, false, context);
   const [url, ...others] = step.footprint?.fetches ?? [];
   if (url === undefined || others.length > 0 || parseLink(url).host === '') return undefined;

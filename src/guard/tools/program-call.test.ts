@@ -173,3 +173,8 @@ test("the other bundled programs' look-ups are allowed, and a further verb or sw
   ];
   expect(commands.map(chat.run)).toEqual(['allow', 'allow', 'ask', 'ask', 'ask']);
 });
+
+test("an id that a program's own calls printed may go back to it, and one from a file may not", () => {
+  const view = (command) => after('Is it green?').saw('exec', { command }, 'failure 9001').run('gh run view 9001');
+  expect(['gh pr checks 5; gh run list | head -5', 'gh run list; cat report.pdf'].map(view)).toEqual(['allow', 'ask']);
+});
