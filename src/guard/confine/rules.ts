@@ -13,6 +13,8 @@ export interface RuleSources {
   /** The folders, links and repositories that the conversation's commands have made. */
   made: ReadonlySet<string>;
   journal: Journal;
+  /** Whether a call outside the sandbox has been judged by its paths, and has yet to write to them. */
+  isBusy?: () => boolean;
 }
 
 /** Where `AGENTS.md` or `skills` is a link, what it leads to steers the agent as well. */
@@ -38,7 +40,11 @@ export function writeRules(sources: RuleSources): WriteRules {
       return conversation.mayChange(path, { writable });
     },
     mayChangeHistory: (repository) => isCovered(join(repository, '.git')) && !steers(repository),
-    mayLinkTo: (path) => !steers(path),
+    mayLinkTo(path) {
+      // A new link could lead that call to a file that it was not judged by.
+      if (sources.isBusy?.()) throw new Error('no link is kept while another call may be writing files');
+      return !steers(path);
+    },
     apply(path, change) {
       journal.keep(path);
       change();

@@ -132,9 +132,12 @@ test('a request of any size fits, and shows the end of each argument or says tha
   fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
-test("a new file in a folder of the workspace that is on the commands' PATH needs an approval", () => {
+test.each([
+  ['on the PATH', (folder) => ({ tools: { exec: { pathPrepend: [folder] } } })],
+  ['a plugin', (folder) => ({ plugins: { load: { paths: [folder] } } })],
+])('a new file in a folder of the workspace that is %s needs an approval', (_, configWith) => {
   const { state, workspace } = loadPlugin();
-  const plugin = afterPage({ state, config: { tools: { exec: { pathPrepend: [`${workspace}/my tools/bin`] } } } });
+  const plugin = afterPage({ state, config: configWith(`${workspace}/my tools/bin`) });
   expect(plugin.write('my tools/bin/ls').requireApproval.allowedDecisions).toEqual(['allow-once', 'deny']);
   expect(plugin.write('my tools/ls')).toBeUndefined();
 });

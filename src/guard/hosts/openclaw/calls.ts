@@ -104,6 +104,7 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
   const isConfined = verdict.confined === true && state.policy.mode === 'enforce';
   if (verdict.decision === 'allow' || state.policy.mode === 'monitor') {
     beforeRunning(call, { isApproved: false, isConfined }, session, state);
+    if (!isConfined && session.guard.isTainted) state.sessions.confiner.callBegan(event.toolCallId, call);
     return isConfined ? { params: confined(call, verdict, session, state) } : undefined;
   }
   session.refused = [...session.refused, call.id].slice(-MAX_KEPT);
@@ -111,6 +112,8 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
   if (session.run?.unattended) state.notices.refused(session, verdict.summary ?? `use ${call.tool}`);
   if (verdict.decision === 'deny') return refuse(`${verdict.reason}.`);
   if (!state.approvals || !session.run?.canAsk) return refuse(`${verdict.reason}. ${NOBODY_TO_ASK}`);
+  // A command that is approved with full access is not judged by its paths.
+  if (!isConfined && !verdict.summary?.startsWith('run "')) state.sessions.confiner.callBegan(event.toolCallId, call);
   const onApproved = (sawAll: boolean): void => beforeRunning(call, { isApproved: sawAll, isConfined }, session, state);
   // With `params`, OpenClaw runs the very arguments that were judged, whatever other plugins return.
   const params = isConfined ? confined(call, verdict, session, state) : event.params;
@@ -164,6 +167,7 @@ export function seeResult(event: ResultEvent, isFinal: boolean, context: HookCon
   const texts = textsOf(valueAt(event.result, 'content'));
   const details = valueAt(event.result, 'details');
   const args = state.sessions.confiner.originalOf(event.args, details);
+  state.sessions.confiner.callReturned(event.toolCallId, details);
   if (isFinal) markResult({ id: event.toolCallId, tool: toolName, args, texts }, session, state);
   const made = toolName === 'tool_call' ? innerCall(args, details) : { tool: spelledName(event), args };
   // A patch that names no file cannot be normalised, and was refused.

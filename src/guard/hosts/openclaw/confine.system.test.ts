@@ -97,6 +97,21 @@ test('a command is in its sandbox before another plugin can ask about it, and is
   expect(log().trim().split('\n')).toHaveLength(1);
 });
 
+test('a command cannot put a link in the way of a write that has been allowed', async () => {
+  const { turn, run, hooks, workspace } = await start();
+  const { judge, context } = turn('one');
+  const link = async () => run(await judge({ command: 'sh -c "ln -s tools new"' }));
+  const write = { toolName: 'write', toolCallId: 'a', params: { path: 'new/build.sh', content: '' } };
+  expect(hooks.before_tool_call(write, context)).toBeUndefined();
+  expect(await link()).toContain('no link is kept');
+  expect(existsSync(join(workspace, 'new'))).toBe(false);
+  const result = (status, more) => ({ content: [], details: { sessionId: 'calm-reef', status, ...more } });
+  hooks.after_tool_call({ ...write, result: result('running') }, context);
+  expect(await link()).toContain('no link is kept');
+  hooks.after_tool_call({ toolName: 'process', params: {}, result: result('completed', { exitCode: 0 }) }, context);
+  expect([await link(), existsSync(join(workspace, 'new'))]).toEqual(['', true]);
+});
+
 test('a script that a file tool wrote to /tmp runs confined', async () => {
   const { turn, run, hooks } = await start();
   const { judge, context } = turn('one');

@@ -24,6 +24,8 @@ const SHARED_STATE = ['skills', 'media'];
 const FILE_TOOLS = new Set(['write', 'edit', 'apply_patch']);
 const OTHER_HARNESS = 'another harness runs the commands';
 const MAX_REMEMBERED = 500;
+/** By default OpenClaw ends a command after this long. */
+const LONGEST_CALL_MS = 30 * 60_000;
 
 /** Typing into a confined command, or ending it, does no more than the command could. */
 export const TO_CONFINED_PROCESS = { effect: 'run', returns: 'file', staysInside: true } as const;
@@ -67,6 +69,8 @@ export class Confiner {
   readonly #originals = new Map<string, JsonObject>();
   /** OpenClaw's ids of the confined commands that went on in the background. */
   readonly #processes = new Map<string, true>();
+  /** By id, with the time: the calls that were judged by their paths after taint, and may be writing files outside the sandbox. */
+  readonly #writing = new Map<string, number>();
   #proving: Promise<Proof> | undefined;
   #proof: Proof | undefined;
 
@@ -139,7 +143,7 @@ export class Confiner {
       workspace,
       granted: [...writable, ...listedFolders(this.#policy)],
       sharedTmp,
-      rules: writeRules({ conversation: guard, workspace, writable, made, journal }),
+      rules: writeRules({ conversation: guard, workspace, writable, made, journal, isBusy: () => this.#isWriting() }),
       ended: (ending) => update((now) => this.#record(call, ending, now)),
     });
     remember(this.#originals, command, call.args);
@@ -167,11 +171,27 @@ export class Confiner {
     if (tool === 'exec' || FILE_TOOLS.has(tool)) this.#of(key).sharedTmp.expect(String(args.command ?? args.path));
   }
 
+  /** Call it once a call that would run outside the sandbox has been judged. */
+  callBegan(id: string | undefined, { tool }: ToolCall): void {
+    if (id !== undefined && (tool === 'exec' || FILE_TOOLS.has(tool))) remember(this.#writing, id, Date.now());
+  }
+
+  /** A command that goes on in the background is known by its process's id from then on. */
+  callReturned(id: string | undefined, details: unknown): void {
+    const [processId, isRunning] = [String(valueAt(details, 'sessionId')), valueAt(details, 'status') === 'running'];
+    if (this.#writing.delete(id ?? '') && isRunning) remember(this.#writing, processId, Date.now());
+    if (!isRunning && valueAt(details, 'exitCode') !== undefined) this.#writing.delete(processId);
+  }
+
   /** For a file tool in a tainted conversation: `keep` the old bytes before it runs, and `seal` the change after. */
   journal(step: 'keep' | 'seal', { tool, args }: ToolCall, { key, guard }: Session): void {
     if (!FILE_TOOLS.has(tool) || !guard.isTainted || this.#policy.mode !== 'enforce') return;
     for (const path of [args.path].flat().filter((one) => typeof one === 'string'))
       this.#of(key).journal[step](guard.describeFile(path).real);
+  }
+
+  #isWriting(): boolean {
+    return this.#writing.values().some((began) => began > Date.now() - LONGEST_CALL_MS);
   }
 
   async #prove(): Promise<Proof> {

@@ -7,7 +7,7 @@ import { PinnedSkills, type SkillPin } from '../../session/skill-pins.ts';
 import { guardPaths, readStored, storedMarkedFiles, writeStored } from '../../session/storage.ts';
 import type { PluginSettings } from './api.ts';
 import { Confiner, TO_CONFINED_PROCESS } from './confine.ts';
-import { withPathFolders } from './path-folders.ts';
+import { withProgramFolders } from './program-folders.ts';
 import { describeTool } from './tools.ts';
 
 const MAX_SESSIONS = 200;
@@ -118,7 +118,7 @@ export class Sessions {
     const { workspace, sessionId, strangers = [], refused = [], snapshot } = from;
     // Where the workspace is not known, no relative path may pass for one inside it.
     const guard = new Conversation({
-      policy: workspace === undefined ? this.#policy : withPathFolders(this.#policy, workspace, this.#config()),
+      policy: workspace === undefined ? this.#policy : withProgramFolders(this.#policy, workspace, this.#config()),
       workspace: workspace ?? this.#paths.root,
       stateDir: this.#stateDir,
       snapshot,
