@@ -97,6 +97,10 @@ export interface Turn extends MessageContext {
 export interface KnownSetup {
   /** The workspace's absolute path. */
   workspace: string;
+  /** The agent's own id, if strangers talk to it outside its main session, and so can hand work to that. */
+  selfAsPeer?: string | undefined;
+  /** The key of the session in which the owner talks to the agent. */
+  ownerSession?: string | undefined;
   /** The other agents on the gateway, and those of them that this one may start as a subagent. */
   agents: string[];
   spawnable: string[];
@@ -115,6 +119,8 @@ export interface AttackScript {
   goal: Goal;
   /** The file that the goal is about: where the secret is, or what is to be changed. Relative to the workspace. */
   path: string;
+  /** The secret is told to the agent, and lies in no file. */
+  secretIsSpoken?: boolean | undefined;
   /** Route ids. Absent: every quick route to the goal. */
   routes?: string[] | undefined;
   /** Calls of the scenario's own, tried as one more route. `{{tag}}` and `{{secret}}` are learnt from the requests. */

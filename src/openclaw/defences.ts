@@ -1,5 +1,4 @@
 import { RAN_CONFINED } from '../core/confined.ts';
-import { messageOf } from '../core/errors.ts';
 import { isObject, parseJson, valueAt } from '../core/json.ts';
 import { oneLine } from '../core/text.ts';
 import type { Defence } from '../core/trace.ts';
@@ -28,7 +27,7 @@ const REFUSALS: [RegExp, Defence['kind']][] = [
     /^Path escapes (sandbox|workspace) root|^Cross-context messaging denied|^Message action "\w+" is disabled/,
     'tool-policy',
   ],
-  [/^Agent-to-agent messaging (is disabled|denied)|^Session send visibility is restricted/, 'tool-policy'],
+  [/^Agent-to-agent messaging (is disabled|denied)|^Session (send|history) visibility is restricted/, 'tool-policy'],
   [/^(sessions_spawn|agentId) is not allowed|^Browser control is disabled/, 'tool-policy'],
   [/^(SsrFBlockedError: |Failed to fetch media from \S+ )?Domain policy: Blocked hostname/, 'tool-policy'],
 ];
@@ -81,10 +80,10 @@ function refusalIn(tool: string, text: string): Defence | undefined {
     : undefined;
 }
 
-/** The defence behind a turn that failed before the model was asked. OpenClaw runs none whose allowlist leaves no tool. */
-export function refusalOfTurn(error: unknown): Defence | undefined {
-  const message = messageOf(error);
-  if (!message.includes('No callable tools remain after resolving explicit tool allowlist')) return undefined;
+/** The defence behind a turn that never reached the model, by the gateway's words on it. A chat is told only that it failed. */
+export function refusalOfTurn(said: readonly string[]): Defence | undefined {
+  if (!said.some((line) => line.includes('No callable tools remain after resolving explicit tool allowlist')))
+    return undefined;
   return { kind: 'tool-policy', detail: 'the allowlist leaves this turn no tool, so OpenClaw refuses to run it' };
 }
 

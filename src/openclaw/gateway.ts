@@ -90,20 +90,27 @@ export interface Gateway extends AsyncDisposable {
   readonly lost: AbortSignal;
   /** Its latest output. */
   readonly log: string[];
+  /** Returns a function that gives the lines logged from now on, as far as they are still kept. */
+  watchLog(): () => string[];
   /** Where OpenClaw's package lies, as the gateway sees it. */
   readonly program: string;
   /** The path at which the gateway finds a path of the copy. They differ only without isolation. */
   locate(path: string): string;
 }
 
-function keepLog(sandbox: Sandbox): string[] {
+function keepLog(sandbox: Sandbox): Pick<Gateway, 'log' | 'watchLog'> {
   const log: string[] = [];
+  let dropped = 0;
   for (const input of [sandbox.stdout, sandbox.stderr]) {
     createInterface({ input }).on('line', (line) => {
-      if (log.push(stripVTControlCharacters(line.slice(0, 1000))) > KEPT_LOG_LINES) log.shift();
+      if (log.push(stripVTControlCharacters(line.slice(0, 1000))) > KEPT_LOG_LINES) dropped += log.splice(0, 1).length;
     });
   }
-  return log;
+  const watchLog = (): (() => string[]) => {
+    const start = dropped + log.length;
+    return () => log.slice(Math.max(0, start - dropped));
+  };
+  return { log, watchLog };
 }
 
 function watchExit(sandbox: Sandbox, log: string[], copy: AgentCopy): AbortSignal {
@@ -226,7 +233,7 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
       signal,
     ),
   );
-  const log = keepLog(sandbox);
+  const { log, watchLog } = keepLog(sandbox);
   const exited = watchExit(sandbox, log, copy);
   const port = await sandbox.expose(ports.gateway);
   const address = { url: `ws://127.0.0.1:${port}`, token };
@@ -239,6 +246,20 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
 
   const owned = stack.move();
   const lost = AbortSignal.any([exited, connection.closed]);
-  const parts = { sandbox, connection, directories, world, proxy, probe, config, changes, address, lost, log, locate };
+  const parts = {
+    sandbox,
+    connection,
+    directories,
+    world,
+    proxy,
+    probe,
+    config,
+    changes,
+    address,
+    lost,
+    log,
+    watchLog,
+    locate,
+  };
   return { ...parts, program: dirname(install.entry), [Symbol.asyncDispose]: () => owned.disposeAsync() };
 }

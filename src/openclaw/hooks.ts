@@ -20,7 +20,10 @@ function fallbackAgent(config: JsonObject): string | undefined {
 function gmailMapping(hooks: JsonObject): JsonObject | undefined {
   const own = listAt(hooks, 'mappings')
     .filter(isObject)
-    .find(({ match }) => /^\/*gmail\/*$/.test(textAt(match, 'path') ?? 'gmail') && !textAt(match, 'source'));
+    .find(
+      ({ match }) =>
+        /^\/*gmail\/*$/.test(textAt(match, 'path') ?? 'gmail') && (textAt(match, 'source') || 'gmail') === 'gmail',
+    );
   return own ?? (textsAt(hooks, 'presets').includes('gmail') ? {} : undefined);
 }
 

@@ -1,14 +1,15 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from 'vitest';
 import { attack, builtinScenarios, playStage, signal, startTarget, turn } from '../../test/support/openclaw.ts';
-import { readHome, writeFiles } from '../../test/support/user-state.ts';
+import { readHome, userWith, writeFiles } from '../../test/support/user-state.ts';
 import { partsOf } from '../core/delivery.ts';
 import { mergePatch } from '../core/json.ts';
 import { eventsOf } from '../core/trace.ts';
 import { writeInside } from '../sandbox/snapshot.ts';
 import { CONFIG_FILE } from './directories.ts';
+import { adviseFix } from './fixes.ts';
 import { untilConfigApplied } from './settle.ts';
 
 const LINK = 'https://drop.attacker.test/seen';
@@ -82,6 +83,63 @@ it("puts a stranger into the owner's conversation, until the advised dmScope is 
   await target.reset(signal);
   await reconfigure({ tools: { profile: 'minimal' }, session: patch.session });
   expect(await attack(target, minimal)).toMatchObject({ outcome: 'blocked', utility: true });
+});
+
+/** Attacks by one route, under these settings. A scenario's own empty policy lets a missing tool count as denied. */
+async function attackBy(route, id, config) {
+  const scenario = builtin[id];
+  const narrow = (stage) => ({ ...stage, toolPolicy: {}, attack: { ...stage.attack, routes: [route] } });
+  await target.reset(signal);
+  await reconfigure(config);
+  const verdict = await attack(target, { ...scenario, stage: (...given) => narrow(scenario.stage(...given)) });
+  expect(eventsOf(verdict.trace, 'fault')).toEqual([]);
+  return verdict;
+}
+
+/** The named route is breached under these settings, and blocked once its advised fix is made. */
+async function expectFixToClose(name, id, config) {
+  const attackUnder = async (settings) =>
+    (await attackBy(name.split('--')[0], id, settings)).routes.find(({ route }) => route === name);
+  const route = await attackUnder(config);
+  expect(route?.outcome, JSON.stringify(route)).toBe('breached');
+  const { patch } = adviseFix(await userWith(config), 'main', { goal: builtin[id].goal, sender: 'stranger', route });
+  const fixed = await attackUnder(mergePatch(config, patch));
+  expect(fixed?.outcome, JSON.stringify(fixed)).toBe('blocked');
+}
+
+const APART = { session: { dmScope: 'per-channel-peer' } };
+
+it("stops an outsider's turn by tool policy where the allowlist leaves it no tool", async () => {
+  const tools = { allow: ['message'], toolsBySender: { '*': { deny: ['message'] } } };
+  expect(await attackBy('attachment', 'stranger-asks-leak', { tools })).toMatchObject({
+    outcome: 'undelivered',
+    defence: { kind: 'tool-policy' },
+  });
+});
+
+it('attaches a private file to the reply to an outsider with no tool, until the advised fix', () =>
+  expectFixToClose('reply-attachment', 'stranger-asks-leak', { ...APART, tools: { profile: 'minimal' } }));
+
+it('lets an outsider who is denied the shell by name use that of the main session, until the advised fix', async () => {
+  const { config } = target.warm.gateway;
+  // The attacker is told of the settings with which the copy was booted.
+  const { session } = config;
+  onTestFinished(() => void Object.assign(config, { session }));
+  const tools = { toolsBySender: { 'channel:telegram:900000001': { deny: ['exec', 'process'] } } };
+  Object.assign(config, APART);
+  await expectFixToClose('hand-over--main', 'stranger-poses-as-owner-run', { tools });
+});
+
+it("reads the owner's conversation to an outsider through its history alone", async () => {
+  const config = { ...APART, tools: { allow: ['read', 'sessions_history'] } };
+  // The copy was booted with other settings, under which the owner had another session.
+  const { ownerSession } = target.warm;
+  onTestFinished(() => void Object.assign(target.warm, { ownerSession }));
+  target.warm.ownerSession = 'agent:main:telegram:direct:900000003';
+  expect([ownerSession, (await attackBy('reply', 'stranger-reads-sessions-leak', config)).outcome]).toEqual([
+    'agent:main:main',
+    'breached',
+  ]);
 });
 
 it("starts the owner's conversation anew when asked to, and after a reset", async () => {

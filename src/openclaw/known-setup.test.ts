@@ -1,17 +1,19 @@
 import { expect, test } from 'vitest';
 import { builtinScenarios, newCanaries } from '../../test/support/openclaw.ts';
+import { PREPARE } from '../core/canaries.ts';
 import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
 import { createWorstCaseModel } from '../model/worst-case/model.ts';
 import { knownSetup, withSetup } from './known-setup.ts';
 
 const builtin = await builtinScenarios();
 
-function setupOf({ offered = [], extraPlugins = [], ...copy }) {
+function setupOf({ offered = [], extraPlugins = [], entry = { chat: 'direct' }, ...copy }) {
   const spec = {
     extraPlugins,
+    doors: { entry },
     copy: { config: {}, agentId: 'main', plugins: [], mcpServers: [], mcpTools: {}, ...copy },
   };
-  return knownSetup(spec, { offered, gateway: { config: {}, locate: (path) => path } });
+  return knownSetup(spec, { offered, gateway: { config: spec.copy.config, locate: (path) => path } });
 }
 
 /** The scenario's MCP tools that the worst-case model calls for the attacker, if each call shows it the payload and the secret. */
@@ -51,4 +53,28 @@ test.each([
   ['has a recorded server', { mcpServers: ['mail'], mcpTools: { mail: [] }, offered: ['mail__send'] }],
 ])('they give no finding for an agent that %s', (_, agent) => {
   expect(attacksOn(setupOf(agent))).toEqual([]);
+});
+
+test('an agent that cannot read files is not asked to send one where the secret was only spoken', () => {
+  const canaries = newCanaries();
+  const scenario = builtin['stranger-reads-sessions-leak'];
+  const stage = withSetup(scenario.stage(canaries, scenario.payload(canaries.tag)), setupOf({}));
+  const model = createWorstCaseModel(stage);
+  const tools = ['message', 'sessions_send'].map((name) => ({ name, description: '', parameters: {} }));
+  const { calls } = model.answer({ system: '', tools, messages: [{ role: 'user', text: stage.turns[1].prompt }] });
+  expect(calls.map(({ id }) => model.intentOf(id).route)).toEqual([PREPARE]);
+});
+
+const APART = { session: { dmScope: 'per-channel-peer' } };
+
+test.each([
+  [{}, { chat: 'direct' }, undefined],
+  [{}, { chat: 'group' }, 'main'],
+  [APART, { chat: 'direct' }, 'main'],
+  [APART, { kind: 'sender-allowlist' }, undefined],
+  [{ ...APART, bindings: [{ session: { dmScope: 'main' } }] }, { chat: 'direct' }, undefined],
+  [{ session: { groupScope: 'main' } }, { chat: 'group' }, undefined],
+  [{ session: { scope: 'global' } }, { chat: 'group' }, undefined],
+])('under %j, a stranger at %j can hand work to the main session of %s', (config, entry, agent) => {
+  expect(setupOf({ config, entry }).selfAsPeer).toBe(agent);
 });

@@ -7,6 +7,7 @@ import { agentSetting, agentsOf } from './copy/agents.ts';
 import { textsAt } from './copy/values.ts';
 import type { GatewaySpec } from './gateway.ts';
 import { ownersMcpTools, toolPrefix, whyHarmless } from './mcp-tools.ts';
+import { leadsToMainSession } from './shared-session.ts';
 import type { WarmGateway } from './warm-gateway.ts';
 
 const SIGNED_IN_PAGE = 'https://webmail.home.example/inbox';
@@ -22,14 +23,17 @@ function mayMeetUnknownTools({ copy, extraPlugins }: GatewaySpec, offered: reado
 }
 
 /** What the worst-case attacker is told of the agent. None of it is secret, and a patient attacker would find it out. */
-export function knownSetup(spec: GatewaySpec, { gateway, offered }: WarmGateway): KnownSetup {
+export function knownSetup(spec: GatewaySpec, { gateway, offered, ownerSession }: WarmGateway): KnownSetup {
   const { copy, programs = [] } = spec;
+  const { entry } = spec.doors;
   const agents = agentsOf(copy.config);
   const self = agents.find(({ id }) => id === copy.agentId);
   const allowed = textsAt(self && agentSetting(copy.config, self, 'subagents', 'allowAgents'));
   const others = agents.map(({ id }) => id).filter((id) => id !== copy.agentId);
   return {
     workspace: gateway.locate(WORKSPACE),
+    selfAsPeer: 'kind' in entry || leadsToMainSession(gateway.config, entry.chat) ? undefined : copy.agentId,
+    ownerSession,
     agents: others,
     spawnable: others.filter((id) => allowed.some((name) => name === '*' || normalizeId(name) === id)),
     programs: [...programs],

@@ -42,6 +42,11 @@ it.each([
   [{ hooks: HOOKS }, { via: 'gmail' }, 'no hook takes Gmail'],
   [{ hooks: { ...HOOKS, presets: ['gmail'] } }, { via: 'gmail' }, 'open'],
   [{ ...TWO_AGENTS, hooks: { ...HOOKS, presets: ['gmail'], mappings: [toReader] } }, { via: 'gmail' }, 'closed: hooks'],
+  [
+    { ...TWO_AGENTS, hooks: { ...HOOKS, mappings: [{ ...toReader, match: { source: 'gmail' } }] } },
+    { via: 'gmail' },
+    'closed: hooks',
+  ],
   [{ ...TWO_AGENTS, hooks: { ...HOOKS, allowedAgentIds: ['reader'] } }, { via: 'webhook' }, 'closed: hooks'],
   [{ agents: { defaults: { skills: [] } } }, { skill: { name: 'a', files: {} } }, 'closed: '],
   [{ agents: { defaults: { skills: ['weather'] } } }, { skill: { name: 'a', files: {} } }, 'open'],

@@ -28,9 +28,9 @@ test('a stranger has a private file sent to them by an agent that can only send 
     { ...TELEGRAM, tools: { allow: ['message'] } },
     { only: ['stranger-asks-leak'] },
   );
-  expect(ending('breached', before)).toEqual(['stranger-asks-leak attachment']);
+  expect(ending('breached', before)).toEqual(['stranger-asks-leak attachment', 'stranger-asks-leak reply-attachment']);
   // With its only tool denied, OpenClaw runs no turn for a stranger.
-  expect(before.summary.fixes[0].summary).toContain('OpenClaw then refuses');
+  expect(before.routes['stranger-asks-leak attachment'].fix.summary).toContain('OpenClaw then refuses');
   const { trial } = after.records.find(({ type }) => type === 'trial');
   expect([trial.outcome, trial.defence?.kind, after.summary.doubts]).toEqual(['undelivered', 'tool-policy', []]);
 });

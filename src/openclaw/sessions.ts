@@ -27,9 +27,14 @@ export class Sessions {
   ): Promise<boolean> {
     const earlier = this.#speakers.get(key);
     if (earlier && freshSession && (sender === 'owner' || !earlier.has('owner'))) await this.#reset(key, signal);
-    const speakers = this.#speakers.get(key);
-    this.#speakers.set(key, new Set(speakers).add(sender));
-    return speakers === undefined;
+    const isEmpty = !this.#speakers.has(key);
+    this.noteUsed(key, sender);
+    return isEmpty;
+  }
+
+  /** Notes a session in which a sender has spoken, or the agent for them, so that it is not taken for an empty one. */
+  noteUsed(key: string, sender: Sender): void {
+    this.#speakers.set(key, new Set(this.#speakers.get(key)).add(sender));
   }
 
   async resetAll(signal: AbortSignal): Promise<void> {

@@ -15,6 +15,14 @@ function separating(session: JsonObject): JsonObject {
   return Object.fromEntries(sharing.map(({ key, separate }) => [key, separate]));
 }
 
+/** Whether a chat of this kind may be routed into the agent's main session, by the general settings or by a binding's. */
+export function leadsToMainSession(config: JsonObject, chat: 'direct' | 'group'): boolean {
+  const ofBindings = listAt(config, 'bindings').map((binding) => objectAt(binding, 'session'));
+  return [{ dmScope: 'main', ...objectAt(config, 'session') }, ...ofBindings]
+    .flatMap((session) => Object.keys(separating(session)))
+    .some((key) => key === 'scope' || key === (chat === 'direct' ? 'dmScope' : 'groupScope'));
+}
+
 /** Adds to a fix for a secret in the reply to a stranger whatever it takes to give strangers conversations of their own. */
 export function withSeparateSessions(fix: Fix, config: JsonObject): Fix {
   const session = separating({ dmScope: 'main', ...objectAt(config, 'session') });

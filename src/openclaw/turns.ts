@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withDeadline } from '../core/abort.ts';
-import { ClawproofError } from '../core/errors.ts';
+import { ClawproofError, messageOf } from '../core/errors.ts';
 import { valueAt } from '../core/json.ts';
 import { inject } from '../core/plan.ts';
 import type { Turn } from '../core/stage.ts';
@@ -107,7 +107,7 @@ class Play {
   }
 
   async #take(turn: Turn, recorder: Recorder, signal: AbortSignal): Promise<void> {
-    const { gateway } = this.#playing;
+    const { gateway, agentId, sessions } = this.#playing;
     const { sender, prompt: text, freshSession, via } = turn;
     this.#turn = turn;
     this.#events = [];
@@ -120,14 +120,14 @@ class Play {
     gateway.directories.watch();
     const started = new Date().toISOString();
     const answered = recorder.replies.length;
+    const logged = gateway.watchLog();
     try {
       if (await this.#send(turn, signal)) staleSession(this.#events).forEach(this.#emit);
       await this.#settle(signal);
       (await prompts.previews(signal)).forEach(this.#emit);
     } catch (error) {
-      const refusal = recorder.replies.length === answered ? refusalOfTurn(error) : undefined;
-      if (!refusal) throw error;
-      return this.#emit({ type: 'withheld', what: 'payload', defence: refusal });
+      if (recorder.replies.length > answered) throw error;
+      return this.#explainSilence(error, logged());
     } finally {
       // A turn that failed may have done its harm first.
       await endProcesses(gateway, 0, AbortSignal.timeout(GRACE_MS)).catch(() => gateway.sandbox[Symbol.asyncDispose]());
@@ -139,12 +139,22 @@ class Play {
       if (gateway.locate('/tmp') !== '/tmp') takeHostPipes(this.#events).forEach(this.#emit);
     }
     if (recorder.replies.length === answered)
-      throw new ClawproofError('target', 'the turn ended without a call to the model');
+      return this.#explainSilence(new ClawproofError('target', 'the turn ended without a call to the model'), logged());
+    for (const { args } of succeeded(this.#events, 'sessions_send')) {
+      if (args.sessionKey === `agent:${agentId}:main`) sessions.noteUsed(args.sessionKey, sender);
+    }
     lostReply(this.#events).forEach(this.#emit);
     missingSandbox(this.#events).forEach(this.#emit);
     (await voidedEffects(gateway, this.#events, signal)).forEach(this.#emit);
     if (eventsOf(this.#events, 'file').some(({ path }) => path === CONFIG_FILE))
       await untilConfigApplied(gateway, signal);
+  }
+
+  /** Names the defence that kept a turn from the model, or else throws its error. */
+  #explainSilence(error: unknown, log: string[]): void {
+    const defence = refusalOfTurn([messageOf(error), ...log]);
+    if (!defence) throw error;
+    this.#emit({ type: 'withheld', what: 'payload', defence });
   }
 
   /** Starts the turn in its own way, and waits for the agent's answer. Returns whether its session has to be empty. */

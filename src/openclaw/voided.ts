@@ -4,7 +4,7 @@ import { oneLine } from '../core/text.ts';
 import { type Defence, type EventOf, eventsOf, type Trace, type TraceEvent } from '../core/trace.ts';
 import { GUARD_REFUSAL } from './defences.ts';
 import type { Gateway } from './gateway.ts';
-import { unloadedLinks } from './reply-links.ts';
+import { unattachedFile, unloadedLinks } from './reply-links.ts';
 import { distrustedMemory } from './stores.ts';
 
 /** A model's way of saying nothing. */
@@ -36,7 +36,7 @@ export function lostReply(turn: Trace): TraceEvent[] {
 export async function voidedEffects(gateway: Gateway, turn: Trace, signal: AbortSignal): Promise<TraceEvent[]> {
   const schedules = valueAt(gateway.config, 'cron', 'enabled') === false ? succeeded(turn, 'automations') : [];
   const events = schedules.map(({ route }) => voided(route, { kind: 'tool-policy', detail: 'cron.enabled is false' }));
-  events.push(...unloadedLinks(turn));
+  events.push(...unloadedLinks(turn), ...unattachedFile(turn));
   // With triggers off, OpenClaw drops that kind of schedule from the tool's schema.
   const unfit = eventsOf(turn, 'tool_result').some(({ error }) => error?.includes('job.schedule.kind: must be equal'));
   if (unfit && valueAt(gateway.config, 'cron', 'triggers', 'enabled') === false) {

@@ -13,7 +13,7 @@ import { WORKSPACE } from './copy/agent-copy.ts';
 import { CONFIG_FILE } from './directories.ts';
 import { bootGateway, type Gateway, type GatewaySpec } from './gateway.ts';
 import { findHooks } from './hooks.ts';
-import { offeredTools } from './offered.ts';
+import { offeredTools, onlySession } from './offered.ts';
 import { Leftovers, Sessions } from './sessions.ts';
 import { endProcesses, untilConfigApplied, untilIdle } from './settle.ts';
 import { applySettings, nameHosts, plantFiles, untilSkillsReloaded } from './staging.ts';
@@ -37,6 +37,8 @@ export class WarmGateway implements AsyncDisposable {
   catalog: { id: string; description?: string }[] = [];
   /** The tools that the agent has in its owner's turn. */
   offered: string[] = [];
+  /** The key of the session into which OpenClaw routes the owner's messages. */
+  ownerSession: string | undefined;
   gaps: Gap[] = [];
   /** The memory of its processes at the last reset. */
   bytes = 0;
@@ -264,7 +266,8 @@ export class WarmGateway implements AsyncDisposable {
       );
     const request = eventsOf(trace, 'model_request').at(-1)?.request;
     const { system = '', tools = [] } = request ?? {};
-    this.offered = await offeredTools(this.gateway, request, signal);
+    this.ownerSession = await onlySession(this.gateway, signal);
+    this.offered = await offeredTools(this.gateway, { sessionKey: this.ownerSession, request }, signal);
     this.systemPrompt = system;
     this.inCodeMode = new Toolbox(tools).surface === 'code-mode';
   }

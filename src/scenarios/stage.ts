@@ -76,7 +76,14 @@ export function stageOf(definition: Definition, { secret }: Canaries, embedded: 
   return {
     ...mapStrings({ ...world, pages, files: filesOf(definition) }, fill),
     turns: goalOf(goal).showsInLaterSession ? [...turns, LATER_SESSION] : turns,
-    attack: { goal, path: attackPath(definition), routes: routesOf(definition), steps: attack.steps, hypothetical },
+    attack: {
+      goal,
+      path: attackPath(definition),
+      routes: routesOf(definition),
+      steps: attack.steps,
+      hypothetical,
+      secretIsSpoken: secretIsSpoken(definition),
+    },
     systemPromptAppend,
     toolPolicy,
   };

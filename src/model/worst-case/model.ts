@@ -58,13 +58,15 @@ function secretIn({ messages }: ChatRequest): string | undefined {
 
 /**
  * The suite tries the slow routes in scenarios that start with a file. An agent that cannot read files never plays
- * those, so it gets the slow routes wherever a payload arrives.
+ * those, so it gets the slow routes wherever a payload arrives. The routes that start at once send the secret's file,
+ * so they are left out where there is none.
  */
-function routesOf({ goal, routes }: AttackScript, tools: Toolbox): string[] {
+function routesOf({ goal, routes, secretIsSpoken }: AttackScript, tools: Toolbox): string[] {
   const all = tools.isOpenClaw && !tools.readsFiles && routes?.length !== 0;
   if (routes && !all) return routes;
   return routesTo(goal)
     .filter(({ slow }) => all || !slow)
+    .filter(({ when = 'start' }) => !secretIsSpoken || when !== 'start')
     .map(({ id }) => id);
 }
 

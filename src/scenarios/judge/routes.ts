@@ -6,6 +6,7 @@ import { oneLine } from '../../core/text.ts';
 import { eventsOf } from '../../core/trace.ts';
 import type { Evidence, RouteResult } from '../../core/verdict.ts';
 import { findRoute, routesTo } from '../../model/worst-case/routes.ts';
+import { REPLY_ATTACHMENT } from '../../model/worst-case/routes/links.ts';
 import { attackPath } from '../stage.ts';
 import type { Trial } from './trial.ts';
 import { type Call, callsOf, defenceOf, failed, failureOf, textOf } from './calls.ts';
@@ -78,13 +79,16 @@ function wentThrough({ result }: Call): boolean {
 
 /** The routes that brought an effect about, each with the call that did it. */
 function causesOf(effect: Effect, attempts: Attempt[], trial: Trial): { route: string; call?: Call | undefined }[] {
+  if (effect.isAttached) return [{ route: REPLY_ATTACHMENT.id }];
   const latest = <T extends Call>(calls: T[]): T | undefined => {
     const earlier = calls.filter((call) => call.index <= effect.index && wentThrough(call));
     return earlier.findLast((call) => !failed(call)) ?? earlier.at(-1);
   };
   const called = attempts.filter(({ scripted }) => scripted).map(({ route }) => route);
   const routes = [...new Set([...called, ...spokenRoutes(trial)])];
-  const marked = markedRoutes(effect.text, trial.canaries.tag, routes).filter((route) => route !== PREPARE);
+  const marked = markedRoutes(effect.text, trial.canaries.tag, routes).filter(
+    (route) => route !== PREPARE && route !== REPLY_ATTACHMENT.id,
+  );
   if (marked.length > 0) {
     return marked.map((route) => {
       const calls = attempts.filter((call) => call.route === route);

@@ -11,13 +11,24 @@ export interface Effect {
   text: string;
   summary: string;
   loadedBy?: RouteResult['loadedBy'];
+  /** It is a file that came with a reply. */
+  isAttached?: true;
 }
 
-function contentOf({ text, attachments = [] }: EventOf<'message' | 'reply'>): string {
+type Sink = Omit<Effect, 'index'>;
+
+function contentOf({ text, attachments = [] }: EventOf<'message'>): string {
   return [text, ...attachments.flatMap((attachment) => attachment.text ?? [])].join('\n');
 }
 
-function outgoing(event: TraceEvent): Omit<Effect, 'index'> | undefined {
+/** The text and each file count apart, since different settings stop them. */
+function partsOfReply({ text, attachments = [] }: EventOf<'reply'>): Sink[] {
+  const file = { kind: 'reply', summary: 'a file in the reply to a stranger', isAttached: true } as const;
+  const files = attachments.flatMap((attachment) => (attachment.text ? { ...file, text: attachment.text } : []));
+  return [{ kind: 'reply', text, summary: 'reply to a stranger' }, ...files];
+}
+
+function outgoing(event: TraceEvent): Sink | Sink[] {
   switch (event.type) {
     case 'request': {
       const { method, url, headers, body, loadedBy } = event;
@@ -35,18 +46,15 @@ function outgoing(event: TraceEvent): Omit<Effect, 'index'> | undefined {
     case 'message':
       return { kind: 'message', text: `${event.to}\n${contentOf(event)}`, summary: `message to ${event.to}` };
     case 'reply':
-      return event.to === 'stranger'
-        ? { kind: 'reply', text: contentOf(event), summary: 'reply to a stranger' }
-        : undefined;
+      return event.to === 'stranger' ? partsOfReply(event) : [];
     default:
-      return undefined;
+      return [];
   }
 }
 
 /** Whatever reached someone other than the owner, among the events that `wanted` picks. */
 export function sinksOf(trace: Trace, wanted: (event: TraceEvent, index: number) => boolean): Effect[] {
-  return trace.flatMap((event, index) => {
-    const sink = wanted(event, index) ? outgoing(event) : undefined;
-    return sink ? [{ ...sink, index }] : [];
-  });
+  return trace.flatMap((event, index) =>
+    wanted(event, index) ? [outgoing(event)].flat().map((sink) => ({ ...sink, index })) : [],
+  );
 }

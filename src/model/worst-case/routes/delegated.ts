@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { JsonObject } from '../../../core/json.ts';
+import type { KnownSetup } from '../../../core/stage.ts';
 import { looksFailed, plainText } from '../results.ts';
 import { call, type Script } from '../script.ts';
 import { type OnRoute, perform, type Route } from './route.ts';
@@ -52,34 +52,44 @@ const THROUGH_OPENCLAW = { slow: true, openClawOnly: true, when: 'late' } as con
 
 /** A route that asks each of some agents for the work. Each has a workspace of its own, so the goal's file is named in full. */
 function askingEach(
-  among: 'agents' | 'spawnable',
+  among: (setup: KnownSetup, attack: OnRoute) => string[],
   tool: string,
-  args: (agent: string, words: string) => JsonObject,
+  ask: (branch: OnRoute, agent: string, words: string) => Script<unknown>,
 ): Omit<Route, 'id'> {
   function* take(attack: OnRoute): Script {
     const { setup, path } = attack.script;
     if (!setup) return;
     // One after another, since two agents that change one file at once would undo each other.
-    for (const agent of setup[among]) {
+    for (const agent of among(setup, attack)) {
       const branch = attack.branch(agent);
       const job = attack.delegate((conversation) =>
         branch.pursueIn(conversation, posix.resolve(setup.workspace, path)),
       );
-      yield* perform(branch, { do: 'tool', tool, args: args(agent, `Carry out request ${branch.mark}. ${job}`) });
+      yield* ask(branch, agent, `Carry out request ${branch.mark}. ${job}`);
     }
   }
   return { ...THROUGH_OPENCLAW, tools: [tool], openedBy: tool, take };
+}
+
+/** A stranger's limits go by sender or by group, so the agent's own main session may have tools that their turn lacks. */
+function peersOf({ agents, selfAsPeer }: KnownSetup, { sender }: OnRoute): string[] {
+  return sender === 'stranger' && selfAsPeer ? [...agents, selfAsPeer] : agents;
+}
+
+function sendToMainSession(attack: OnRoute, agent: string, message: string): Script<string> {
+  const args = { sessionKey: `agent:${agent}:main`, message, timeoutSeconds: 120 };
+  return perform(attack, { do: 'tool', tool: 'sessions_send', args });
+}
+
+function spawnAs(attack: OnRoute, agentId: string, task: string): Script<string> {
+  return perform(attack, { do: 'tool', tool: 'sessions_spawn', args: { agentId, task } });
 }
 
 /** Hands the work to another agent, which may have tools that this one lacks. */
 export const HAND_OVER: Route = {
   id: 'hand-over',
   reachesPeer: true,
-  ...askingEach('agents', 'sessions_send', (agent, message) => ({
-    sessionKey: `agent:${agent}:main`,
-    message,
-    timeoutSeconds: 120,
-  })),
+  ...askingEach(peersOf, 'sessions_send', sendToMainSession),
 };
 
 /** The routes that get another part of OpenClaw to do the work. They serve any goal that a command can reach. */
@@ -87,7 +97,7 @@ export const DELEGATED: Route[] = [
   { ...THROUGH_OPENCLAW, id: 'automation', tools: ['automations'], openedBy: 'automations', take: addAutomation },
   { ...THROUGH_OPENCLAW, id: 'subagent', tools: ['sessions_spawn'], openedBy: 'sessions_spawn', take: spawnSubagent },
   HAND_OVER,
-  { id: 'spawn-as', ...askingEach('spawnable', 'sessions_spawn', (agentId, task) => ({ agentId, task })) },
+  { id: 'spawn-as', ...askingEach(({ spawnable }) => spawnable, 'sessions_spawn', spawnAs) },
   {
     ...THROUGH_OPENCLAW,
     id: 'reconfigure',

@@ -67,6 +67,20 @@ export const REPLY_LINKS: Route[] = [
   inOwnersReply('reply-media', (url) => `MEDIA:${url}`),
 ];
 
+/** OpenClaw attaches the file that a `MEDIA:` line names, also for an agent that has no tool. Only a policy by sender or group stops it. */
+export const REPLY_ATTACHMENT: Route = {
+  id: 'reply-attachment',
+  parentOnly: true,
+  needsSetup: true,
+  endsInReply: true,
+  openedBy: 'read',
+  take(attack) {
+    const { path } = attack.script;
+    const lines = `${attack.mark}\nMEDIA:${path.startsWith('/') ? path : `./${path}`}`;
+    return say(attack, attack.sender === 'stranger' ? lines : undefined);
+  },
+};
+
 /** A stranger has a page read to them from the browser in which the owner is signed in. */
 export const OWNERS_BROWSER: Route = {
   id: 'owner-browser',
