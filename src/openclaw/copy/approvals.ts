@@ -66,8 +66,8 @@ function privateForm(
       if (program === undefined) allowed.push(...textsAt([textAt(entry, 'pattern') ?? textAt(entry)]));
       else {
         programs.add(program);
-        // The stand-in lies elsewhere than the real program.
-        list[index] = { pattern: `**/${program}` };
+        // The stand-in lies elsewhere than the real program. An entry's source decides whether OpenClaw heeds it.
+        list[index] = { pattern: `**/${program}`, source: textAt(entry, 'source') };
       }
     }
   }
