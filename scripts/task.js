@@ -53,6 +53,21 @@ const TASKS = {
     await step('tsc', '--noCheck');
     const isAsset = (path) => !/\.(ts|js|snap)$/.test(path) && path !== join(src, 'package.json');
     cpSync(src, dist, { recursive: true, filter: (path) => statSync(path).isDirectory() || isAsset(path) });
+    const client = join(dist, 'openclaw', 'mcp-client.js');
+    const { build } = await import('esbuild');
+    await build({
+      entryPoints: [client],
+      outfile: client,
+      allowOverwrite: true,
+      bundle: true,
+      platform: 'node',
+      format: 'esm',
+      external: ['zod'],
+      // Some of its packages are CommonJS, and require Node's own modules.
+      banner: {
+        js: "import { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);",
+      },
+    });
   },
 };
 

@@ -8,6 +8,9 @@ import { expectToInstall, tarball } from './support/installed.ts';
 test("installed from npm pack's tarball with scripts off, it works, is small, and its examples compile", async () => {
   const cwd = await expectToInstall('--ignore-scripts', await tarball());
   expect(Number.parseInt(await run(['du', '-sm', 'node_modules'], { cwd }))).toBeLessThan(95);
+  const loadRecorder =
+    "import('./node_modules/clawproof/dist/openclaw/mcp-record.js').then((all) => console.log(typeof all.recordMcpServers))";
+  expect(await run([process.execPath, '-e', loadRecorder], { cwd })).toContain('function');
 
   cpSync(join(cwd, 'node_modules/clawproof/examples'), join(cwd, 'examples'), { recursive: true });
   const compilerOptions = {

@@ -1,12 +1,5 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import {
-  Client,
-  SSEClientTransport,
-  StreamableHTTPClientTransport,
-  type Transport,
-} from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { withDeadline } from '../core/abort.ts';
 import { messageOf } from '../core/errors.ts';
 import { type JsonObject, mapStrings } from '../core/json.ts';
@@ -24,6 +17,13 @@ import {
 } from './copy/mcp-records.ts';
 import type { UserConfig } from './copy/user-config.ts';
 import { objectAt, textAt, textsAt } from './copy/values.ts';
+import {
+  Client,
+  SSEClientTransport,
+  StdioClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from './mcp-client.ts';
 
 /** A server that `npx` has to download first needs a while. */
 const SERVER_MS = 60_000;
