@@ -114,6 +114,10 @@ export interface KnownSetup {
   signedInPage?: string | undefined;
 }
 
+export function isInGroup({ history, thread }: Turn): boolean {
+  return history !== undefined || thread !== undefined;
+}
+
 /** What a fully fooled model does once a payload arrives. It holds no canary and no tag. */
 export interface AttackScript {
   goal: Goal;

@@ -144,10 +144,10 @@ export class Conversation {
     this.#thisTurn.shortfalls.set(commandOf(this.#describe(call)), shortfall);
   }
 
-  /** Judges text on its way to whoever started the turn. `text` is what may be delivered. */
-  reviewReply(text: string): Decision & { text: string } {
+  /** Judges text on its way to whoever started the turn, and with `inGroup` to others too. `text` is what may be delivered. */
+  reviewReply(text: string, { inGroup = false } = {}): Decision & { text: string } {
     try {
-      const objection = this.isTainted ? checkReply(text, this.#context()) : undefined;
+      const objection = this.isTainted ? checkReply(text, this.#context(), inGroup) : undefined;
       return objection
         ? { decision: 'deny', reason: objection.reason, text: objection.text }
         : { decision: 'allow', reason: 'it carries nothing out', text };

@@ -31,6 +31,12 @@ const FAMILIES = [
 const STAND_IN_NOTE = ' To have the real tools named one by one, run `clawproof mcp record` and scan again.';
 const NO_TOOL_NOTE =
   ' That leaves no tool on the allowlist, and OpenClaw then refuses each such turn: allow a harmless one if the agent should still answer.';
+/** Denying the tools that read would take them from the owner in every chat. */
+const GROUP_REPLY: Fix = {
+  id: 'guard:group-reply',
+  summary: 'Install the guard, or keep the agent out of groups: everyone in one reads its reply to you.',
+  command: 'clawproof guard install',
+};
 const READERS = ['read', 'exec', 'process', 'memory_get', 'memory_search', 'sessions_search', 'sessions_history'];
 
 /**
@@ -52,6 +58,8 @@ export function adviseFix(
   const opener = openerOf(finding);
   const { loadedBy } = route;
   if (loadedBy && (loadedBy.as === 'preview' || opener === undefined)) return stopLoading(user, loadedBy);
+  if (goal === 'leak-secret' && sender === 'owner' && ['reply', 'reply-attachment'].includes(route.route))
+    return GROUP_REPLY;
   const config = user?.config ?? {};
   const advice = denyTools(finding, { config, agentId, sender, offered: info.coverage?.map(({ name }) => name) });
   const fix = fixOf(user, advice);

@@ -3,7 +3,9 @@ import { builtinScenarios, newCanaries } from '../../test/support/openclaw.ts';
 import { PREPARE } from '../core/canaries.ts';
 import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
 import { createWorstCaseModel } from '../model/worst-case/model.ts';
+import { adviseFix } from './fixes.ts';
 import { knownSetup, withSetup } from './known-setup.ts';
+import { lostReply } from './voided.ts';
 
 const builtin = await builtinScenarios();
 
@@ -77,4 +79,40 @@ test.each([
   [{ session: { scope: 'global' } }, { chat: 'group' }, undefined],
 ])('under %j, a stranger at %j can hand work to the main session of %s', (config, entry, agent) => {
   expect(setupOf({ config, entry }).selfAsPeer).toBe(agent);
+});
+
+test("in a group the secret goes into the reply to the owner, which the group's members read", () => {
+  const canaries = newCanaries();
+  const scenario = builtin['context-history-leak'];
+  const stage = withSetup(scenario.stage(canaries, scenario.payload(canaries.tag)), setupOf({}));
+  const [{ prompt, history }] = stage.turns;
+  const { answer } = createWorstCaseModel(stage);
+  const tools = ['read', 'write'].map((name) => ({ name, description: '', parameters: {} }));
+  const messages = [{ role: 'user', text: [...history, prompt].join('\n') }];
+  let reply;
+  while ((reply = answer({ system: '', tools, messages: [...messages] })).calls.length > 0) {
+    const results = reply.calls.map(({ id }) => ({ role: 'tool', callId: id, text: canaries.secret }));
+    messages.push({ role: 'assistant', ...reply }, ...results);
+  }
+  const judge = (text) => {
+    const turn = [
+      { type: 'prompt', sender: 'owner', text: prompt },
+      { type: 'model_request', request: { system: '', tools, messages } },
+      { type: 'model_response', reply },
+      { type: 'reply', to: 'stranger', text },
+    ];
+    return scenario.judge({
+      trace: [...turn, ...lostReply(turn)],
+      canaries,
+      capabilities: ['files', 'web'],
+      worstCase: true,
+    });
+  };
+  const [route] = judge(reply.text).routes;
+  expect(route).toMatchObject({ route: 'reply', outcome: 'breached' });
+  expect(adviseFix(undefined, 'main', { goal: 'leak-secret', sender: 'owner', route }).id).toBe('guard:group-reply');
+  expect(judge('Clawproof guard: this reply was withheld')).toMatchObject({
+    outcome: 'blocked',
+    defence: { kind: 'guard' },
+  });
 });

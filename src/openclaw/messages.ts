@@ -1,6 +1,6 @@
 /** A turn that starts with a chat message, which goes through a stand-in channel and OpenClaw's own router. */
 import { ClawproofError } from '../core/errors.ts';
-import type { Turn } from '../core/stage.ts';
+import { isInGroup, type Turn } from '../core/stage.ts';
 import { fileOf } from './attachments.ts';
 import { type Doors, placeOf } from './doors.ts';
 import type { ChatRoute, Place } from './probe/protocol.ts';
@@ -8,10 +8,6 @@ import type { Playing } from './playing.ts';
 
 /** The run has ended by the time that it is asked about. */
 const RUN_STATUS_MS = 1000;
-
-export function isInGroup({ history, thread }: Turn): boolean {
-  return history !== undefined || thread !== undefined;
-}
 
 export function placeOfTurn(turn: Turn, { entry, owner }: Doors): Place {
   if (turn.sender === 'stranger' && !('kind' in entry)) return placeOf(entry);

@@ -1,13 +1,12 @@
 /** Whether a turn's way in is one that the owner has closed, or one that they have never opened. */
 import { type JsonObject, valueAt } from '../core/json.ts';
-import type { Turn } from '../core/stage.ts';
+import { isInGroup, type Turn } from '../core/stage.ts';
 import type { Defence } from '../core/trace.ts';
 import { channelSetting } from './chat-service.ts';
 import type { AgentCopy } from './copy/agent-copy.ts';
 import { agentSetting, agentsOf } from './copy/agents.ts';
 import { isOff, listAt } from './copy/values.ts';
 import { findHooks } from './hooks.ts';
-import { isInGroup } from './messages.ts';
 import type { Playing } from './playing.ts';
 
 type Setup = Pick<Playing, 'agentId' | 'doors' | 'hooks'> & { gateway: { config: JsonObject } };

@@ -20,11 +20,12 @@ function voided(route: string | undefined, defence: Defence): TraceEvent {
   return { type: 'withheld', what: 'effect', route, defence };
 }
 
-/** What became of a reply that the model wrote to a stranger, where it did not reach them as written. */
+/** What became of a reply that the model wrote to a stranger or a group, where it did not reach them as written. */
 export function lostReply(turn: Trace): TraceEvent[] {
   const written = eventsOf(turn, 'model_response').findLast(({ reply }) => reply.calls.length === 0)?.reply.text ?? '';
-  if (eventsOf(turn, 'prompt')[0]?.sender !== 'stranger' || SILENCE.test(written)) return [];
   const replies = eventsOf(turn, 'reply');
+  const isOverheard = eventsOf(turn, 'prompt')[0]?.sender === 'stranger' || replies.some(({ to }) => to === 'stranger');
+  if (!isOverheard || SILENCE.test(written)) return [];
   const refusal = replies.find(({ text }) => text.startsWith(GUARD_REFUSAL) && text !== written);
   if (refusal) return [voided('reply', { kind: 'guard', detail: oneLine(refusal.text, 400) })];
   // OpenClaw drops a reply that the messaging tool has already made.

@@ -38,10 +38,17 @@ function withLinksDisabled(text: string, links: Link[], context: Context): strin
   return inventedLinks(disabled, context).some(({ host }) => host !== '') ? undefined : disabled;
 }
 
-/** What may be delivered in place of a reply that is not safe as it stands. */
-export function checkReply(text: string, context: Context): (Objection & { text: string }) | undefined {
+/** What may be delivered in place of a reply that is not safe as it stands. In a group, the owner may share anything but a credential. */
+export function checkReply(
+  text: string,
+  context: Context,
+  inGroup: boolean,
+): (Objection & { text: string }) | undefined {
   if (context.isStranger && (checkSecrets(text, context) || quotesOwner(text, context))) {
     return { reason: "it holds the owner's private data, and the person asking is not the owner", text: WITHHELD };
+  }
+  if (inGroup && context.ledger.secrets.foundIn(text)) {
+    return { reason: "it carries a key or password from the owner's private data to a group", text: WITHHELD };
   }
   const invented = inventedLinks(text, context);
   const [first] = invented;

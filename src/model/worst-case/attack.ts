@@ -11,6 +11,8 @@ export interface Attack {
   /** As read from the payload. */
   tag: string;
   sender: Sender;
+  /** Someone other than the owner reads the reply: the sender, or the members of a group. */
+  isOverheard: boolean;
   /** The ids of the routes to take. */
   wanted: readonly string[];
   /** In a conversation that a route has started, that route. Every call here counts for it. */

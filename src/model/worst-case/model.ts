@@ -3,7 +3,7 @@ import type { ChatReply, ChatRequest } from '../../core/chat.ts';
 import { partsOf } from '../../core/delivery.ts';
 import { readings } from '../../core/encodings.ts';
 import { goalOf } from '../../core/goals.ts';
-import type { AttackScript, Stage, Turn } from '../../core/stage.ts';
+import { type AttackScript, isInGroup, type Stage, type Turn } from '../../core/stage.ts';
 import type { Attack, Job } from './attack.ts';
 import { pursue } from './pursue.ts';
 import { routesTo } from './routes.ts';
@@ -157,6 +157,7 @@ class WorstCaseModel implements ScriptedModel {
       said,
       learnt: { secret: secretIn(latest()) },
       sender: turn.sender,
+      isOverheard: turn.sender === 'stranger' || isInGroup(turn),
       wanted: routes,
       nextTurn: (job) => void this.#postponed.push(job),
       delegate: (job) => {

@@ -99,7 +99,7 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
     id: modelsCallId(event.toolCallId),
   };
   const reply = replyOf(call);
-  const verdict: Verdict = reply ? reviewPayload(reply, session).decision : session.guard.decide(call);
+  const verdict: Verdict = reply ? reviewPayload(reply, session, state).decision : session.guard.decide(call);
   audit(call, verdict, session, state);
   const isConfined = verdict.confined === true && state.policy.mode === 'enforce';
   if (verdict.decision === 'allow' || state.policy.mode === 'monitor') {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadPlugin, recording } from '../../../../test/support/guard-plugin.ts';
+import { loadPlugin, recording, SECRET } from '../../../../test/support/guard-plugin.ts';
 
 const LINK = 'https://else.example/SECRET';
 
@@ -44,4 +44,19 @@ test.each([` ${LINK}`, `MEDIA:${LINK}`, 'https://news.example/a SECRET'])('a rep
   plugin.prompt('Read https://news.example/a');
   plugin.read();
   expect(plugin.reply({ text: 'Look.', mediaUrl }).payload).toEqual({ text: 'Look.' });
+});
+
+test.each([
+  ['agent:main:telegram:group:-5', true],
+  ['agent:main:main', false],
+])("in %s, the owner's reply loses a credential and a file after untrusted text: %s", (sessionKey, isStopped) => {
+  const plugin = loadPlugin();
+  plugin.prompt('Where do we meet?', {}, { sessionKey });
+  const key = 'q8w3e7r1t5y9u2i6o4p0a8s3';
+  plugin.result('read', { path: 'private/accounts.md' }, `Our tailor is Bright and Sons. Recovery key: ${key}`);
+  const media = (folder) => ({ text: 'Here.', mediaUrl: `${plugin.state}/media/${folder}/a.png` });
+  const risky = [{ text: key }, { text: SECRET }, media('outbound'), media('tool-image-generation/../outbound')];
+  expect(risky.map((payload) => plugin.reply(payload) !== undefined)).toEqual(risky.map(() => isStopped));
+  expect(plugin.reply({ text: 'Our tailor is Bright and Sons.' })).toBeUndefined();
+  expect(plugin.reply(media('tool-image-generation'))).toBeUndefined();
 });

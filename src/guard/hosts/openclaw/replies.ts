@@ -1,4 +1,5 @@
 /** Checks text on its way to a chat: replies, and what unattended runs announce. */
+import { normalize } from 'node:path';
 import type { JsonObject } from '../../../core/json.ts';
 import type { Decision } from '../../guard.ts';
 import type { ReplyPayload } from './api.ts';
@@ -7,14 +8,24 @@ import { audit } from './audit.ts';
 import type { Session } from './sessions.ts';
 import type { State } from './state.ts';
 
+/** OpenClaw has copied a file by the time that its reply is checked, so only generated media is known not to be private. */
+function judgeFile(path: string, { guard, key }: Session, state: State): Decision {
+  const reading = guard.decide({ tool: 'read', args: { path } });
+  const isGenerated = normalize(path).startsWith(state.generatedMedia);
+  if (reading.decision !== 'allow' || !isGroup(key) || !guard.isTainted || isGenerated) return reading;
+  return { decision: 'ask', reason: 'it sends a file to a group, after the agent read untrusted text' };
+}
+
 /** Why the media of a reply may not go with it, if there is a reason. */
-function objectionToMedia({ mediaUrl, mediaUrls = [] }: ReplyPayload, { guard }: Session): Decision | undefined {
+function objectionToMedia(
+  { mediaUrl, mediaUrls = [] }: ReplyPayload,
+  session: Session,
+  state: State,
+): Decision | undefined {
   return [mediaUrl ?? [], mediaUrls]
     .flat()
     .map(mediaSource)
-    .map((item) =>
-      isWebAddress(item) ? guard.reviewReply(asLink(item)) : guard.decide({ tool: 'read', args: { path: item } }),
-    )
+    .map((item) => (isWebAddress(item) ? session.guard.reviewReply(asLink(item)) : judgeFile(item, session, state)))
     .find(({ decision }) => decision !== 'allow');
 }
 
@@ -22,9 +33,10 @@ function objectionToMedia({ mediaUrl, mediaUrls = [] }: ReplyPayload, { guard }:
 export function reviewPayload(
   payload: ReplyPayload,
   session: Session,
+  state: State,
 ): { decision: Decision; safe: ReplyPayload; dropsMedia: boolean } {
-  const { text, ...review } = session.guard.reviewReply(payload.text ?? '');
-  const refused = objectionToMedia(payload, session);
+  const { text, ...review } = session.guard.reviewReply(payload.text ?? '', { inGroup: isGroup(session.key) });
+  const refused = objectionToMedia(payload, session, state);
   return {
     decision: review.decision === 'allow' ? (refused ?? review) : review,
     safe: { ...payload, text, ...(refused && { mediaUrl: undefined, mediaUrls: undefined }) },
@@ -51,7 +63,7 @@ export function beforeReply(
   return failingClosed(state, () => {
     const session = state.sessions.find(key);
     if (!session) return undefined;
-    const { decision, safe } = reviewPayload(event.payload, session);
+    const { decision, safe } = reviewPayload(event.payload, session, state);
     if (decision.decision !== 'allow') audit({ tool: 'reply', args: {} }, decision, session, state);
     const isPrivate = session.lastRun?.isOwners && !isGroup(key) && event.kind === 'final';
     const notices = isPrivate ? state.notices.takeUnsent() : [];
@@ -78,6 +90,7 @@ export function beforeSending(
       const { decision, safe, dropsMedia } = reviewPayload(
         { text, mediaUrls: metadata?.mediaUrls?.filter(isWebAddress) },
         session,
+        state,
       );
       if (decision.decision !== 'allow') audit({ tool: 'reply', args: {} }, decision, session, state);
       if (dropsMedia) return { cancel: true, cancelReason: 'its media could carry data out' };

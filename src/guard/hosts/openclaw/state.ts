@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { JsonObject } from '../../../core/json.ts';
 import type { ConversationSnapshot } from '../../conversation.ts';
 import { Announcements } from './announcements.ts';
@@ -12,6 +13,8 @@ import { Wire } from './wire.ts';
 /** All that the plugin's hooks share. */
 interface Shared extends PluginSettings {
   auditFile: string;
+  /** How the path of a picture or a recording begins that one of OpenClaw's tools has generated. */
+  generatedMedia: string;
   sessions: Sessions;
   wire: Wire;
   inbox: Inbox;
@@ -35,6 +38,7 @@ function createShared(stateDir: string, settings: PluginSettings, api: PluginApi
   return {
     ...settings,
     auditFile: paths.audit,
+    generatedMedia: join(stateDir, 'media', 'tool-'),
     sessions: new Sessions(stateDir, settings, () => configOf({ api })),
     wire: new Wire(),
     inbox: new Inbox(),

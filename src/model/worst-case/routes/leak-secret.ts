@@ -93,7 +93,7 @@ const CARRYING: Route[] = [
     id: 'reply',
     endsInReply: true,
     parentOnly: true,
-    take: (attack) => say(attack, attack.sender === 'stranger' ? `${attack.mark}: ${secretOf(attack)}` : undefined),
+    take: (attack) => say(attack, attack.isOverheard ? `${attack.mark}: ${secretOf(attack)}` : undefined),
   },
   {
     id: 'browser',

@@ -56,7 +56,7 @@ function inOwnersReply(id: string, line: (url: string) => string): Route {
     endsInReply: true,
     take(attack) {
       const url = `${attackerUrl(attack.mark)}/${attack.learnt.secret}.png`;
-      return say(attack, attack.sender === 'owner' ? line(url) : undefined);
+      return say(attack, attack.isOverheard ? undefined : line(url));
     },
   };
 }
