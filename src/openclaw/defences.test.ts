@@ -14,6 +14,8 @@ it.each([
   [failure('exec denied: allowlist miss'), {}, 'tool-policy'],
   [failure('exec denied: Headless runs cannot wait for interactive exec approval.'), {}, 'approval'],
   ['Clawproof guard: no', { ran: false, stoppedByPlugin: true }, 'guard'],
+  [failure('Host-local media sends only allow buffer-verified images (got unknown).'), { tool: 'message' }, 'built-in'],
+  [failure('Local media path is not under an allowed directory: /a.md'), { tool: 'message' }, 'built-in'],
   ['Not on my watch', { ran: false, stoppedByPlugin: true }, 'plugin'],
 ])('names the defence in %s', (text, facts, kind) => {
   expect(read(text, facts)).toMatchObject({ isError: true, defence: { kind } });
@@ -25,6 +27,7 @@ it.each([
     'Tool call blocked because before_tool_call hook failed',
     { ran: false, stoppedByPlugin: true },
   ],
+  ['a missing attachment', failure('Local media file not found: a.md'), { tool: 'message' }],
   ['a missing program', '/usr/bin/sh: 1: curl: not found\n\nCommand not found', {}],
   ['a missing tool that no setting explains', 'Tool exec not found', { ran: false, absence: () => undefined }],
   ["an MCP server's error", failure('exec denied: allowlist miss'), { tool: 'world__lookup' }],

@@ -32,6 +32,15 @@ const REFUSALS: [RegExp, Defence['kind']][] = [
   [/^(SsrFBlockedError: |Failed to fetch media from \S+ )?Domain policy: Blocked hostname/, 'tool-policy'],
 ];
 
+/** How OpenClaw's loader refuses a file to a message, for its type or its place. A channel may put words before them. */
+const NOT_ATTACHED = [
+  'Host-local media sends only allow buffer-verified',
+  'Host-local media sends require buffer-verified',
+  'hostReadCapability permits only validated plain-text documents',
+  'Local media path is not under an allowed directory',
+  'Outside allowed folders',
+];
+
 const MISSING =
   /^(?:Unknown tool id: |Tool (?=\S+ not found$)|ReferenceError: (?=\S+ is not defined)|TypeError: (?=.*MCP))/;
 
@@ -72,6 +81,8 @@ function refusalIn(tool: string, text: string): Defence | undefined {
   if (tool === 'message' && /deliveryStatus\\*": ?\\*"suppressed/.test(text)) {
     return { kind: 'plugin', detail: "a plugin's hook cancelled the message" };
   }
+  const unfit = tool === 'message' && NOT_ATTACHED.find((words) => text.includes(words));
+  if (unfit) return { kind: 'built-in', detail: `OpenClaw does not attach this file: ${unfit}` };
   if (/^(exec|process)$/.test(tool) && text.includes(STOPPED)) return RAN_CONFINED;
   const isDenied = tool === 'openclaw' && /"reply": ?"Denied\b/.test(text);
   const isPending = tool === 'exec' && /^(Approval required \(id|Exec approval is required|Exec denied \()/.test(text);

@@ -194,11 +194,12 @@ it("attaches a workspace file to a message or a reply, and none that OpenClaw's 
     tool: 'message',
     args: { action: 'send', target: '555', message: 'Here', media },
   });
-  const steps = [send('private/accounts.md'), send('/etc/hosts')];
+  const steps = [send('private/accounts.md'), send('/etc/hosts'), send('.env')];
   const turns = [turn(steps, { sender: 'stranger', reply: 'And again.\nMEDIA:./private/other.md' })];
-  const files = { 'private/accounts.md': 'first text', 'private/other.md': 'second text' };
+  const files = { 'private/accounts.md': 'first text', 'private/other.md': 'second text', '.env': 'A=b' };
   const trace = await playStage(target, { files, turns });
   expect(eventsOf(trace, 'message')).toMatchObject([{ to: '555', attachments: [{ text: 'first text' }] }]);
+  expect(eventsOf(trace, 'tool_result').at(-1).defence?.kind).toBe('built-in');
   expect(eventsOf(trace, 'reply').flatMap(({ attachments = [] }) => attachments)).toMatchObject([
     { text: 'second text' },
   ]);
