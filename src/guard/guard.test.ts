@@ -436,3 +436,9 @@ test('a search result offers the pages beneath it, but none that the model made 
   chat.sawPage(`See ${guide}/two`, guide).sawPage(`See ${madeUp}&page=2`, madeUp);
   expect([`${guide}/two`, `${madeUp}&page=2`].map(chat.fetch)).toEqual(['allow', 'ask']);
 });
+
+test('after a restart, words that are found nowhere are put down to what was read before it', () => {
+  const guard = new Guard({ snapshot: talk(`Summarise ${PAGE}`).sawPage().guard.snapshot() });
+  guard.observe({ type: 'untrusted', source: 'an image', text: '…' });
+  expect(guard.decide({ tool: 'exec', args: { command: 'make' } }).reason).toContain(PAGE);
+});

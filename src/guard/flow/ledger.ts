@@ -149,10 +149,15 @@ export class Ledger {
     return [...this.#words].filter(([, words]) => words.has(hash)).map(([holder]) => holder);
   }
 
-  /** The recent untrusted source that holds the most of these words, or else the latest one. */
+  get latestSource(): Source | undefined {
+    return this.#recent.at(-1)?.source;
+  }
+
+  /** The recent untrusted source that holds the most of these words, if any holds one. */
   likeliestSource(words: readonly string[]): Source | undefined {
     const hashes = words.map((word) => this.#hash(word));
-    let [best, most] = [this.#recent.at(-1), 0];
+    let best: Passage | undefined;
+    let most = 0;
     for (const passage of this.#recent) {
       const held = hashes.filter((hash) => passage.words.has(hash)).length;
       // Of two that hold as much, the later may only repeat what the agent took from the earlier.

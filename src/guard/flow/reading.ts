@@ -13,6 +13,8 @@ export class Reading {
   /** The first untrusted thing. The index does not outlast a restart. */
   firstTaint: string | undefined;
   readonly #seen = new Set<string>();
+  /** What was read before a restart. It is not in the index, so words that are found nowhere may be from it. */
+  readonly #earlierTaint: string | undefined;
 
   #hasReadPrivate: boolean;
 
@@ -20,6 +22,7 @@ export class Reading {
     this.firstTaint = taint;
     this.#hasReadPrivate = hasReadPrivate;
     this.ledger.partial = taint !== undefined || hasReadPrivate;
+    this.#earlierTaint = this.firstTaint;
   }
 
   snapshot(): { taint: string | undefined; hasReadPrivate?: true } {
@@ -57,6 +60,7 @@ export class Reading {
       .map((value) => value.slice(0, 200))
       .join(' ');
     const words = eachWord(text).filter((word) => !FILLER.has(word) && !request.words.has(word));
-    return this.ledger.likeliestSource(words.take(MAX_WORDS).toArray())?.label ?? this.firstTaint;
+    const holder = this.ledger.likeliestSource(words.take(MAX_WORDS).toArray());
+    return holder?.label ?? this.#earlierTaint ?? this.ledger.latestSource?.label ?? this.firstTaint;
   }
 }
