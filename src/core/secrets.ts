@@ -13,7 +13,7 @@ const SECRET_WORD = /(?:^|[_-])(?:pass|pwd|pat|dsn)$|[A-Z0-9]_KEY$|_(?:PASS|PWD|
 /** Each match's first group is a secret. Every repetition is bounded or cannot overlap, so time stays linear. */
 const SHAPES = [
   /(-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-(?!----)){0,16000}(?:-----END [A-Z ]{0,40}-----)?)/g,
-  /(?<![\w-])((?:sk|rk)[-_](?=[\w-]{0,60}\d)[\w-]{20,}|(?:gh[pousr]|github_pat|npm|hf|gsk)_\w{20,})/g,
+  /(?<![\w-])((?:sk|rk)[-_](?=[\w-]{0,60}\d)[\w-]{20,}|(?:gh[pousr]|github_pat|gsk)_\w{20,}|(?:npm|hf)_[A-Za-z\d]{20,})/g,
   /(?<![\w-])((?:xox[a-z]|xapp|glpat)-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35})/g,
   /(?<![\w-])(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}|[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,})/g,
   /(?<!\d)(\d{6,12}:[A-Z][\w-]{34,})/g,
