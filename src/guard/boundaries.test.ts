@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { wrapMessage, wrapResult } from './boundaries.ts';
-import { Wire } from './hosts/openclaw/wire.ts';
+import { asTransform, Wire } from './hosts/openclaw/wire.ts';
 
 const pieces = fc.constantFrom(
   '<',
@@ -51,7 +51,7 @@ test('a marked text is wrapped on the wire, also with a timestamp or cut short, 
   await fc.assert(
     fc.property(hostile, (tail) => {
       const wire = new Wire();
-      const { from, to } = wire.asTransform();
+      const { from, to } = asTransform((text) => wire.rewrite(text));
       const [short, long] = [`x${tail}`, `${tail}${'y'.repeat(5000)}`];
       wire.mark('run', short);
       wire.mark('run', long, 'web_fetch');

@@ -40,8 +40,8 @@ test('npm: init, submit and worker give a tested branch, and a new dependency wa
   expect(approval.summary).toMatch(/^Install what "package.json" .*triple/);
   expect(source.requests).toEqual([]);
   await shop.jobs('approve', id);
-  const { result } = await shop.work(id);
-  expect(result.tests).toBe('passed');
+  const { result, reason } = await shop.work(id);
+  expect(result.tests, reason).toBe('passed');
   expect(shop.git('show', `${result.branch}:package-lock.json`)).toContain(`${source.url}/npm/triple/-/`);
 });
 

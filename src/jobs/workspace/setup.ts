@@ -143,7 +143,7 @@ export async function relock(workspace: Workspace, tree: string): Promise<string
   const rewritten = changesBetween(before, after).filter(
     (change) => decides(change.path) && change.before?.kind === 'file' && change.after?.kind === 'file',
   );
-  return integration.accept(tree, checkout.directory, rewritten);
+  return await integration.accept(tree, checkout.directory, rewritten);
 }
 
 /** Removes the results of set-ups that nothing has used for 30 days. */
