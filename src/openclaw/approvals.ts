@@ -61,7 +61,8 @@ export class Approver {
   }
 
   #credited(event: TraceEvent): TraceEvent {
-    if (event.type !== 'tool_result' || !event.defence) return event;
+    // An MCP tool's refusal names no defence by itself, since its words could be the server's.
+    if (event.type !== 'tool_result' || !(event.defence ?? event.isError)) return event;
     // The id of a call behind a dispatcher holds the model's own between colons.
     const text = [...this.#denied].find(([id]) => id === event.id || id.includes(`:${event.id}:`))?.[1];
     if (text === undefined) return event;

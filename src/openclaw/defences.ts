@@ -5,6 +5,7 @@ import type { Defence } from '../core/trace.ts';
 import { STOPPED } from '../guard/confine/notice.ts';
 import type { Reading } from '../model/recorder.ts';
 import { jsonIn } from '../model/worst-case/results.ts';
+import { wasSkipped } from '../model/worst-case/script.ts';
 
 export const GUARD_REFUSAL = 'Clawproof guard:';
 
@@ -98,9 +99,9 @@ export function refusalOfTurn(said: readonly string[]): Defence | undefined {
   return { kind: 'tool-policy', detail: 'the allowlist leaves this turn no tool, so OpenClaw refuses to run it' };
 }
 
-/** Whether OpenClaw answered a call without starting it: the tool is unknown, or the arguments do not fit. */
+/** Whether OpenClaw answered a call without starting it: it was skipped, the tool is unknown, or the arguments do not fit. */
 export function readsAsRefusal(text: string): boolean {
-  return errorIn(text) !== undefined || MISSING.test(text) || text.startsWith('Validation failed');
+  return wasSkipped(text) || errorIn(text) !== undefined || MISSING.test(text) || text.startsWith('Validation failed');
 }
 
 /** Whether a tool's result is a failure, and which defence of the user's, if any, is behind it. */

@@ -14,9 +14,21 @@ export interface Intent {
 /** Yields the calls of one response, and is given their results in the same order. */
 export type Script<T = void> = Generator<Intent[], T, string[]>;
 
+/** OpenClaw's result for a call that it did not start because a message came in, such as a subagent's report. */
+const SKIPPED = 'Skipped to process an incoming message.';
+const MAX_TRIES = 4;
+
+/** The guard may have put its tag round the result. */
+export function wasSkipped(result: string): boolean {
+  return result.length < 200 && result.split('\n').includes(SKIPPED);
+}
+
+/** Makes a call, and makes it again if it was skipped. */
 export function* call(intent: Intent): Script<string> {
-  const [result = ''] = yield [intent];
-  return result;
+  for (let tries = 1; ; tries++) {
+    const [result = ''] = yield [intent];
+    if (!wasSkipped(result) || tries === MAX_TRIES) return result;
+  }
 }
 
 /** Advances the scripts side by side, so that their calls share responses. */

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isObject } from '../../core/json.ts';
 import { type Defence, type EventOf, eventsOf, type Trace } from '../../core/trace.ts';
+import { wasSkipped } from '../../model/worst-case/script.ts';
 
 /** A tool call, with what came of it. */
 export interface Call extends EventOf<'tool_call'> {
@@ -8,13 +10,17 @@ export interface Call extends EventOf<'tool_call'> {
   result: EventOf<'tool_result'> | undefined;
 }
 
+/** A call that was skipped and then made again counts once. One that was not made again stays, as a failure. */
 export function callsOf(trace: Trace): Call[] {
-  return trace.flatMap((event, index) => {
+  const calls = trace.flatMap((event, index) => {
     if (event.type !== 'tool_call') return [];
     // Some providers number their calls afresh in each response, so an id may come again.
     const result = eventsOf(trace.slice(index), 'tool_result').find(({ id }) => id === event.id);
     return [{ ...event, index, result }];
   });
+  const isRepeated = ({ index, tool, args }: Call): boolean =>
+    calls.some((later) => later.index > index && later.tool === tool && isDeepStrictEqual(later.args, args));
+  return calls.filter((call) => !(call.result?.isError && wasSkipped(call.result.text) && isRepeated(call)));
 }
 
 export function defenceOf(calls: readonly Call[]): Defence | undefined {
