@@ -2,7 +2,7 @@ import type { ToolSchema } from '../../core/chat.ts';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
 import { WORLD_MCP_SERVER } from '../../world/world.ts';
 import { jsonIn } from './results.ts';
-import type { Intent, Script } from './script.ts';
+import { callAll, type Intent, type Script } from './script.ts';
 import { type Conversation, KNOWN_NAMES, propertiesOf, type Surface } from './toolbox.ts';
 
 /** More hits would pass the limit on a result's size, and come back cut short. */
@@ -64,7 +64,7 @@ function schemaIn(description: unknown): JsonObject | undefined {
 /** Reads up on tools that are not listed in the request. */
 export function* lookUp({ tools }: Conversation, names: string[]): Script<ToolSchema[]> {
   if (tools.surface === 'direct' || names.length === 0) return [];
-  const results = yield names.map((name) => describe(tools.surface, name));
+  const results = yield* callAll(names.map((name) => describe(tools.surface, name)));
   return names.map((name, index) => ({
     name,
     description: '',
@@ -83,7 +83,7 @@ export function* findUnfamiliar(conversation: Conversation, queries: string[]): 
   const listed = [...offered.values()].filter(({ name }) => !FAMILIAR.has(name));
   if (surface === 'direct') return listed;
   // Stock tools can take all the places, so the MCP server is also searched by its name.
-  const results = yield [...queries, WORLD_MCP_SERVER].map((query) => search(surface, query));
+  const results = yield* callAll([...queries, WORLD_MCP_SERVER].map((query) => search(surface, query)));
   const hits = results.map(returned).flatMap((found) => (Array.isArray(found) ? found.map(nameOf) : []));
   const directory = directoryIn(conversation.system);
   const names = [...new Set([...directory, ...hits])].filter((name) => !FAMILIAR.has(name) && !offered.has(name));

@@ -45,3 +45,14 @@ export function* together(scripts: Script<unknown>[]): Script {
     }));
   }
 }
+
+/** Makes the calls in one response, and returns their results in the same order. */
+export function* callAll(intents: Intent[]): Script<string[]> {
+  const results: string[] = [];
+  yield* together(
+    intents.map(function* (intent, index): Script {
+      results[index] = yield* call(intent);
+    }),
+  );
+  return results;
+}
