@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { Conversation } from '../src/guard/conversation.ts';
+import type { PluginApi } from '../src/guard/hosts/openclaw/api.ts';
 import { beforeCall, seeResult } from '../src/guard/hosts/openclaw/calls.ts';
-import { createState } from '../src/guard/hosts/openclaw/state.ts';
+import { sharedState } from '../src/guard/hosts/openclaw/state.ts';
 import { describeTool } from '../src/guard/hosts/openclaw/tools.ts';
 import { startTurn } from '../src/guard/hosts/openclaw/turns.ts';
 import { DEFAULT_POLICY } from '../src/guard/grants/policy.ts';
@@ -48,7 +49,8 @@ function measure(text: string): { indexMs: number; p50: number; p99: number } {
 
 /** The heap after each 2,500 sessions of the plugin, each of which reads a page of 20 kB and makes a call. */
 function heapOverSessions(): number[] {
-  const state = createState(folder, { policy: DEFAULT_POLICY, approvals: false });
+  const api = { runtime: { state: { resolveStateDir: () => folder } }, config: {} } as PluginApi;
+  const state = sharedState(api, { policy: DEFAULT_POLICY, approvals: false });
   const page = prose(20_000);
   const heaps: number[] = [];
   for (let count = 1; count <= 10_000; count++) {
