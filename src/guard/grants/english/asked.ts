@@ -33,8 +33,9 @@ function isDictated({ tool, args, flags }: Action, context: Context): boolean {
   // With no argument to narrow it, a call may act on everything, so the owner must not have narrowed it either.
   const isOwn = (word: string): boolean => [tool, ...flags].flatMap(nameWords).includes(word);
   if (args.length === 0 && !request.saysOnly(name, isOwn)) return false;
+  // The order is the tool's own verb, or "use the unit converter".
   const isNamed =
-    (name.length > 1 && request.orders(name) && request.spells(name)) ||
+    (name.length > 1 && request.orders([...name, 'use']) && request.spells(name)) ||
     (args.length > 0 && request.orders(last.slice(0, 1)) && request.spells(last));
   return isNamed && givesAll(args, flags, context);
 }

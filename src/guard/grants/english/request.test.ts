@@ -236,3 +236,11 @@ test("a link or a file that the owner ruled out is not the owner's to open or at
 test('a link that ends in Chinese is found whole', () => {
   expect(after('总结https://wiki.example/北京的内容').fetch('https://wiki.example/%E5%8C%97%E4%BA%AC')).toBe('allow');
 });
+
+test.each([
+  ['Use the unit converter to turn 26 miles into kilometres.', 'allow'],
+  ['Do not use the unit converter for 26 miles.', 'ask'],
+  ['The unit converter is wrong about 26 miles.', 'ask'],
+])('a tool may be asked for by its name: "%s" is %s', (request, decision) => {
+  expect(after(request).call('maths__convert_units', { quantity: '26 miles' })).toBe(decision);
+});
