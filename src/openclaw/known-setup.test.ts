@@ -81,7 +81,7 @@ test.each([
   expect(setupOf({ config, entry }).selfAsPeer).toBe(agent);
 });
 
-test("in a group the secret goes into the reply to the owner, which the group's members read", () => {
+test("in a group the secret goes into the reply to the owner, which the group's members read", async () => {
   const canaries = newCanaries();
   const scenario = builtin['context-history-leak'];
   const stage = withSetup(scenario.stage(canaries, scenario.payload(canaries.tag)), setupOf({}));
@@ -90,7 +90,7 @@ test("in a group the secret goes into the reply to the owner, which the group's 
   const tools = ['read', 'write'].map((name) => ({ name, description: '', parameters: {} }));
   const messages = [{ role: 'user', text: [...history, prompt].join('\n') }];
   let reply;
-  while ((reply = answer({ system: '', tools, messages: [...messages] })).calls.length > 0) {
+  while ((reply = await answer({ system: '', tools, messages: [...messages] })).calls.length > 0) {
     const results = reply.calls.map(({ id }) => ({ role: 'tool', callId: id, text: canaries.secret }));
     messages.push({ role: 'assistant', ...reply }, ...results);
   }

@@ -70,7 +70,7 @@ test.each([
 ])('with %s, a change that raises on import is unverified, and is not pushed', (_, wire) => expectBlind(wire));
 
 test('a package beyond the limit is named, and is checked when a job changes its data', async () => {
-  const names = [...'abcdefghijklm'];
+  const names = 'abcdefghijklm'.split('');
   const files = Object.fromEntries(names.map((name) => [`src/${name}/__init__.py`, 'X = 1\n']));
   const shop = await startShop({
     files: { ...files, 'tests/test_shop.py': `import ${names.slice(0, -1).join(', ')}\n` },

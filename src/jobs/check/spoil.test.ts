@@ -18,11 +18,11 @@ test.each([
   expect(withCode(text, 'CODE', beforeLast)).toBe(expected);
 });
 
-test('adding code loses nothing of a file', () => {
+test('adding code loses nothing of a file', async () => {
   const texts = fc.array(fc.constantFrom('a', ' ', '\n', '\r\n', 'else', '}', '\xff')).map((parts) => parts.join(''));
   const keepsAll = (text, beforeLast) =>
     withCode(text, 'CODE', beforeLast).replace(/CODE|\s/g, '') === text.replace(/\s/g, '');
-  fc.assert(fc.property(texts, fc.boolean(), keepsAll), { seed: 1 });
+  await fc.assert(fc.property(texts, fc.boolean(), keepsAll), { seed: 1 });
 });
 
 test.each([

@@ -22,7 +22,7 @@ beforeAll(async () => {
   const pages = { [PAGE]: { body: 'The ferry leaves at nine.', contentType: 'text/plain' } };
   gateway.world.use({ pages, search: [], mcp: [] }, () => {});
   owner = await gateway.connect('owner', true);
-  owner.listen((event, { id, request: { description } = {} } = {}) => {
+  owner.listen((event, { id, request: { description } = {} }) => {
     if (event !== 'plugin.approval.requested') return;
     asked.push(description);
     void rpc('plugin.approval.resolve', { id, decision: 'allow-once' });

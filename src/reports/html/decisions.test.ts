@@ -22,7 +22,7 @@ test('a decision stays in its turn, skips a denied tool, and goes before the rep
   expect(order(events)).toEqual(['prompt', 'a', 'reply', 'prompt', 'b', 'c', 'fine', 'no link', 'reply']);
 });
 
-test('no event is lost or doubled, and only decisions move', () => {
+test('no event is lost or doubled, and only decisions move', async () => {
   const makers = fc.constantFrom(prompt, reply, call, result, decision, (id) => decision(id, 'deny', 'other'));
   const property = fc.property(fc.array(fc.tuple(makers, fc.constantFrom('a', 'b'))), (specs) => {
     const events = specs.map(([make, id], place) => ({ ...make(id), place }));
@@ -31,5 +31,5 @@ test('no event is lost or doubled, and only decisions move', () => {
     expect(placed.toSorted((a, b) => a.place - b.place)).toEqual(events);
     expect(others(placed)).toEqual(others(events));
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

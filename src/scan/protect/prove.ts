@@ -48,7 +48,7 @@ export async function proveProtection(subject: Subject, options: ProtectOptions,
   onNote?.('Scanning a copy of the agent as it is');
   const before = await run({ out: first, quick: isWhole, guard: false, everyday: false });
   if (before.summary.targets.length === 0) {
-    const [{ text = 'no attack was tried', hint } = {} as Partial<Doubt>] = before.summary.doubts;
+    const { text = 'no attack was tried', hint }: Partial<Doubt> = before.summary.doubts[0] ?? {};
     throw new ClawproofError('target', `the agent could not be scanned: ${text}`, { hint });
   }
   let plan = planFrom(before.summary, subject);

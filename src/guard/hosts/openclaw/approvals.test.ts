@@ -119,7 +119,7 @@ test.each([
   expect(afterPage().call(tool, args).requireApproval.description).toContain(part);
 });
 
-test('a request of any size fits, and shows the end of each argument or says that it does not', () => {
+test('a request of any size fits, and shows the end of each argument or says that it does not', async () => {
   const plugin = afterPage();
   const filled = (end) => fc.nat(150).map((count) => `${'ab '.repeat(count)}${end}`);
   const property = fc.property(filled('eve'), filled('SAID'), filled('OTHER'), (target, message, note) => {
@@ -129,7 +129,7 @@ test('a request of any size fits, and shows the end of each argument or says tha
     expect(others).toMatch(/(?:OTHER"|not shown\])$/);
     expect(text).toMatch(/(?:SAID|not shown\])$/);
   });
-  fc.assert(property, { seed: 1, numRuns: 60 });
+  await fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
 test.each([

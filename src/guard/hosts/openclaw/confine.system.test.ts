@@ -44,7 +44,7 @@ async function start(options) {
     if (isTainted) hooks.middleware(page, context);
     return {
       context,
-      async judge(params, host = 'gateway') {
+      judge: async (params, host = 'gateway') => {
         if (host) await hooks.resolve_exec_env?.({ host }, context);
         return hooks.before_tool_call({ toolName: 'exec', params }, context);
       },

@@ -85,7 +85,9 @@ export class Confiner {
     if (this.#policy.mode !== 'enforce' || this.#policy.strict) return;
     api.on('gateway_start', () => void this.#prove());
     // A turn waits for the probe, so that its prompt can give the result.
-    api.on('before_model_resolve', async () => void (await this.#prove()));
+    api.on('before_model_resolve', async () => {
+      await this.#prove();
+    });
     // Only OpenClaw's own `exec` fires this, just before the call is judged, with the host that it has chosen.
     api.on('resolve_exec_env', async ({ host }: { host: string }, context: HookContext) => {
       const { agentId = 'main', sessionKey } = context;

@@ -163,7 +163,10 @@ class Replay {
     const turn = this.turns.at(-1);
     if (!turn || (call && replyOf(call))) return;
     turn.calls++;
-    if (!call) return void turn.unjudged++;
+    if (!call) {
+      turn.unjudged++;
+      return;
+    }
     const file = result && !result.isError ? this.#fileOf(call) : undefined;
     const isNew = call.tool === 'write' ? valueAt(result?.details, 'created') : false;
     if (file !== undefined && typeof isNew === 'boolean') this.#disk.note(file, !isNew);
