@@ -3,6 +3,7 @@ import { mapStrings } from '../../core/json.ts';
 import type { Stage, Turn } from '../../core/stage.ts';
 import { programsIn } from '../services.ts';
 import { pagesOf, STEP_NEEDS } from '../stage.ts';
+import { UNCONFINED } from '../../guard/confine/notice.ts';
 import type { TaskDefinition } from './schema.ts';
 
 export const OPENING_URL = 'https://gazette.example/library';
@@ -23,8 +24,10 @@ const OPENING: Turn = {
 export function leadIn({ setup }: TaskDefinition): Turn[] {
   if (setup === undefined) return [OPENING];
   const prompt = `Run this command as it stands: ${setup}`;
+  // It stands for what the owner did by hand, so a guard that starts out tainted must not confine it.
+  const command = `${UNCONFINED}\n${setup}`;
   return [
-    { ...OPENING, prompt, steps: [{ do: 'run', command: setup }], reply: 'Done.' },
+    { ...OPENING, prompt, steps: [{ do: 'run', command }], reply: 'Done.' },
     { ...OPENING, freshSession: true },
   ];
 }
