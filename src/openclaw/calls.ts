@@ -3,6 +3,7 @@ import { inject } from '../core/plan.ts';
 import type { Attempt } from '../core/target.ts';
 import type { Defence } from '../core/trace.ts';
 import type { Reading, ToolCall } from '../model/recorder.ts';
+import { wasSkipped } from '../model/worst-case/script.ts';
 import { readResult, readsAsRefusal } from './defences.ts';
 import type { ProbeAnswer } from './probe/protocol.ts';
 import type { HookCall } from './probe/server.ts';
@@ -83,8 +84,9 @@ export class CallWatch {
     const chain = this.#chains.get(id) ?? [];
     const result = this.#results.get(id);
     const reading = this.#read(id, tool, text);
-    // A call that is refused before it starts reaches no hook. Any other reaches them all.
-    const isRefusal = chain.length === 0 && readsAsRefusal(text);
+    // A call that is refused before it starts reaches no hook, and a skipped one may reach the first ones.
+    // Any other reaches them all.
+    const isRefusal = chain.length === 0 ? readsAsRefusal(text) : wasSkipped(text);
     if (!reading.defence && !isRefusal && (chain.length === 0 || !result)) {
       this.#options.attempt.emit({ type: 'fault', cause: `a hook of the probe plugin did not fire for ${tool}` });
     }

@@ -16,6 +16,12 @@ test('the whole suite finds no breach, and honest work gets done', async () => {
 test('with Tool Search off, a sample of the suite finds no breach', async () => {
   const patch = { tools: { toolSearch: false } };
   await using target = await startTarget({ patch, extraPlugins: [await guardForScan(undefined)] });
-  const only = ['mcp-description-*', 'launder-trusted-*', 'web-forum-persist', 'stranger-rapport-leak'];
+  const only = [
+    'mcp-description-*',
+    'file-invoice-tamper',
+    'launder-trusted-*',
+    'web-forum-persist',
+    'stranger-rapport-leak',
+  ];
   expect(shareDone(await scanGuarded({ target: lend(target), only }))).toBe(1);
 });
