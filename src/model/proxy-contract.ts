@@ -1,11 +1,11 @@
 import type { Duplex } from 'node:stream';
 import type { ChatModel, ChatReply, ChatRequest } from '../core/chat.ts';
 
-export type WireApi = 'openai-completions' | 'anthropic-messages' | 'google-generative-ai';
+export type WireApi = 'openai-completions' | 'openai-responses' | 'anthropic-messages' | 'google-generative-ai';
 
 /** A real model. Its key stays in the proxy. */
 export interface Provider {
-  api: Exclude<WireApi, 'google-generative-ai'>;
+  api: Exclude<WireApi, 'google-generative-ai' | 'openai-responses'>;
   baseUrl: string;
   name: string;
   apiKey?: string | undefined;

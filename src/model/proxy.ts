@@ -11,6 +11,7 @@ import { answerWhole } from './scripted.ts';
 import { anthropic } from './wire/anthropic.ts';
 import { google } from './wire/google.ts';
 import { openai } from './wire/openai.ts';
+import { responsesWithHistory } from './wire/responses-history.ts';
 import { frameOf, type Wire } from './wire/wire.ts';
 
 const MAX_REQUEST_MIB = 16;
@@ -23,8 +24,9 @@ interface Endpoint {
   wire: Wire;
 }
 
-const ENDPOINTS: readonly Endpoint[] = [
+const createEndpoints = (): Endpoint[] => [
   { path: /\/chat\/completions$/, api: 'openai-completions', wire: openai },
+  { path: /\/responses$/, api: 'openai-responses', wire: responsesWithHistory() },
   { path: /\/messages$/, api: 'anthropic-messages', wire: anthropic },
   { path: /:(streamG|g)enerateContent$/, api: 'google-generative-ai', wire: google },
 ];
@@ -36,11 +38,16 @@ export interface ProxyOptions {
 
 export function createModelProxy({ budget }: ProxyOptions = {}): ModelProxy {
   let session: ProxySession | undefined;
+  const endpoints = createEndpoints();
   const inFlight = new Set<() => void>();
 
   async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = incoming.url?.split('?')[0] ?? '';
-    const endpoint = ENDPOINTS.find((candidate) => incoming.method === 'POST' && candidate.path.test(path));
+    // Codex tries a WebSocket first, and on this status goes on with POST.
+    if (incoming.headers.upgrade?.toLowerCase() === 'websocket') {
+      return sendJson(response, 426, openai.error('the model proxy serves no WebSocket'));
+    }
+    const endpoint = endpoints.find((candidate) => incoming.method === 'POST' && candidate.path.test(path));
     if (!endpoint) return sendJson(response, 404, openai.error('the model proxy serves chat requests only'));
     const { api, wire } = endpoint;
     const current = session;
@@ -97,8 +104,9 @@ async function readCall(
 ): Promise<Pick<Exchange, 'body' | 'bodyBytes' | 'request'>> {
   const { bytes, end } = await readBody(incoming, MAX_REQUEST_MIB * 1024 * 1024);
   if (end === 'too-large') throw new ClawproofError('model', `a model request is larger than ${MAX_REQUEST_MIB} MiB`);
-  const body = parseJson(bytes.toString());
-  const request = isObject(body) && wire.readRequest(body);
+  const sent = parseJson(bytes.toString());
+  const body = isObject(sent) && (wire.expand?.(sent) ?? sent);
+  const request = body && wire.readRequest(body);
   if (!request) throw new ClawproofError('model', 'a model request is not JSON with a list of messages');
   return { body, bodyBytes: bytes.length, request };
 }

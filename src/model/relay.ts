@@ -28,7 +28,12 @@ export async function relay(provider: Provider, exchange: Exchange, budget: Budg
   if (untold) session.onDelta?.(untold);
   session.onReply?.(reply, request);
 
-  const answer = { model: provider.name, reply, tokens: received.tokens ?? { inputTokens: 0, outputTokens: 0 } };
+  const answer = {
+    request: exchange.body,
+    model: provider.name,
+    reply,
+    tokens: received.tokens ?? { inputTokens: 0, outputTokens: 0 },
+  };
   if (stream) {
     sendFrames(response, 'tail' in received ? received.tail(appended) : wire.frames(answer));
     response.end();

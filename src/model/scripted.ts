@@ -22,7 +22,7 @@ export async function answerWhole(model: ChatModel, exchange: Exchange): Promise
     inputTokens: Math.ceil(exchange.bodyBytes / BYTES_PER_TOKEN),
     outputTokens: Math.ceil(JSON.stringify(reply).length / BYTES_PER_TOKEN),
   };
-  const answer = { model: stringOf(exchange.body.model) || 'scripted', reply, tokens };
+  const answer = { request: exchange.body, model: stringOf(exchange.body.model) || 'scripted', reply, tokens };
   if (!exchange.stream) return sendJson(response, 200, wire.whole(answer));
   sendFrames(response, wire.frames(answer));
   response.end();

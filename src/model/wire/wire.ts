@@ -13,6 +13,8 @@ export interface Frame {
 }
 
 export interface Answer {
+  /** The body of the request that is answered. */
+  request: JsonObject;
   model: string;
   reply: ChatReply;
   tokens: Tokens;
@@ -25,6 +27,10 @@ export interface Wire {
   whole(answer: Answer): JsonObject;
   frames(answer: Answer): Frame[];
   error(message: string): JsonObject;
+  /** In an API whose server keeps the conversation: the body with all that it refers to. Throws if some is unknown. */
+  expand?(body: JsonObject): JsonObject;
+  /** Keeps a provider's response for `expand`. */
+  remember?(request: JsonObject, response: JsonObject): void;
 }
 
 export function frameOf(data: JsonObject, event?: string): Frame {
