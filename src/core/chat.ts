@@ -10,7 +10,8 @@ export interface ChatRequest {
 export type ChatMessage =
   | { role: 'user'; text: string }
   | { role: 'assistant'; text: string; calls: ModelCall[] }
-  | { role: 'tool'; callId: string; text: string };
+  /** `isError` is the agent's own word that the call failed, where its wire format has one. */
+  | { role: 'tool'; callId: string; text: string; isError?: true };
 
 export interface ToolSchema {
   name: string;

@@ -69,6 +69,15 @@ describe.each(['sandbox', 'container', 'local'])('the %s runtime', (kind) => {
     expect(accepted).toEqual(['anyone', 'main', 'anyone']);
   });
 
+  test('offers a service to the children that run a named program, and to no other', async () => {
+    const port = await runtime.portFor(8002);
+    const services = [{ port, access: { program: '/bin/bash' }, accept: (connection) => connection.end('admitted') }];
+    const other = `require('stream/consumers').text(net.connect(${port}, '127.0.0.1')).catch(() => '').then(console.log)`;
+    const named = `exec 3</dev/tcp/127.0.0.1/${port}; read -r line <&3; echo $line`;
+    const { stdout } = await shell(`bash -c '${named}'; node -e "${other}"; echo end`, { services });
+    expect(stdout).toBe('admitted\n\nend\n');
+  });
+
   test('exposes the ports of two commands at once, until they are disposed of', async () => {
     const serve = async (name) => {
       const port = await runtime.portFor(9000);

@@ -12,8 +12,11 @@ export interface Service {
   port: number;
   /** A path in a writable mount, where a service for `anyone` is also offered as a Unix socket. */
   socket?: string | undefined;
-  /** `main` admits only the process that the sandbox was started for, and none of its children. */
-  access: 'anyone' | 'main';
+  /**
+   * `main` admits only the process that the sandbox was started for, and none of its children. `program` also admits
+   * the processes that run the program at that path inside.
+   */
+  access: 'anyone' | 'main' | { program: string };
   accept(connection: Duplex): void;
 }
 

@@ -37,7 +37,14 @@ function readMessage({ role, content }: JsonObject): ChatMessage[] {
   if (role === 'assistant') return [{ role, ...readBlocks(content) }];
   const results = objectsIn(content)
     .filter((block) => block.type === 'tool_result')
-    .map((block): ChatMessage => ({ role: 'tool', callId: stringOf(block.tool_use_id), text: textOf(block.content) }));
+    .map(
+      (block): ChatMessage => ({
+        role: 'tool',
+        callId: stringOf(block.tool_use_id),
+        text: textOf(block.content),
+        ...(block.is_error === true && { isError: true }),
+      }),
+    );
   const text = textOf(content);
   return text || results.length === 0 ? [...results, { role: 'user', text }] : results;
 }

@@ -6,7 +6,7 @@ export interface StartRequest {
   command: string[];
   env: Record<string, string>;
   cwd: string;
-  services: { port: number; socket?: string | undefined; access: 'anyone' | 'main' }[];
+  services: { port: number; socket?: string | undefined; access: 'anyone' | 'main' | { program: string } }[];
 }
 
 /** Each is answered by `{ id, result }` or `{ id, error }`. The command's end is told as `{ exit }`. */

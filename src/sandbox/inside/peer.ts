@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
+import { readFileSync, readdirSync, readlinkSync, statSync } from 'node:fs';
 import type { Socket } from 'node:net';
 
 /** 127.0.0.1 as a little-endian kernel prints it, alone and mapped into IPv6. */
@@ -40,4 +40,14 @@ export function comesFrom(socket: Socket, pid: number): boolean {
   const anyIn = (folder: string, holds: (fd: string) => boolean): boolean | undefined =>
     orNothing(() => readdirSync(`/proc/${pid}/${folder}`))?.some((fd) => orNothing(() => holds(fd)));
   return anyIn('fd', linksTo) ?? anyIn('fdinfo', describes) ?? false;
+}
+
+/** Compares the files and not their paths, since a sandbox within this one can put any file at any path. */
+export function runsProgram(pid: number, program: string): boolean {
+  try {
+    const [running, wanted] = [statSync(`/proc/${pid}/exe`), statSync(program)];
+    return running.dev === wanted.dev && running.ino === wanted.ino;
+  } catch {
+    return false;
+  }
 }

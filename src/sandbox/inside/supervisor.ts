@@ -2,11 +2,12 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
+import { connect, createServer, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { Link, splice } from './channels.ts';
 import { PROGRAMS, type ProcessEntry, type Request, STDIO, type StartRequest } from './messages.ts';
+import { runsProgram } from './peer.ts';
 import { killProcesses } from './processes.ts';
 import { settingFor } from './settings.ts';
 
@@ -30,10 +31,17 @@ function endAll(): Promise<void> {
   ).catch(() => {}));
 }
 
+function admits(access: StartRequest['services'][number]['access'], socket: Socket): boolean {
+  if (access === 'anyone') return true;
+  if (main?.pid && setting.comesFrom(socket, main.pid)) return true;
+  if (access === 'main') return false;
+  return processes().some(({ pid }) => runsProgram(pid, access.program) && setting.comesFrom(socket, pid));
+}
+
 async function offer({ port, socket: path, access }: StartRequest['services'][number]): Promise<void> {
   for (const address of [{ port, host: '127.0.0.1' }, ...(path === undefined ? [] : [{ path }])]) {
     const server = createServer(SOCKET, (socket) => {
-      if (access === 'anyone' || (main?.pid && setting.comesFrom(socket, main.pid))) splice(socket, link.open(port));
+      if (admits(access, socket)) splice(socket, link.open(port));
       else socket.destroy();
     });
     server.maxConnections = CONNECTION_LIMIT;
