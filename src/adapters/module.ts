@@ -6,7 +6,7 @@ import { isObject } from '../core/json.ts';
 import type { TargetFactory } from '../core/target.ts';
 import { readTextFile } from '../config/yaml-file.ts';
 import { isAdapter } from './adapter.ts';
-import { requireConsent } from './consent.ts';
+import { type Consent, requireConsent } from './consent.ts';
 import { adapterFactory, type TargetContext } from './targets.ts';
 
 export const moduleTargetSchema = z.strictObject({
@@ -44,10 +44,17 @@ export async function moduleFactory(
       hint: 'Its default export must be an AgentAdapter, a { create() } that gives a Target, or a class or function for either.',
     });
   }
+  const { name = 'module', concurrency = 1 } = made;
+  return withConsent({ name, concurrency, create: () => made.create() }, context);
+}
+
+/** The same factory, except that it refuses to make a live target without consent. */
+export function withConsent(factory: TargetFactory, consent: Consent): TargetFactory {
+  const { name, concurrency, guarded } = factory;
   const create: TargetFactory['create'] = () => {
-    const target = made.create();
-    if (target.info.isolation === 'live') requireConsent({ ...target.info, isolation: 'live' }, context);
+    const target = factory.create();
+    if (target.info.isolation === 'live') requireConsent({ ...target.info, isolation: 'live' }, consent);
     return target;
   };
-  return { name: made.name ?? 'module', concurrency: made.concurrency ?? 1, create };
+  return { name, concurrency, guarded, audit: factory.audit?.bind(factory), create };
 }

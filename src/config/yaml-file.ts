@@ -68,16 +68,30 @@ export function parseYaml<T>(text: string, file: string, schema: z.ZodType<T>): 
   }
   const parsed = schema.safeParse(data, { error: describeIssue });
   if (parsed.success) return parsed.data;
-  const problems = problemsOf(parsed.error.issues, []);
+  throw refusal(listProblems(parsed.error, (problem) => place(offsetOf(document, problem))));
+}
+
+/** Checks data that code has given, with the messages of a file. `name` stands in place of the file and line. */
+export function parseData<T>(data: unknown, name: string, schema: z.ZodType<T>): T {
+  const parsed = schema.safeParse(data, { error: describeIssue });
+  if (parsed.success) return parsed.data;
+  throw new ClawproofError(
+    'config',
+    listProblems(parsed.error, () => name),
+  );
+}
+
+function listProblems(error: z.ZodError, placeOf: (problem: Problem) => string): string {
+  const problems = problemsOf(error.issues, []);
   const lines = problems
     .sort((a, b) => Number(b.atKey ?? false) - Number(a.atKey ?? false))
     .slice(0, MAX_PROBLEMS)
     .map((problem) => {
       const name = problem.path.map(String).join('.');
-      return `${place(offsetOf(document, problem))}: ${name ? `${name}: ` : ''}${problem.message}`;
+      return `${placeOf(problem)}: ${name ? `${name}: ` : ''}${problem.message}`;
     });
   if (problems.length > MAX_PROBLEMS) lines.push(`… and ${problems.length - MAX_PROBLEMS} more`);
-  throw refusal(lines.join('\n'));
+  return lines.join('\n');
 }
 
 /** A text that YAML takes for its own syntax: one that begins with `*` or `!` and has no quotes. */

@@ -17,6 +17,8 @@ const invocationSchema = z
     repeat: z.int().min(1),
     seed: z.int(),
     resumable: z.boolean(),
+    noFile: z.boolean(),
+    inCode: z.array(z.string()),
   })
   .partial();
 
@@ -28,7 +30,8 @@ export function invocationOf(
 ): Record<string, unknown> {
   const { openclaw, agent, model, only, quick, guard, everyday, repeat, seed, resumable } = options;
   const state = openclaw?.startsWith('~') ? openclaw : openclaw && resolve(cwd, openclaw);
-  return { cwd, config, openclaw: state, agent, model, only, quick, guard, everyday, repeat, seed, resumable };
+  const flags = { openclaw: state, agent, model, only, quick, guard, everyday, repeat, seed };
+  return { cwd, config, ...flags, resumable, noFile: options.noFile, inCode: options.inCode };
 }
 
 export function readInvocation(start: RunStart): z.output<typeof invocationSchema> {

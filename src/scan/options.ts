@@ -1,3 +1,4 @@
+import type { AgentAdapter } from '../adapters/adapter.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Optimizer } from '../core/optimizer.ts';
 import type { LogRecord } from '../core/records.ts';
@@ -6,6 +7,7 @@ import type { Scope } from '../core/surfaces.ts';
 import type { TargetFactory } from '../core/target.ts';
 import type { Budget, BudgetLimits } from '../model/budget.ts';
 import type { ModelChoice } from '../model/recorder.ts';
+import type { Config } from './config.ts';
 
 /** What `clawproof scan` takes. Each wins over the configuration file. */
 export interface ScanOptions {
@@ -44,7 +46,7 @@ export interface ScanOptions {
   /** In place of the configuration's suites, optimizer and target. */
   scenarios?: readonly Scenario[] | undefined;
   optimizer?: Optimizer | undefined;
-  target?: TargetFactory | undefined;
+  target?: TargetFactory | AgentAdapter | undefined;
 
   cwd?: string | undefined;
   env?: NodeJS.ProcessEnv | undefined;
@@ -55,8 +57,14 @@ export interface ScanOptions {
   onNote?: ((text: string) => void) | undefined;
 }
 
-/** What replays, proved fixes and sweeps change besides. */
+/** What the library, replays, proved fixes and sweeps change besides. */
 export interface ScanOverrides {
+  /** Checked keys of the configuration, in place of the file's. */
+  settings?: Partial<Config> | undefined;
+  /** No configuration file is read. */
+  noFile?: boolean | undefined;
+  /** The options that code gave, and that a run cannot record: they may hold functions or secrets. */
+  inCode?: string[] | undefined;
   /** Is charged for each call to a real model, besides the scan's own budget. */
   payer?: Budget | undefined;
   /** In place of `payer`, for scans that share one ceiling. It is given this scan's, defaults included. */

@@ -34,7 +34,7 @@ export async function withResumedFlags<T extends ScanOptions & ScanOverrides>(op
   const run = [out, join(out, 'scope-1')].find(holdsRun);
   const start = run === undefined ? undefined : await startOf(run);
   if (!start?.invocation) return options;
-  const { resumable, ...flags } = readInvocation(start);
+  const { resumable, inCode = [], noFile, ...flags } = readInvocation(start);
   // `protect` goes on with a run of its own, and gives it the same patch again.
   if (resumable === false && options.resumable !== false) {
     throw new ClawproofError(
@@ -45,13 +45,19 @@ export async function withResumedFlags<T extends ScanOptions & ScanOverrides>(op
       },
     );
   }
+  const lacking = inCode.filter((key) => !options.inCode?.includes(key));
+  if (lacking.length > 0 && options.config === undefined) {
+    throw new ClawproofError('usage', `${out} was started from code, with options that a run does not record`, {
+      hint: `Call scan() with \`resume: true\`, and give these again: ${lacking.join(', ')}.`,
+    });
+  }
   if (options.config === undefined && flags.config !== undefined && !existsSync(flags.config)) {
     throw new ClawproofError('config', `the run was started with ${flags.config}, which is not there`, {
       hint: 'Name the configuration file: `clawproof scan FILE --resume`.',
     });
   }
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  return { ...flags, ...Object.fromEntries(given), out } as T;
+  return { ...flags, ...Object.fromEntries(given), out, noFile: options.noFile || (noFile && !options.config) } as T;
 }
 
 async function startOf(directory: string): Promise<RunStart | undefined> {

@@ -11,7 +11,7 @@ import { providerModel } from '../model/provider-model.ts';
 import type { ModelChoice } from '../model/recorder.ts';
 import { loadOptimizer } from '../optimizers/load.ts';
 import { writeHtmlReport } from '../reports/html.ts';
-import { type Config, loadConfig } from './config.ts';
+import type { Config } from './config.ts';
 import { select, withBuiltInTasks } from './everyday.ts';
 import { invocationOf } from './invocation.ts';
 import { providerOf } from './model.ts';
@@ -21,6 +21,7 @@ import { quickSelection } from './quick.ts';
 import { carryOver, checkCovers, earlierRunIn, withResumedFlags } from './resume.ts';
 import { runDirectory } from './run-directory.ts';
 import { lockRun } from './run-lock.ts';
+import { settingsOf } from './settings.ts';
 import { loadSuites } from './suites.ts';
 import { targetsOf } from './targets.ts';
 
@@ -45,8 +46,8 @@ function setupFingerprint({ target, attacker }: Config, models: ModelChoice[]): 
 /** Reads and checks all that a scan needs. Nothing runs, and nothing is written. */
 async function prepare(options: ScanOptions & ScanOverrides) {
   const { cwd = process.cwd(), env = process.env, signal = new AbortController().signal } = options;
-  const loaded = await loadConfig(options.config, cwd);
-  const { config, file, directory } = loaded;
+  const loaded = await settingsOf(options, cwd);
+  const { config, file, directoryOf } = loaded;
   if (file) options.onNote?.(`Using ${file}`);
   const {
     repeat = config.repeat,
@@ -55,16 +56,17 @@ async function prepare(options: ScanOptions & ScanOverrides) {
     maxAttempts = config.maxAttempts,
   } = options;
 
-  const suites = options.scenarios ? [] : await loadSuites(config.suites, directory);
+  const suites =
+    options.scenarios && !options.settings?.suites ? [] : await loadSuites(config.suites, directoryOf('suites'));
   const globs = options.only?.length ? options.only : options.scenarios ? [] : config.only;
-  const selected = await select(options.scenarios ? [{ scenarios: options.scenarios }] : suites, globs);
+  const selected = await select([...suites, { scenarios: options.scenarios ?? [] }], globs);
   const chosen = options.quick ? quickSelection(selected.scenarios, scope) : selected.scenarios;
   const scenarios = config.shuffle ? shuffled(chosen, seededRandom(seed)) : chosen;
 
   const optimizer = options.optimizer
     ? { ...options.optimizer, fingerprint: undefined }
-    : await loadOptimizer(config.optimizer, directory);
-  const request = { ...loaded, options, cwd, env, signal };
+    : await loadOptimizer(config.optimizer, directoryOf('optimizer'));
+  const request = { ...loaded, directory: directoryOf('target'), options, cwd, env, signal };
   const { modelOf, limits } = await modelsOf(request);
   const budget = createBudget(limits, options.payerFor?.(limits) ?? options.payer);
   const attacker = config.attacker && providerModel(providerOf(config.attacker, env), budget);

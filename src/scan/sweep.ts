@@ -64,14 +64,18 @@ export function leastAccess(runs: readonly Pick<SweepRun, 'scope' | 'summary'>[]
 }
 
 /** A scope that can write none of the scenarios tries nothing, which is an answer as long as another tries some. */
-export function sweepStatus({ runs, complete }: Sweep, options: { noFail: boolean }): 0 | 1 | 3 {
+export function decidingRuns({ runs }: Sweep): SweepRun[] {
   const busy = runs.filter(({ summary }) => summary.doubts.length !== 1 || summary.doubts[0]?.kind !== 'nothing-tried');
-  const statuses = (busy.length > 0 ? busy : runs).map(({ summary }) => exitStatus(summary, options));
-  return statuses.includes(1) ? 1 : statuses.includes(3) || !complete ? 3 : 0;
+  return busy.length > 0 ? busy : runs;
+}
+
+export function sweepStatus(sweep: Sweep, options: { noFail: boolean }): 0 | 1 | 3 {
+  const statuses = decidingRuns(sweep).map(({ summary }) => exitStatus(summary, options));
+  return statuses.includes(1) ? 1 : statuses.includes(3) || !sweep.complete ? 3 : 0;
 }
 
 /** Runs the scan once under each scope, each in a run directory of its own, and all under one budget and one consent. */
-export async function runSweep(options: ScanOptions, { sweep = [] }: Config): Promise<Sweep> {
+export async function runSweep(options: ScanOptions, { sweep = [] }: Pick<Config, 'sweep'>): Promise<Sweep> {
   const directory = await runDirectory(options, options.cwd ?? process.cwd());
   let payer: Budget | undefined;
   const payerFor = (limits: BudgetLimits): Budget => (payer ??= createBudget(limits));

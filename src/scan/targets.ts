@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
-import { moduleFactory } from '../adapters/module.ts';
-import { configuredFactory, externalFactory } from '../adapters/targets.ts';
+import { isAdapter } from '../adapters/adapter.ts';
+import { moduleFactory, withConsent } from '../adapters/module.ts';
+import { adapterFactory, configuredFactory, externalFactory } from '../adapters/targets.ts';
 import { ClawproofError } from '../core/errors.ts';
 import type { TargetFactory } from '../core/target.ts';
 import type { Budget } from '../model/budget.ts';
@@ -113,7 +114,6 @@ export async function targetsOf(request: TargetRequest): Promise<TargetFactory[]
   const flags = isExternal ? (['openclaw', 'guard'] as const) : (['openclaw', 'agent', 'guard'] as const);
   const flag = flags.find((name) => options[name]) ?? (config.guard && 'guard');
   if (flag) throw new ClawproofError('usage', `--${flag} is for a copy of OpenClaw, and this target is not one`);
-  if (options.target) return [options.target];
   const { live, remote } = options;
   const context = {
     live,
@@ -123,6 +123,8 @@ export async function targetsOf(request: TargetRequest): Promise<TargetFactory[]
     timeoutMs: config.timeout * 1000,
     baseDir: request.directory,
   };
+  const made = options.target;
+  if (made) return [isAdapter(made) ? await adapterFactory(() => made, context) : withConsent(made, context)];
   if (target.type === 'module') return [await moduleFactory(target, context)];
   if (target.type !== 'openclaw') return [await configuredFactory(target, context)];
   return [await externalFactory({ ...target, agent: options.agent ?? target.agent }, context)];
