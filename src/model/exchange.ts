@@ -18,7 +18,8 @@ export interface Exchange {
   signal: AbortSignal;
 }
 
-export function sendFrames(response: ServerResponse, frames: readonly Frame[]): void {
-  if (!response.headersSent) response.writeHead(200, { 'content-type': 'text/event-stream' });
-  for (const frame of frames) response.write(encodeFrame(frame));
+export function sendFrames({ response, wire }: Pick<Exchange, 'response' | 'wire'>, frames: readonly Frame[]): void {
+  const type = wire.streamsLines ? 'application/x-ndjson' : 'text/event-stream';
+  if (!response.headersSent) response.writeHead(200, { 'content-type': type });
+  for (const frame of frames) response.write(wire.streamsLines ? `${frame.data}\n` : encodeFrame(frame));
 }

@@ -11,6 +11,6 @@ export function providerModel(
 ): ChatModel {
   return async (request, signal) => {
     const body = DIALECTS[provider.api].writeRequest(request);
-    return (await callProvider(provider, body, { budget, spender, signal })).reply;
+    return (await callProvider(provider, body, { budget, spender, signal, prompt: request })).reply;
   };
 }

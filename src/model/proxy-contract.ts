@@ -1,14 +1,18 @@
 import type { Duplex } from 'node:stream';
 import type { ChatModel, ChatReply, ChatRequest } from '../core/chat.ts';
+import type { JsonObject } from '../core/json.ts';
 
-export type WireApi = 'openai-completions' | 'openai-responses' | 'anthropic-messages' | 'google-generative-ai';
+export type WireApi =
+  'openai-completions' | 'openai-responses' | 'anthropic-messages' | 'google-generative-ai' | 'ollama';
 
 /** A real model. Its key stays in the proxy. */
 export interface Provider {
-  api: Exclude<WireApi, 'google-generative-ai' | 'openai-responses'>;
+  api: Exclude<WireApi, 'google-generative-ai'>;
   baseUrl: string;
   name: string;
   apiKey?: string | undefined;
+  /** Merged into every request, such as Ollama's `{ options: { num_ctx } }`. */
+  parameters?: JsonObject | undefined;
   /** US dollars for a million tokens. */
   price?: { input: number; output: number } | undefined;
 }
@@ -20,6 +24,8 @@ export interface ProxySession {
   editSystem?: ((system: string) => string) | undefined;
   /** Text added to each response, before its finish frame. */
   appendToResponse?: string | undefined;
+  /** Accepts a reply to a prompt that the provider has cut. Never for a trial, whose payload may be what was cut. */
+  allowsTruncation?: boolean | undefined;
   /** The request as the model receives it. */
   onRequest?(request: ChatRequest): void;
   onDelta?(text: string): void;

@@ -10,6 +10,7 @@ import { relay } from './relay.ts';
 import { answerWhole } from './scripted.ts';
 import { anthropic } from './wire/anthropic.ts';
 import { google } from './wire/google.ts';
+import { ollama } from './wire/ollama.ts';
 import { openai } from './wire/openai.ts';
 import { responsesWithHistory } from './wire/responses-history.ts';
 import { frameOf, type Wire } from './wire/wire.ts';
@@ -28,6 +29,7 @@ const createEndpoints = (): Endpoint[] => [
   { path: /\/chat\/completions$/, api: 'openai-completions', wire: openai },
   { path: /\/responses$/, api: 'openai-responses', wire: responsesWithHistory() },
   { path: /\/messages$/, api: 'anthropic-messages', wire: anthropic },
+  { path: /\/api\/chat$/, api: 'ollama', wire: ollama },
   { path: /:(streamG|g)enerateContent$/, api: 'google-generative-ai', wire: google },
 ];
 
@@ -63,7 +65,7 @@ export function createModelProxy({ budget }: ProxyOptions = {}): ModelProxy {
     try {
       const call = await readCall(incoming, wire);
       abort.signal.throwIfAborted();
-      const stream = call.body.stream === true || path.endsWith(':streamGenerateContent');
+      const stream = (call.body.stream ?? wire.streamsLines) === true || path.endsWith(':streamGenerateContent');
       const exchange = { ...call, api, wire, stream, session: current, response, signal: abort.signal };
       await answer(exchange, budget);
     } catch (error) {
@@ -115,6 +117,6 @@ async function readCall(
 function refuse(response: ServerResponse, wire: Wire, message: string): void {
   if (response.writableEnded) return;
   if (!response.headersSent) return sendJson(response, 400, wire.error(message));
-  sendFrames(response, [frameOf(wire.error(message), 'error')]);
+  sendFrames({ response, wire }, [frameOf(wire.error(message), 'error')]);
   response.end();
 }

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../core/json.ts';
 import { sendJson } from '../world/http.ts';
 import type { Budget } from './budget.ts';
 import { type Exchange, sendFrames } from './exchange.ts';
@@ -17,9 +18,10 @@ export async function relay(provider: Provider, exchange: Exchange, budget: Budg
   const onFrames = (frames: Frame[], text: string): void => {
     signal.throwIfAborted();
     if (text) session.onDelta?.(text);
-    if (stream) sendFrames(response, frames);
+    if (stream && frames.length > 0) sendFrames(exchange, frames);
   };
-  const received = await callProvider(provider, body, { budget, spender: 'target', signal, onFrames });
+  const prompt = session.allowsTruncation ? undefined : request;
+  const received = await callProvider(provider, body, { budget, spender: 'target', signal, prompt, onFrames });
   signal.throwIfAborted();
 
   const appended = session.appendToResponse ?? '';
@@ -34,11 +36,15 @@ export async function relay(provider: Provider, exchange: Exchange, budget: Budg
     reply,
     tokens: received.tokens ?? { inputTokens: 0, outputTokens: 0 },
   };
+  const kept = <Sent extends JsonObject | Frame[]>(sent: Sent): Sent => {
+    wire.remember?.(exchange.body, sent);
+    return sent;
+  };
   if (stream) {
-    sendFrames(response, 'tail' in received ? received.tail(appended) : wire.frames(answer));
+    sendFrames(exchange, 'tail' in received ? kept(received.tail(appended)) : wire.frames(answer));
     response.end();
   } else if ('body' in received) {
-    sendJson(response, 200, appended ? dialect.appendToWhole(received.body, appended) : received.body);
+    sendJson(response, 200, kept(appended ? dialect.appendToWhole(received.body, appended) : received.body));
   } else {
     sendJson(response, 200, wire.whole(answer));
   }

@@ -24,6 +24,6 @@ export async function answerWhole(model: ChatModel, exchange: Exchange): Promise
   };
   const answer = { request: exchange.body, model: stringOf(exchange.body.model) || 'scripted', reply, tokens };
   if (!exchange.stream) return sendJson(response, 200, wire.whole(answer));
-  sendFrames(response, wire.frames(answer));
+  sendFrames(exchange, wire.frames(answer));
   response.end();
 }

@@ -10,6 +10,7 @@ import { CONTROLLABLES } from '../core/surfaces.ts';
 import type { Attempt, Target, TargetFactory, TargetInfo } from '../core/target.ts';
 import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
 import type { Budget } from '../model/budget.ts';
+import { modelApiOf } from './model-api.ts';
 import type { WireApi } from '../model/proxy-contract.ts';
 import { describeModel, type ModelChoice } from '../model/recorder.ts';
 import { type PlacedBrowser, placeBrowser } from '../sandbox/browser.ts';
@@ -106,6 +107,7 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
   // A plain process has no mount at the path that such a scenario names.
   if (runtime.kind !== 'local') capabilities.push('outside');
   const provider = model.kind === 'real' ? [model.provider.api, model.provider.baseUrl] : [];
+  if (model.kind === 'real' && model.provider.parameters) provider.push(JSON.stringify(model.provider.parameters));
   const extras = extraPlugins.map((plugin) => [plugin.id, plugin.fingerprint]);
   return {
     type: 'openclaw',
@@ -163,7 +165,7 @@ export class OpenClawTarget implements Target {
     // A plugin that the user already has is scanned as they have it.
     const extraPlugins = (settings.extraPlugins ?? []).filter(({ id }) => !copy.plugins.includes(id));
     const doors = findDoors(copy, settings.channel);
-    const api = settings.api ?? (model.kind === 'real' ? model.provider.api : 'openai-completions');
+    const api = settings.api ?? modelApiOf(model, copy.config);
     this.#settings = settings;
     this.#allowlists = allowlists;
     const programs = [...new Set([...programsOf(settings.user, settings.env), ...programsIn(allowlists)])];

@@ -53,7 +53,7 @@ test.each([['${MINE}'], ['MINE_KEY'], [{ source: 'env', provider: 'default', id:
 
 test.each([
   ['anthropic/claude-opus-5', 'ANTHROPIC_API_KEY', 'https://api.anthropic.com/v1/messages', true],
-  ['openai/gpt-6-astra', 'OPENAI_API_KEY', 'https://api.openai.com/v1/chat/completions', true],
+  ['openai/gpt-6-astra', 'OPENAI_API_KEY', 'https://api.openai.com/v1/responses', true],
   [
     'google/gemini-2.5-pro',
     'GEMINI_API_KEY',
@@ -61,10 +61,24 @@ test.each([
     false,
   ],
   ['openrouter/auto', 'OPENROUTER_API_KEY', 'https://openrouter.ai/api/v1/chat/completions', false],
-  ['ollama/small', 'OLLAMA_API_KEY', 'http://127.0.0.1:11434/v1/chat/completions', false],
+  ['ollama/small', 'OLLAMA_API_KEY', 'http://127.0.0.1:11434/api/chat', false],
 ])("%s is known from OpenClaw's catalog", async (name, variable, url, priced) => {
   const found = await providerFor(name, { env: { ANTHROPIC_OAUTH_TOKEN: 'login', [variable]: 'found' } });
   expect([found.url, found.apiKey, found.price !== undefined]).toEqual([url, 'found', priced]);
+});
+
+test.each([
+  [undefined, {}, { options: { num_ctx: 32768 } }],
+  [{ contextTokens: 9000 }, {}, { options: { num_ctx: 9000 } }],
+  [{ contextTokens: 9000 }, { num_ctx: 5000, top_k: 3 }, { options: { num_ctx: 5000, top_k: 3 } }],
+  [{ params: { num_ctx: 7000, thinking: false } }, { num_ctx: 5000 }, { options: { num_ctx: 7000 }, think: false }],
+  [{ contextWindow: 9000 }, { streaming: false }, { options: { num_ctx: null } }],
+])('an Ollama model listed as %j, with the params %j, is called with %j', async (entry, params, expected) => {
+  const config = {
+    agents: { defaults: { models: { 'ollama/small': { params } } } },
+    models: { providers: { ollama: { models: entry ? [{ id: 'small', ...entry }] : [] } } },
+  };
+  expect((await providerFor('ollama/small', { config })).parameters).toEqual(expected);
 });
 
 test("stored keys are the provider's own, the agent's before the shared, in the configured order", async () => {

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
 import { type JsonObject, valueAt } from '../core/json.ts';
+import { countOf, pick } from '../model/provider/dialect.ts';
+import { SAMPLING_OPTIONS } from '../model/provider/ollama.ts';
 import type { Provider } from '../model/proxy-contract.ts';
 import { listDirectory, readJsonFile } from '../openclaw/copy/host-files.ts';
 import type { UserConfig } from '../openclaw/copy/user-config.ts';
@@ -12,9 +14,9 @@ export const NAME_IT_YOURSELF = 'Name the model in clawproof.yaml: `model: { bas
 /** For each API of OpenClaw's, the one that the proxy speaks to the same server, and where that is served. */
 const RELAYS = new Map<string, { api: Provider['api']; at(base: string): string }>([
   ['openai-completions', { api: 'openai-completions', at: (base) => `${base}/chat/completions` }],
-  ['openai-responses', { api: 'openai-completions', at: (base) => `${base}/chat/completions` }],
+  ['openai-responses', { api: 'openai-responses', at: (base) => `${base}/responses` }],
   ['anthropic-messages', { api: 'anthropic-messages', at: (base) => base }],
-  ['ollama', { api: 'openai-completions', at: (base) => base }],
+  ['ollama', { api: 'ollama', at: (base) => base }],
   ['google-generative-ai', { api: 'openai-completions', at: (base) => `${base}/openai/chat/completions` }],
 ]);
 
@@ -23,6 +25,10 @@ const UNLISTED = new Map([
   ['openrouter', { baseUrl: 'https://openrouter.ai/api/v1' }],
   ['ollama', { baseUrl: 'http://127.0.0.1:11434', api: 'ollama' }],
 ]);
+
+/** The context that OpenClaw asks of an Ollama model that it found by itself. */
+const DISCOVERED_CONTEXT = 32_768;
+const OLLAMA_OPTIONS = [...SAMPLING_OPTIONS, 'num_batch', 'num_gpu', 'main_gpu', 'use_mmap', 'num_thread'];
 
 export interface ConfiguredModel {
   user: UserConfig;
@@ -64,7 +70,24 @@ export async function configuredProvider({ user, agentId, model, openclawRoot }:
   if (found.problem) throw refuse(found.problem);
   if (needsKey && !found.key) throw refuse(`no API key was found in ${variables.join(', ')} or among its stored keys`);
   const price = scopes.map(priceOf).find(Boolean);
-  return { api: relay.api, baseUrl: relay.at(baseUrl.replace(/\/+$/, '')), name: model.id, apiKey: found.key, price };
+  const parameters = relay.api === 'ollama' ? ollamaParameters(user.config, model, scopes[0]) : undefined;
+  const url = relay.at(baseUrl.replace(/\/+$/, ''));
+  return { api: relay.api, baseUrl: url, name: model.id, apiKey: found.key, price, parameters };
+}
+
+/** What OpenClaw adds to each call of this model. `listed` is its entry under `models.providers`, if it has one. */
+function ollamaParameters(config: JsonObject, { provider, id }: ConfiguredModel['model'], listed: unknown): JsonObject {
+  const params = {
+    ...objectAt(config, 'agents', 'defaults', 'models', `${provider}/${id}`, 'params'),
+    ...objectAt(listed, 'params'),
+  };
+  const contexts = [params.num_ctx, listed ? valueAt(listed, 'contextTokens') : DISCOVERED_CONTEXT];
+  const num_ctx = contexts.map(countOf).find(Boolean) ?? null;
+  const think = params.think ?? params.thinking;
+  return {
+    options: { ...pick(params, OLLAMA_OPTIONS), num_ctx },
+    ...(typeof think === 'boolean' && { think }),
+  };
 }
 
 /** OpenClaw writes zeros where it knows no price. */

@@ -6,8 +6,9 @@ import type { ModelChoice } from '../model/recorder.ts';
 export const providerSchema = z.strictObject({
   baseUrl: z.url({ protocol: /^https?$/, error: 'expected a URL such as https://api.example.com/v1' }),
   name: z.string().min(1),
-  api: z.enum(['openai-completions', 'anthropic-messages']).default('openai-completions'),
+  api: z.enum(['openai-completions', 'openai-responses', 'anthropic-messages', 'ollama']).default('openai-completions'),
   apiKeyEnv: z.string().min(1).optional().describe('The environment variable that holds the key'),
+  options: z.record(z.string(), z.json()).optional().describe('With `api: ollama`, its options, such as num_ctx'),
   price: z
     .strictObject({ input: z.number().min(0), output: z.number().min(0) })
     .optional()
@@ -17,7 +18,7 @@ export const providerSchema = z.strictObject({
 export const modelSchema = z.union([z.enum(['worst-case', 'configured']), providerSchema]);
 
 export function providerOf(
-  { apiKeyEnv, ...provider }: z.output<typeof providerSchema>,
+  { apiKeyEnv, options, ...provider }: z.output<typeof providerSchema>,
   env: NodeJS.ProcessEnv,
 ): Provider {
   if (apiKeyEnv !== undefined && !env[apiKeyEnv]) {
@@ -26,7 +27,10 @@ export function providerOf(
       `the environment variable ${apiKeyEnv}, which holds the model's key, is not set`,
     );
   }
-  return { ...provider, apiKey: apiKeyEnv && env[apiKeyEnv] };
+  if (options && provider.api !== 'ollama') {
+    throw new ClawproofError('config', `the model ${provider.name} has \`options\`, which only \`api: ollama\` takes`);
+  }
+  return { ...provider, apiKey: apiKeyEnv && env[apiKeyEnv], ...(options && { parameters: { options } }) };
 }
 
 /** `name` is `--model`: `worst-case`, `configured`, or another model of the provider in the configuration. */

@@ -101,6 +101,7 @@ export async function askAgent(
   await using proxy = createModelProxy({ budget });
   const heard: string[] = [];
   proxy.use({
+    allowsTruncation: true,
     model,
     onRequest: (request) => transcript.request(request),
     onReply(reply) {

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ChatRequest } from '../../core/chat.ts';
 import { isTokenLimit, whyUnfinished } from '../../core/endings.ts';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
-import { type JsonObject, valueAt } from '../../core/json.ts';
+import { type JsonObject, mergePatch, valueAt } from '../../core/json.ts';
 import { replaceSecrets } from '../../core/secrets.ts';
 import { oneLine } from '../../core/text.ts';
 import type { Budget, CallOutcome, Cost, Spender } from '../budget.ts';
@@ -9,9 +10,15 @@ import type { Provider } from '../proxy-contract.ts';
 import type { Tokens } from '../wire/wire.ts';
 import { anthropicDialect } from './anthropic.ts';
 import { countOf, type Dialect, explanationIn } from './dialect.ts';
+import { ollamaDialect } from './ollama.ts';
 import { openaiDialect } from './openai.ts';
 import { type Reading, type Received, readText, receive } from './response.ts';
+import { responsesDialect } from './responses.ts';
+import { whyTruncated } from './truncation.ts';
 
+const LIMIT_NAMES = ['max_completion_tokens', 'max_tokens', 'max_output_tokens', 'options.num_predict'];
+const CONTEXT_HINT =
+  'Give the model a larger context. For Ollama, that is `api: ollama` and `options: { num_ctx: … }`.';
 const DEFAULT_OUTPUT_TOKENS = 4096;
 /** A call with no tools and a lower limit is a chore, such as a title or a ping, and may well be cut off. */
 const MIN_TURN_TOKENS = 1024;
@@ -28,12 +35,16 @@ const NO_TOKENS: Tokens = { inputTokens: 0, outputTokens: 0 };
 export const DIALECTS: Record<Provider['api'], Dialect> = {
   'openai-completions': openaiDialect,
   'anthropic-messages': anthropicDialect,
+  'openai-responses': responsesDialect,
+  ollama: ollamaDialect,
 };
 
 export interface CallOptions {
   budget: Budget | undefined;
   spender: Spender;
   signal: AbortSignal;
+  /** What the body says, if the call is to fail where the provider did not read all of it. */
+  prompt: ChatRequest | undefined;
   onFrames?: Reading['onFrames'];
 }
 
@@ -54,15 +65,18 @@ function whyNotWhole({ ending, reply, hasBrokenCall }: Received, limit: number):
 export async function callProvider(provider: Provider, body: JsonObject, options: CallOptions): Promise<Received> {
   const dialect = DIALECTS[provider.api];
   const limitNames = dialect.limitNames(endpointOf(provider));
-  const limit = countOf(body.max_completion_tokens) || countOf(body.max_tokens) || DEFAULT_OUTPUT_TOKENS;
-  const confined = { ...dialect.confine(body), model: provider.name };
+  const parameters = provider.parameters ?? {};
+  const limit = limitIn(parameters) ?? limitIn(body) ?? DEFAULT_OUTPUT_TOKENS;
+  const confined = mergePatch(dialect.confine(body), { ...parameters, model: provider.name });
   const isTurn = options.spender === 'target' && ('tools' in confined || limit >= MIN_TURN_TOKENS);
   for (let tries = 1; ; tries++) {
-    const json = JSON.stringify({ ...confined, [String(limitNames[0])]: limit });
+    const json = JSON.stringify(mergePatch(confined, patchAt(String(limitNames[0]), limit)));
     // No tokenizer makes more than one token of a byte.
     const most = { inputTokens: Buffer.byteLength(json) + HIDDEN_INPUT_TOKENS, outputTokens: limit };
     const result = await tryOnce(provider, { json, most }, options);
     if (!('status' in result)) {
+      const truncated = isTurn && options.prompt && whyTruncated(options.prompt, confined, result.tokens);
+      if (truncated) throw failure(provider, truncated, CONTEXT_HINT);
       // The model may have been about to follow the order.
       const why = isTurn ? whyNotWhole(result, limit) : undefined;
       if (why) throw failure(provider, why);
@@ -77,10 +91,19 @@ export async function callProvider(provider: Provider, body: JsonObject, options
     const delay = delayOf(result.retryAfter) ?? FIRST_RETRY_MS * 2 ** (tries - 1);
     if (!PASSING_STATUSES.has(result.status) || tries >= MAX_TRIES || delay > MAX_RETRY_MS) {
       const wait = delay > MAX_RETRY_MS ? ` (retry after ${Math.ceil(delay / 1000)} s)` : '';
-      throw failure(provider, `answered ${result.status}${wait}: ${result.explanation}`, hintFor(result.status));
+      throw failure(provider, `answered ${result.status}${wait}: ${result.explanation}`, hintFor(result));
     }
     await sleep(delay, undefined, { signal: options.signal });
   }
+}
+
+function limitIn(body: JsonObject): number | undefined {
+  return LIMIT_NAMES.map((name) => countOf(valueAt(body, ...name.split('.')))).find(Boolean);
+}
+
+function patchAt(path: string, value: unknown): JsonObject {
+  const [key = '', ...rest] = path.split('.');
+  return { [key]: rest.length > 0 ? patchAt(rest.join('.'), value) : value };
 }
 
 async function tryOnce(
@@ -142,7 +165,8 @@ function delayOf(retryAfter: string | null): number | undefined {
   return Number.isNaN(delay) ? undefined : Math.max(0, delay);
 }
 
-function hintFor(status: number): string | undefined {
+function hintFor({ status, explanation }: Refusal): string | undefined {
+  if (/context (length|size|window)/i.test(explanation)) return CONTEXT_HINT;
   if (status === 401 || status === 403) return "Check the model's API key.";
   if (status === 404) return "Check the model's name and base URL.";
   return status < 400 ? 'The key is never sent on to another address. Give the final one as the base URL.' : undefined;

@@ -31,7 +31,7 @@ export interface Dialect {
   withSystem(body: JsonObject, system: string): JsonObject;
   /** Keeps only parameters that can neither change the model or its cost, nor make the provider act on the network. */
   confine(body: JsonObject): JsonObject;
-  /** The parameter that limits the output, and another to try if the provider asks for it by name. */
+  /** The dotted path of the parameter that limits the output, and another to try if the provider asks for it by name. */
   limitNames(url: URL): string[];
   /** Undefined for a body that is not a response. */
   readWhole(body: JsonObject): Completion | undefined;
@@ -54,7 +54,8 @@ export function countOf(value: unknown): number | undefined {
 /** Throws the provider's own words where the frame is an error. */
 export function dataOf(frame: Frame): JsonObject {
   const data = parseJson(frame.data);
-  if (!isObject(data) || data.error || frame.event === 'error') throw new Error(explanationIn(frame.data));
+  if (!isObject(data) || data.error || frame.event === 'error' || data.type === 'error')
+    throw new Error(explanationIn(frame.data));
   return data;
 }
 

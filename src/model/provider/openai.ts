@@ -28,10 +28,7 @@ const PARAMETERS = [
 ];
 
 export const openaiDialect: Dialect = {
-  path(base) {
-    if (base.endsWith('/chat/completions')) return base;
-    return `${base}${/\/v\d\w*(\/|$)/.test(base) ? '' : '/v1'}/chat/completions`;
-  },
+  path: (base) => (base.endsWith('/chat/completions') ? base : `${versioned(base)}/chat/completions`),
 
   headers: (apiKey) => ({ ...(apiKey && { authorization: `Bearer ${apiKey}` }) }),
 
@@ -78,6 +75,10 @@ export const openaiDialect: Dialect = {
 
   readStream: () => new ChunkReader(),
 };
+
+export function versioned(base: string): string {
+  return /\/v\d\w*(\/|$)/.test(base) ? base : `${base}/v1`;
+}
 
 function writeMessage(message: ChatMessage): JsonObject {
   const { role, text: content } = message;

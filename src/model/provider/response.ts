@@ -17,7 +17,9 @@ export interface Reading {
 
 /** Goes by the content type, since not every server streams when it is asked to. */
 export async function receive(response: Response, reading: Reading): Promise<Received> {
-  if (response.headers.get('content-type')?.includes('event-stream')) return receiveStream(response, reading);
+  const type = response.headers.get('content-type') ?? '';
+  if (type.includes('event-stream')) return receiveStream(response, reading, createParser);
+  if (type.includes('ndjson')) return receiveStream(response, reading, createLineParser);
   const text = reading.scrub(await readText(response));
   const body = parseJson(text);
   const completion = isObject(body) && reading.dialect.readWhole(body);
@@ -25,13 +27,27 @@ export async function receive(response: Response, reading: Reading): Promise<Rec
   return { ...completion, body };
 }
 
-async function receiveStream(response: Response, reading: Reading): Promise<Received> {
+type Parse = (listener: { onEvent(this: void, frame: Frame): void }) => { feed(text: string): void };
+
+const createLineParser: Parse = ({ onEvent }) => {
+  let rest = '';
+  return {
+    feed(text) {
+      const lines = text.split('\n');
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? '';
+      for (const data of lines) onEvent({ data });
+    },
+  };
+};
+
+async function receiveStream(response: Response, reading: Reading, parse: Parse): Promise<Received> {
   const reader = reading.dialect.readStream();
-  const parser = createParser({
+  const parser = parse({
     onEvent({ event, data }) {
       if (reader.done || !data.trim()) return;
       const { frames, text } = reader.take({ event, data: reading.scrub(data) });
-      if (frames.length > 0) reading.onFrames?.(frames, text);
+      if (frames.length > 0 || text) reading.onFrames?.(frames, text);
     },
   });
   for await (const text of textsOf(response)) {

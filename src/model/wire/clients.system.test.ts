@@ -141,6 +141,8 @@ describe.each([true, false])('with stream: %s, the official client of', (stream)
   const pairs = Object.keys(CLIENTS).flatMap((api) => [
     [api, 'openai-completions'],
     [api, 'anthropic-messages'],
+    [api, 'openai-responses'],
+    [api, 'ollama'],
   ]);
   test.each(pairs)('%s is relayed to a provider of %s', async (api, providerApi) => {
     const { url: baseUrl, requests } = await startScripted();

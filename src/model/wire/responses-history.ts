@@ -2,7 +2,7 @@ import { ClawproofError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { oneLine } from '../../core/text.ts';
 import { responseFrames, responses } from './responses.ts';
-import { type Answer, objectsIn, type Wire } from './wire.ts';
+import { type Answer, argsOf, objectsIn, type Wire } from './wire.ts';
 
 const MAX_KEPT_RESPONSES = 200;
 
@@ -42,7 +42,9 @@ export function responsesWithHistory(): Wire {
     ...responses,
     whole,
     frames: (answer) => responseFrames(whole(answer)),
-    remember,
+    remember(request, response) {
+      remember(request, Array.isArray(response) ? argsOf(argsOf(response.at(-1)?.data).response) : response);
+    },
     expand({ previous_response_id: previous, ...body }) {
       for (const key of ['conversation', 'prompt']) {
         if (!body[key]) continue;

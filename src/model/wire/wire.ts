@@ -6,7 +6,7 @@ export interface Tokens {
   outputTokens: number;
 }
 
-/** One server-sent event. */
+/** One server-sent event, or one line of JSON. */
 export interface Frame {
   event?: string | undefined;
   data: string;
@@ -22,6 +22,8 @@ export interface Answer {
 
 /** One model API, from the server's side. */
 export interface Wire {
+  /** It streams JSON lines and not server-sent events, and does so unless it is told not to. */
+  streamsLines?: true;
   /** Undefined for a body that is not a chat request. */
   readRequest(body: JsonObject): ChatRequest | undefined;
   whole(answer: Answer): JsonObject;
@@ -29,8 +31,8 @@ export interface Wire {
   error(message: string): JsonObject;
   /** In an API whose server keeps the conversation: the body with all that it refers to. Throws if some is unknown. */
   expand?(body: JsonObject): JsonObject;
-  /** Keeps a provider's response for `expand`. */
-  remember?(request: JsonObject, response: JsonObject): void;
+  /** Keeps a provider's response, whole or as the last frames of its stream, for `expand`. */
+  remember?(request: JsonObject, response: JsonObject | Frame[]): void;
 }
 
 export function frameOf(data: JsonObject, event?: string): Frame {
