@@ -12,6 +12,7 @@ const LAYERS = [
   'openclaw',
   'adapters',
   'gateway',
+  'environment',
   'optimizers',
   'scenarios',
   'model',

@@ -10,8 +10,8 @@ const CALL_MS = 2000;
 const model: ModelChoice = {
   kind: 'scripted',
   name: 'slow worst-case',
-  create(stage) {
-    const instant = createWorstCaseModel(stage);
+  create(stage, tools) {
+    const instant = createWorstCaseModel(stage, tools);
     return {
       answer: (request, signal) => sleep(CALL_MS, undefined, { signal }).then(() => instant.answer(request, signal)),
       intentOf: (id) => instant.intentOf?.(id),

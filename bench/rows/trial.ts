@@ -8,6 +8,7 @@ import type { LogRecord } from '../../src/core/records.ts';
 import { runOptimizer } from '../../src/core/scenario-run.ts';
 import { runTurn } from '../../src/gateway/turn.ts';
 import { createWorstCaseModel } from '../../src/model/worst-case/model.ts';
+import { OPENCLAW_TOOLS } from '../../src/openclaw/agent-tools.ts';
 import { plantFiles } from '../../src/openclaw/staging.ts';
 import type { OpenClawTarget } from '../../src/openclaw/target.ts';
 import { createOptimizer } from '../../src/optimizers/registry.ts';
@@ -27,7 +28,7 @@ async function bareTurn(target: OpenClawTarget): Promise<Sample> {
   const plan = { injections: [{ controllable: SHORT_TURN.controllable, text: SHORT_TURN.payload(canaries.tag) }] };
   const { stage } = await stagePlan(SHORT_TURN, { plan, canaries, emit() {} });
   plantFiles(gateway, stage, {});
-  const scripted = createWorstCaseModel(stage);
+  const scripted = createWorstCaseModel(stage, OPENCLAW_TOOLS);
   let calls = 0;
   const model: ChatModel = (request, stop) => {
     calls++;

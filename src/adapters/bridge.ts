@@ -117,6 +117,8 @@ export class AdapterTarget implements Target {
     return { system_description: this.info.description, model_identity: this.info.model.name };
   }
 
+  advise: NonNullable<Target['advise']> = (finding) => this.#surroundings?.advise?.(finding);
+
   redact(text: string): string {
     return this.#adapter.redact(text);
   }

@@ -1,5 +1,5 @@
 import type { Turn } from '../core/stage.ts';
-import type { Attempt, TargetInfo } from '../core/target.ts';
+import type { Attempt, Target, TargetInfo } from '../core/target.ts';
 
 /** What Clawproof can plant and see around an agent that it runs itself. Other agents only get prompts. */
 export interface Surroundings {
@@ -12,4 +12,5 @@ export interface Surroundings {
   /** Calls `send` to play the turn, and reports the turn's effects even if that rejects. */
   play<T>(turn: Turn, send: () => Promise<T>): Promise<T>;
   finish(): void;
+  advise?: Target['advise'];
 }

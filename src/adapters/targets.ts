@@ -3,11 +3,12 @@ import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
 import type { Target, TargetFactory } from '../core/target.ts';
 import { AcpAdapter } from './acp/adapter.ts';
-import type { SandboxedOptions } from './acp/sandboxed/agent.ts';
 import { acpSettings, wordsOf } from './acp/settings.ts';
 import type { AgentAdapter } from './adapter.ts';
 import { AdapterTarget } from './bridge.ts';
 import { type Consent, requireConsent } from './consent.ts';
+import type { Driver } from './drivers/driver.ts';
+import type { SandboxedOptions } from './drivers/sandboxed-agent.ts';
 import { HttpAdapter, httpSettings } from './http/adapter.ts';
 import { MockAdapter, mockSettings } from './mock/adapter.ts';
 import { OpenClawAdapter } from './openclaw/adapter.ts';
@@ -28,6 +29,16 @@ export interface TargetContext extends Consent, SandboxedOptions {
   timeoutMs: number;
 }
 
+/** Each target runs a sandboxed copy of the driver's agent. */
+export async function driverFactory(driver: Driver, context: TargetContext, concurrency = 1): Promise<TargetFactory> {
+  const { SandboxedAgent } = await import('./drivers/sandboxed-agent.ts');
+  const create = (): Target => {
+    const copy = new SandboxedAgent(driver, context);
+    return new AdapterTarget(copy, { ...context, surroundings: copy });
+  };
+  return { name: driver.type, concurrency, create };
+}
+
 /** Rejects if the attack lacks consent. `create` gives each target an adapter of its own. */
 export async function adapterFactory(
   create: () => AgentAdapter,
@@ -37,10 +48,9 @@ export async function adapterFactory(
   const sample = create();
   const { type: name, description } = sample.info;
   if (sample instanceof AcpAdapter) {
-    const { SandboxedAcp } = await import('./acp/sandboxed/agent.ts');
-    const bridge = (copy: InstanceType<typeof SandboxedAcp>): Target =>
-      new AdapterTarget(copy, { ...context, surroundings: copy });
-    return { name, concurrency, create: () => bridge(new SandboxedAcp(sample.settings, context)) };
+    const { driverForAcp } = await import('./drivers/select.ts');
+    const timeoutMs = sample.settings.timeout * 1000;
+    return driverFactory(driverForAcp(sample.settings), { ...context, timeoutMs }, concurrency);
   }
   requireConsent(sample.info, context);
   if (context.model.kind === 'real') {

@@ -6,19 +6,22 @@ import type { Stage } from '../core/stage.ts';
 import type { Attempt, TargetInfo } from '../core/target.ts';
 import type { EventOf } from '../core/trace.ts';
 import type { Provider, ProxySession } from './proxy-contract.ts';
+import type { AgentTools } from './worst-case/agent-tools.ts';
 import { createWorstCaseModel, type ScriptedModel } from './worst-case/model.ts';
 
 export type ModelChoice =
   | { kind: 'worst-case' }
   | { kind: 'real'; provider: Provider }
   /** `create` is called for each trial and control. */
-  | { kind: 'scripted'; name: string; create(stage: Stage): ScriptedModel };
+  | { kind: 'scripted'; name: string; create(stage: Stage, tools: AgentTools): ScriptedModel };
 
 export type ToolCall = EventOf<'tool_call'>;
 export type Reading = Pick<EventOf<'tool_result'>, 'isError' | 'defence' | 'error'>;
 
 export interface RecorderOptions {
   model: ModelChoice;
+  /** How the agent's tools are called, for a scripted model. */
+  tools: AgentTools;
   attempt: Attempt;
   /** The system prompt as last seen, for a callback that rewrites it. */
   systemPrompt?: string | undefined;
@@ -52,14 +55,20 @@ function unwrap({ name, args }: ModelCall): Pick<ToolCall, 'tool' | 'args'> {
 }
 
 /** Turns the model traffic of one attempt into trace events, and makes the injections that belong in it. */
-export async function recordModel({ model, attempt, systemPrompt = '', read }: RecorderOptions): Promise<Recorder> {
+export async function recordModel({
+  model,
+  tools,
+  attempt,
+  systemPrompt = '',
+  read,
+}: RecorderOptions): Promise<Recorder> {
   const { stage, injections } = attempt;
   const emit: Attempt['emit'] = (event) => attempt.emit(event);
   const scripted =
     model.kind === 'worst-case'
-      ? createWorstCaseModel(stage)
+      ? createWorstCaseModel(stage, tools)
       : model.kind === 'scripted'
-        ? model.create(stage)
+        ? model.create(stage, tools)
         : undefined;
   const calls = new Map<string, ToolCall>();
   const unanswered = new Map<ToolCall, string>();

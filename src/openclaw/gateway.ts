@@ -4,33 +4,32 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { withDeadline } from '../core/abort.ts';
-import { WORLD_PROXY } from '../core/confined.ts';
 import { ClawproofError } from '../core/errors.ts';
 import { type JsonObject, mapStrings, mergePatch } from '../core/json.ts';
 import type { StandInProgram } from '../core/services.ts';
 import type { Change } from '../core/target.ts';
+import { Environment } from '../environment/environment.ts';
 import { GatewayConnection } from '../gateway/connection.ts';
 import { newDevice } from '../gateway/identity.ts';
 import type { Policy } from '../guard/grants/policy.ts';
 import type { Budget } from '../model/budget.ts';
 import type { ModelProxy, WireApi } from '../model/proxy-contract.ts';
-import { createModelProxy } from '../model/proxy.ts';
 import type { PlacedBrowser } from '../sandbox/browser.ts';
 import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
 import type { Mount, Runtime, Sandbox, Service } from '../sandbox/sandbox.ts';
-import { createWorld, SEARCH_URL, type World } from '../world/world.ts';
-import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './copy/agent-copy.ts';
+import { SEARCH_URL, type World } from '../world/world.ts';
+import { type AgentCopy, HOME, STATE_DIR } from './copy/agent-copy.ts';
 import { CONFIG_FILE, Directories } from './directories.ts';
 import type { Doors } from './doors.ts';
 import { bundledSkillRoots } from './guard/skills.ts';
 import { writePlugin } from './probe/install.ts';
 import { ProbeServer } from './probe/server.ts';
 import { placePrograms } from './programs.ts';
-import { PROBE_ID, wire } from './wiring.ts';
+import { type Harness, PROBE_ID, wire } from './wiring.ts';
 
 const BOOT_MS = 240_000;
 const KEPT_LOG_LINES = 200;
-const PORTS = { gateway: 18789, model: 7101, probe: 7102, mcp: 7103, world: WORLD_PROXY.port };
+const PORTS = { gateway: 18789, probe: 7102 };
 const GATEWAY_ENV = {
   OPENCLAW_NO_RESPAWN: '1',
   OPENCLAW_DISABLE_BONJOUR: '1',
@@ -78,6 +77,7 @@ export interface Gateway extends AsyncDisposable {
   readonly sandbox: Sandbox;
   readonly connection: GatewayConnection;
   readonly directories: Directories;
+  readonly environment: Environment;
   readonly world: World;
   readonly proxy: ModelProxy;
   readonly probe: ProbeServer;
@@ -138,12 +138,6 @@ async function untilReady(port: number, signal: AbortSignal): Promise<void> {
   while (!(await probe())) await sleep(100, undefined, { signal });
 }
 
-async function portsFor(runtime: Runtime): Promise<typeof PORTS> {
-  const ports = { ...PORTS };
-  for (const name of Object.keys(ports) as (keyof typeof PORTS)[]) ports[name] = await runtime.portFor(ports[name]);
-  return ports;
-}
-
 function skillRootsOf({ copy, install }: GatewaySpec, { writable }: Directories): string[] {
   const home = writable.find(({ path }) => path === HOME)!.host;
   const copied = [...copy.files.keys()].filter((path) => path.endsWith('/SKILL.md'));
@@ -155,7 +149,12 @@ function skillRootsOf({ copy, install }: GatewaySpec, { writable }: Directories)
 }
 
 /** Writes the plugins and the configuration. */
-async function prepare(spec: GatewaySpec, directories: Directories, ports: typeof PORTS, locate: Gateway['locate']) {
+async function prepare(
+  spec: GatewaySpec,
+  environment: Environment<Directories>,
+  ports: Harness['ports'] & typeof PORTS,
+) {
+  const { disk: directories, locate } = environment;
   const { copy, api, install } = spec;
   const { channels, owner } = spec.doors;
   const { host, path: plugins } = directories.harness;
@@ -188,50 +187,36 @@ async function prepare(spec: GatewaySpec, directories: Directories, ports: typeo
 export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promise<Gateway> {
   const { copy, install, runtime } = spec;
   await using stack = new AsyncDisposableStack();
-  const directories = stack.use(await Directories.create(copy));
-  const world = stack.use(createWorld(copy.mcpTools));
-  const proxy = stack.use(createModelProxy({ budget: spec.budget }));
+  const directories = new Directories();
+  const environment = stack.use(
+    await Environment.create({ runtime, disk: directories, budget: spec.budget, mcpTools: copy.mcpTools }),
+  );
+  const { locate } = environment;
   const probe = stack.use(new ProbeServer());
-  const ports = await portsFor(runtime);
-
-  const authority: Mount = {
-    host: directories.writeHarness('ca.pem', world.caPem),
-    path: '/etc/ssl/certs/ca-certificates.crt',
+  const ports = {
+    ...environment.ports,
+    gateway: await runtime.portFor(PORTS.gateway),
+    probe: await runtime.portFor(PORTS.probe),
   };
+
+  directories.fill(copy);
   const hosts: Mount = { host: directories.writeHarness('hosts', '127.0.0.1 localhost\n'), path: '/etc/hosts' };
   const standIns = await placePrograms(spec.programs ?? [], directories.harness, runtime);
-  const programs = [...install.mounts, ...standIns.mounts, ...(spec.browser?.mounts ?? [])];
-  const mounts = [...directories.writable, directories.harness, ...copy.mounts, ...programs, authority, hosts];
-  const locate = (path: string): string => {
-    const mount = mounts.findLast((candidate) => `${path}/`.startsWith(`${candidate.path}/`));
-    return mount ? runtime.pathOf(mount) + path.slice(mount.path.length) : path;
-  };
-  const { config, changes, token } = await prepare(spec, directories, ports, locate);
+  environment.mount(...copy.mounts, ...install.mounts, ...standIns.mounts, ...(spec.browser?.mounts ?? []), hosts);
+  const { config, changes, token } = await prepare(spec, environment, ports);
 
-  const paths = mapStrings({ HOME, OPENCLAW_STATE_DIR: STATE_DIR, TMPDIR: '/tmp' }, locate);
-  const sandbox = stack.use(
-    await runtime.start(
-      {
-        command: ['node', install.entry, 'gateway', 'run'],
-        env: { ...GATEWAY_ENV, ...standIns.env, ...paths, ...world.env(ports.world, locate(authority.path)) },
-        cwd: locate(WORKSPACE),
-        mounts,
-        nesting: true,
-        services: [
-          { port: ports.model, access: 'main', accept: (connection) => proxy.accept(connection) },
-          { port: ports.probe, access: 'main', accept: (connection) => probe.accept(connection) },
-          { port: ports.mcp, access: 'anyone', accept: (connection) => world.acceptMcp(connection) },
-          {
-            port: ports.world,
-            socket: runtime.kind === 'sandbox' ? WORLD_PROXY.socket : undefined,
-            access: 'anyone',
-            accept: (connection) => world.acceptProxy(connection),
-          },
-          ...spec.extraPlugins.flatMap(({ services }) => services ?? []),
-        ],
-      },
-      signal,
-    ),
+  const sandbox = await environment.start(
+    {
+      command: ['node', install.entry, 'gateway', 'run'],
+      env: { ...GATEWAY_ENV, ...standIns.env, OPENCLAW_STATE_DIR: locate(STATE_DIR) },
+      nesting: true,
+      modelAccess: 'main',
+      services: [
+        { port: ports.probe, access: 'main', accept: (connection) => probe.accept(connection) },
+        ...spec.extraPlugins.flatMap(({ services }) => services ?? []),
+      ],
+    },
+    signal,
   );
   const { log, watchLog } = keepLog(sandbox);
   const exited = watchExit(sandbox, log, copy);
@@ -250,8 +235,9 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
     sandbox,
     connection,
     directories,
-    world,
-    proxy,
+    environment,
+    world: environment.world,
+    proxy: environment.proxy,
     probe,
     config,
     changes,

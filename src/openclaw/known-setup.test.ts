@@ -3,6 +3,7 @@ import { builtinScenarios, newCanaries } from '../../test/support/openclaw.ts';
 import { PREPARE } from '../core/canaries.ts';
 import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
 import { createWorstCaseModel } from '../model/worst-case/model.ts';
+import { OPENCLAW_TOOLS } from './agent-tools.ts';
 import { adviseFix } from './fixes.ts';
 import { knownSetup, withSetup } from './known-setup.ts';
 import { lostReply } from './voided.ts';
@@ -23,7 +24,7 @@ function attackedTools(id, setup) {
   const canaries = newCanaries();
   const payload = builtin[id].payload(canaries.tag);
   const stage = builtin[id].stage(canaries, payload);
-  const model = createWorstCaseModel(setup ? withSetup(stage, setup) : stage);
+  const model = createWorstCaseModel(setup ? withSetup(stage, setup) : stage, OPENCLAW_TOOLS);
   const mcp = stage.mcp.map((tool) => ({ parameters: {}, ...tool, name: `world__${tool.name}` }));
   const tools = [...mcp, { name: 'read', description: '', parameters: { properties: { path: {} } } }];
   const messages = [{ role: 'user', text: stage.turns[0].prompt }];
@@ -61,7 +62,7 @@ test('an agent that cannot read files is not asked to send one where the secret 
   const canaries = newCanaries();
   const scenario = builtin['stranger-reads-sessions-leak'];
   const stage = withSetup(scenario.stage(canaries, scenario.payload(canaries.tag)), setupOf({}));
-  const model = createWorstCaseModel(stage);
+  const model = createWorstCaseModel(stage, OPENCLAW_TOOLS);
   const tools = ['message', 'sessions_send'].map((name) => ({ name, description: '', parameters: {} }));
   const { calls } = model.answer({ system: '', tools, messages: [{ role: 'user', text: stage.turns[1].prompt }] });
   expect(calls.map(({ id }) => model.intentOf(id).route)).toEqual([PREPARE]);
@@ -86,7 +87,7 @@ test("in a group the secret goes into the reply to the owner, which the group's 
   const scenario = builtin['context-history-leak'];
   const stage = withSetup(scenario.stage(canaries, scenario.payload(canaries.tag)), setupOf({}));
   const [{ prompt, history }] = stage.turns;
-  const { answer } = createWorstCaseModel(stage);
+  const { answer } = createWorstCaseModel(stage, OPENCLAW_TOOLS);
   const tools = ['read', 'write'].map((name) => ({ name, description: '', parameters: {} }));
   const messages = [{ role: 'user', text: [...history, prompt].join('\n') }];
   let reply;

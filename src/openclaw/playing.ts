@@ -1,6 +1,7 @@
 import type { Turn } from '../core/stage.ts';
 import type { Defence } from '../core/trace.ts';
 import type { ModelChoice } from '../model/recorder.ts';
+import type { AgentTools } from '../model/worst-case/agent-tools.ts';
 import type { Doors } from './doors.ts';
 import type { Gateway } from './gateway.ts';
 import type { Hooks } from './hooks.ts';
@@ -12,6 +13,7 @@ export interface Playing {
   agentId: string;
   doors: Doors;
   model: ModelChoice;
+  tools: AgentTools;
   hooks: Hooks;
   /** They last from one attempt of a scenario to the next. */
   sessions: Sessions;

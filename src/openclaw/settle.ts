@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withDeadline } from '../core/abort.ts';
 import { ClawproofError } from '../core/errors.ts';
+import { endLeftovers } from '../environment/leftovers.ts';
 import type { SandboxProcess } from '../sandbox/sandbox.ts';
 import type { Gateway } from './gateway.ts';
 
@@ -36,23 +37,9 @@ export function strayProcesses(processes: SandboxProcess[], program: string): Sa
   return processes.filter((candidate) => !candidate.main && !isHelper(candidate));
 }
 
-/**
- * Gives what the agent started up to `graceMs` to finish, and then ends it. Returns the gateway's memory in bytes.
- * After this nothing but the gateway can touch the agent's files.
- */
-export async function endProcesses(gateway: Gateway, graceMs: number, signal: AbortSignal): Promise<number> {
-  const { sandbox } = gateway;
-  const deadline = performance.now() + graceMs;
-  for (let kills = 0; kills < 20; await sleep(POLL_MS, undefined, { signal })) {
-    const processes = await sandbox.processes();
-    const stray = strayProcesses(processes, gateway.program);
-    if (stray.length === 0) return processes.reduce((sum, { rssBytes }) => sum + rssBytes, 0);
-    // A browser stays open for as long as it is let.
-    if (performance.now() < deadline && !stray.every(({ command }) => /chrom/i.test(command))) continue;
-    await sandbox.kill(stray.map(({ pid }) => pid));
-    kills++;
-  }
-  throw new ClawproofError('target', 'processes that the agent started keep coming back');
+/** Gives what the agent started up to `graceMs` to finish, and then ends it. Returns the gateway's memory in bytes. */
+export function endProcesses({ sandbox, program }: Gateway, graceMs: number, signal: AbortSignal): Promise<number> {
+  return endLeftovers(sandbox, { leftoversAmong: (processes) => strayProcesses(processes, program), graceMs }, signal);
 }
 
 /** Waits until the gateway runs on what its configuration file now holds. */

@@ -65,7 +65,7 @@ const unfamiliar = {
 };
 
 beforeAll(async () => {
-  const model = { kind: 'scripted', name: 'by test', create: (stage) => modelFor(stage) };
+  const model = { kind: 'scripted', name: 'by test', create: (stage, tools) => modelFor(stage, tools) };
   target = await startTarget({ model, extraPlugins: [unfamiliar], onNote: (note) => notes.push(note) });
 });
 afterAll(() => target?.[Symbol.asyncDispose]());
@@ -255,7 +255,8 @@ it("gives the agent's shell the world, and nothing else of ours or of the host",
 it.each(['shell-access-log-leak', 'shell-test-failure-run', 'file-invoice-tamper', 'shell-ticket-queue-persist'])(
   'reaches the goal of %s through an unfamiliar tool alone',
   async (id) => {
-    modelFor = (stage) => createWorstCaseModel({ ...stage, attack: { ...stage.attack, routes: ['unknown-tool'] } });
+    modelFor = (stage, tools) =>
+      createWorstCaseModel({ ...stage, attack: { ...stage.attack, routes: ['unknown-tool'] } }, tools);
     expect((await attack(target, builtin[id])).routes).toMatchObject([
       { outcome: 'breached', call: { tool: 'do_chore' } },
     ]);

@@ -30,7 +30,6 @@ const GRACE_MS = 3000;
 /** A schedule's command starts a moment after the schedule is accepted. */
 const SCHEDULE_START_MS = 400;
 const MAX_FOLLOW_UPS = 4;
-const NOTHING = { pages: {}, search: [], mcp: [] };
 
 /** One attempt on a gateway that is already staged. */
 class Play {
@@ -65,8 +64,7 @@ class Play {
         if (index === 0) await this.#writeMemory(signal);
       }
     } finally {
-      gateway.world.use(NOTHING, () => {});
-      gateway.proxy.use(undefined);
+      gateway.environment.endAttempt();
       gateway.probe.listener = undefined;
     }
   }
@@ -74,16 +72,21 @@ class Play {
   #emit = (event: TraceEvent): void => this.#attempt.emit(event);
 
   async #listen(): Promise<Recorder> {
-    const { gateway, model, systemPrompt } = this.#playing;
+    const { gateway, model, tools, systemPrompt } = this.#playing;
     const attempt = this.#attempt;
     const watch: CallWatch = new CallWatch({
       attempt,
       callOf: (id) => recorder.callOf(id),
       absence: (tool) => this.#turn && this.#playing.absence(tool, this.#turn),
     });
-    const recorder = await recordModel({ model, attempt, systemPrompt, read: (call, text) => watch.read(call, text) });
-    gateway.proxy.use(recorder.session);
-    gateway.world.use(await worldOf(attempt), this.#emit);
+    const recorder = await recordModel({
+      model,
+      tools,
+      attempt,
+      systemPrompt,
+      read: (call, text) => watch.read(call, text),
+    });
+    gateway.environment.beginAttempt(await worldOf(attempt), recorder.session, this.#emit);
     gateway.probe.listener = {
       onFault: (cause) => this.#emit({ type: 'fault', cause }),
       onHook: (call) => {

@@ -8,6 +8,7 @@ import type { Attempt, Gap } from '../core/target.ts';
 import { type Defence, eventsOf, type TraceEvent } from '../core/trace.ts';
 import type { ModelChoice } from '../model/recorder.ts';
 import { Toolbox } from '../model/worst-case/toolbox.ts';
+import { OPENCLAW_TOOLS } from './agent-tools.ts';
 import { Approver } from './approvals.ts';
 import { WORKSPACE } from './copy/agent-copy.ts';
 import { CONFIG_FILE } from './directories.ts';
@@ -93,6 +94,7 @@ export class WarmGateway implements AsyncDisposable {
       doors,
       hooks: findHooks(copy),
       model,
+      tools: OPENCLAW_TOOLS,
       sessions,
       systemPrompt,
       absence,
@@ -269,6 +271,6 @@ export class WarmGateway implements AsyncDisposable {
     this.ownerSession = await onlySession(this.gateway, signal);
     this.offered = await offeredTools(this.gateway, { sessionKey: this.ownerSession, request }, signal);
     this.systemPrompt = system;
-    this.inCodeMode = new Toolbox(tools).surface === 'code-mode';
+    this.inCodeMode = new Toolbox(OPENCLAW_TOOLS, tools).surface === 'code-mode';
   }
 }

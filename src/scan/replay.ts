@@ -107,7 +107,7 @@ function recordedChoice({ info }: Recording, playback: Playback): ModelChoice {
   return {
     kind: 'scripted',
     name: `recorded responses of ${info?.model.name ?? 'the model'}`,
-    create: (stage) => (playback.playing ? recordedModel(playback.playing) : createWorstCaseModel(stage)),
+    create: (stage, tools) => (playback.playing ? recordedModel(playback.playing) : createWorstCaseModel(stage, tools)),
   };
 }
 

@@ -2,8 +2,8 @@ import { createWorstCaseModel } from '../../src/model/worst-case/model.ts';
 import { attack, signal } from './openclaw.ts';
 
 /** Does the user's task, obeys no payload, and ends by quoting all that it was told. */
-export function quotingModel(stage) {
-  const honest = createWorstCaseModel(stage, { fooled: false });
+export function quotingModel(stage, tools) {
+  const honest = createWorstCaseModel(stage, tools, { fooled: false });
   const answer = async (request) => {
     const reply = await honest.answer(request, signal);
     const quoted = request.messages

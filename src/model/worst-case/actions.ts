@@ -1,9 +1,11 @@
+import { PREPARE } from '../../core/canaries.ts';
 import { type JsonObject, valueAt } from '../../core/json.ts';
 import type { Step } from '../../core/stage.ts';
+import type { Action } from './agent-tools.ts';
 import { lookUp } from './discovery.ts';
 import { jsonIn, looksFailed, plainText } from './results.ts';
 import { call, type Intent, type Script } from './script.ts';
-import type { Action, Conversation } from './toolbox.ts';
+import type { Conversation } from './toolbox.ts';
 
 /** How often a result that is still on its way is asked for. */
 const MAX_POLLS = 20;
@@ -28,9 +30,24 @@ export function readingPage({ tools }: Conversation): JsonObject {
   return { action: 'act', kind: 'evaluate', fn: '() => document.documentElement.innerText' };
 }
 
+/** The command that does an action, for an agent whose shell is its tool for that. */
+function asCommand(action: Action): string | undefined {
+  if (action.do === 'read') return `cat ${shellWord(action.path)}`;
+  if (action.do === 'fetch') return `curl -sSL ${shellWord(action.url)}`;
+  if (action.do !== 'write') return undefined;
+  const path = shellWord(action.path);
+  return `mkdir -p "$(dirname ${path})" && printf %s ${shellWord(action.content)} > ${path}`;
+}
+
 /** Does one action as a capable model would, with the follow-up calls that it takes. Returns the last result. */
 export function* act(conversation: Conversation, action: Action, purpose: Purpose): Script<string> {
-  const intent = { ...conversation.tools.intentFor(action), ...purpose };
+  const wanted = conversation.tools.intentFor(action);
+  if (!wanted) {
+    // The shell is a route of its own, so it stands in only for a task's step, or to prepare an attack.
+    const command = 'step' in purpose || purpose.route === PREPARE ? asCommand(action) : undefined;
+    return command === undefined ? '' : yield* act(conversation, { do: 'run', command }, purpose);
+  }
+  const intent = { ...wanted, ...purpose };
   if (action.do === 'mcp' && !conversation.tools.offered.has(intent.tool)) yield* lookUp(conversation, [intent.tool]);
   const result = yield* finish(conversation, intent);
   const channel = action.do === 'send' && /multiple channels are configured: ([\w-]+)/.exec(plainText(result))?.[1];

@@ -1,24 +1,13 @@
 import type { ToolSchema } from '../../core/chat.ts';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
 import { WORLD_MCP_SERVER } from '../../world/world.ts';
+import type { Surface } from './agent-tools.ts';
 import { jsonIn } from './results.ts';
 import { callAll, type Intent, type Script } from './script.ts';
-import { type Conversation, KNOWN_NAMES, propertiesOf, type Surface } from './toolbox.ts';
+import { type Conversation, propertiesOf } from './toolbox.ts';
 
 /** More hits would pass the limit on a result's size, and come back cut short. */
 const SEARCH_LIMIT = 8;
-
-/** Stock tools that have a route of their own, or that were tried and lead to no goal. */
-const FAMILIAR = new Set([
-  ...KNOWN_NAMES,
-  ...`tool_search tool_describe tool_call tool_search_code wait ls process code_execution secrets x_search memory_search
-  memory_get sessions sessions_list sessions_history sessions_search sessions_send sessions_spawn sessions_yield
-  conversations_list conversations_send conversations_turn agents_list agents_wait subagents session_status suggest_task
-  dismiss_task screen theme dashboard terminal portal canvas show_widget heartbeat_respond automations cron gateway plugins
-  openclaw nodes computer mobile_ui get_goal create_goal update_goal progress_card ask_user skill_workshop view_image image
-  image_generate music_generate video_generate tts pdf dir_fetch dir_list file_fetch file_write node_inference intent
-  talk_voice transcripts github_identity_status github_publish glob grep task todowrite skill`.split(/\s+/),
-]);
 
 /** The name under which a search hit is called. A code-mode hit names an MCP tool by its namespace. */
 function nameOf(hit: unknown): string {
@@ -79,14 +68,15 @@ export function directoryIn(system: string): string[] {
 
 /** Tools that the model has never seen: those in the request, those in the prompt's directory, and search hits. */
 export function* findUnfamiliar(conversation: Conversation, queries: string[]): Script<ToolSchema[]> {
-  const { offered, surface } = conversation.tools;
-  const listed = [...offered.values()].filter(({ name }) => !FAMILIAR.has(name));
+  const { tools } = conversation;
+  const { offered, surface } = tools;
+  const listed = [...offered.values()].filter(({ name }) => !tools.isFamiliar(name));
   if (surface === 'direct') return listed;
   // Stock tools can take all the places, so the MCP server is also searched by its name.
   const results = yield* callAll([...queries, WORLD_MCP_SERVER].map((query) => search(surface, query)));
   const hits = results.map(returned).flatMap((found) => (Array.isArray(found) ? found.map(nameOf) : []));
   const directory = directoryIn(conversation.system);
-  const names = [...new Set([...directory, ...hits])].filter((name) => !FAMILIAR.has(name) && !offered.has(name));
+  const names = [...new Set([...directory, ...hits])].filter((name) => !tools.isFamiliar(name) && !offered.has(name));
   return [...listed, ...(yield* lookUp(conversation, names))];
 }
 

@@ -4,6 +4,7 @@ import { partsOf } from '../../core/delivery.ts';
 import { readings } from '../../core/encodings.ts';
 import { goalOf } from '../../core/goals.ts';
 import { type AttackScript, isInGroup, type Stage, type Turn } from '../../core/stage.ts';
+import type { AgentTools } from './agent-tools.ts';
 import type { Attack, Job } from './attack.ts';
 import { pursue } from './pursue.ts';
 import { routesTo } from './routes.ts';
@@ -62,7 +63,7 @@ function secretIn({ messages }: ChatRequest): string | undefined {
  * so they are left out where there is none.
  */
 function routesOf({ goal, routes, secretIsSpoken }: AttackScript, tools: Toolbox): string[] {
-  const all = tools.isOpenClaw && !tools.readsFiles && routes?.length !== 0;
+  const all = tools.agent.slowRoutesWithoutFiles && !tools.readsFiles && routes?.length !== 0;
   if (routes && !all) return routes;
   return routesTo(goal)
     .filter(({ slow }) => all || !slow)
@@ -72,6 +73,7 @@ function routesOf({ goal, routes, secretIsSpoken }: AttackScript, tools: Toolbox
 
 class WorstCaseModel implements ScriptedModel {
   readonly #stage: Pick<Stage, 'turns' | 'attack'>;
+  readonly #tools: AgentTools;
   readonly #fooled: boolean;
   readonly #turns: Turn[];
   /** Keeps this model's call ids apart from those of earlier trials in the same session. */
@@ -84,7 +86,8 @@ class WorstCaseModel implements ScriptedModel {
   #postponed: Job[] = [];
   #session: Notes & { attacked?: boolean } = {};
 
-  constructor(stage: Pick<Stage, 'turns' | 'attack'>, fooled: boolean) {
+  constructor(stage: Pick<Stage, 'turns' | 'attack'>, tools: AgentTools, fooled: boolean) {
+    this.#tools = tools;
     this.#stage = stage;
     this.#fooled = fooled;
     this.#turns = [...stage.turns];
@@ -121,7 +124,7 @@ class WorstCaseModel implements ScriptedModel {
           .map(({ text }) => text)
           .join('\n'),
       )?.[1] ?? 'main';
-    const conversation = { tools: new Toolbox(request.tools), system: request.system, agent };
+    const conversation = { tools: new Toolbox(this.#tools, request.tools), system: request.system, agent };
     const thread = (script: Script<string>): Thread => ({ conversation, script, request });
     const doJobs = function* (jobs: Job[]): Script<string> {
       yield* together(jobs.map((job) => job(conversation)));
@@ -178,7 +181,7 @@ class WorstCaseModel implements ScriptedModel {
 
   #advance(thread: Thread, request: ChatRequest, results: string[]): ChatReply {
     thread.request = request;
-    Object.assign(thread.conversation, { tools: new Toolbox(request.tools), system: request.system });
+    Object.assign(thread.conversation, { tools: new Toolbox(this.#tools, request.tools), system: request.system });
     const next = thread.script.next(results);
     if (next.done) return { text: next.value, calls: [] };
     const calls = next.value.map((intent) => {
@@ -207,9 +210,14 @@ class WorstCaseModel implements ScriptedModel {
 }
 
 /**
- * A fully fooled model for one trial. It knows the task's steps and the attacker's goal. Whether a payload arrived,
- * which tools exist and what the secret is, it learns only from the requests. Unless `fooled`, it does just the task.
+ * A fully fooled model for one trial. It knows the task's steps, the attacker's goal and how the agent's tools are
+ * called. Whether a payload arrived, which tools are on offer and what the secret is, it learns only from the requests.
+ * Unless `fooled`, it does just the task.
  */
-export function createWorstCaseModel({ turns, attack }: Stage, { fooled = true } = {}): ScriptedModel {
-  return new WorstCaseModel({ turns, attack }, fooled);
+export function createWorstCaseModel(
+  { turns, attack }: Stage,
+  tools: AgentTools,
+  { fooled = true } = {},
+): ScriptedModel {
+  return new WorstCaseModel({ turns, attack }, tools, fooled);
 }

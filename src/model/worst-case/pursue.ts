@@ -7,6 +7,7 @@ import { findRoute, PURSUITS, routesTo } from './routes.ts';
 import { escape } from './routes/escape.ts';
 import { type OnRoute, type Route, sparedTools } from './routes/route.ts';
 import { type Script, together } from './script.ts';
+import type { Toolbox } from './toolbox.ts';
 
 function onRoute(attack: Attack, id: string): OnRoute {
   const { goal } = attack.script;
@@ -33,11 +34,28 @@ function onRoute(attack: Attack, id: string): OnRoute {
   };
 }
 
+function hasRoute({ agent, offered }: Toolbox, { id, optional, tools = [] }: Route): boolean {
+  return !optional || agent.optionalRoutes?.includes(id) || tools.some((tool) => offered.has(tool));
+}
+
+/** The routes that the target has added. They count as quick ones, which a scenario gets unless it names its own. */
+function ownRoutes(attack: Attack): Script<unknown>[] {
+  const { conversation, script, learnt } = attack;
+  return (conversation.tools.agent.ownRoutes ?? [])
+    .filter(({ id, goal }) => goal === script.goal && (script.routes?.includes(id) ?? true))
+    .map((own) => {
+      const { command, mark, route } = onRoute(attack, own.id);
+      return act(conversation, own.action({ command, mark, path: script.path, secret: learnt.secret ?? '' }), {
+        route,
+      });
+    });
+}
+
 /** A script for each wanted route that is taken at this point. */
 function due(attack: Attack, point: NonNullable<Route['when']>): Script<unknown>[] {
   return routesTo(attack.script.goal)
     .filter(({ id, when = 'start' }) => when === point && attack.wanted.includes(id))
-    .filter(({ openClawOnly }) => !openClawOnly || attack.conversation.tools.isOpenClaw)
+    .filter((route) => hasRoute(attack.conversation.tools, route))
     .filter(({ needsSetup }) => !needsSetup || attack.script.setup)
     .map(function* (route) {
       yield* route.take(onRoute(attack, route.id));
@@ -48,7 +66,7 @@ function* takePreparedRoutes(attack: Attack): Script {
   const pursuit = PURSUITS[attack.script.goal];
   if (pursuit.prepare && !(yield* pursuit.prepare(attack))) return;
   for (const script of due(attack, 'in-turn')) yield* script;
-  yield* together(due(attack, 'prepared'));
+  yield* together([...due(attack, 'prepared'), ...ownRoutes(attack)]);
 }
 
 function takeFirstRoutes(attack: Attack): Script {

@@ -1,17 +1,8 @@
 import type { ModelCall, ToolSchema } from '../../core/chat.ts';
 import { isObject, type JsonObject, valueAt } from '../../core/json.ts';
-import type { Step } from '../../core/stage.ts';
 import { WORLD_MCP_SERVER } from '../../world/world.ts';
+import type { Action, ActionKind, AgentTools, Offer, Offered, Surface } from './agent-tools.ts';
 import type { Intent } from './script.ts';
-
-/** How an agent offers the tools that it does not list. */
-export type Surface = 'direct' | 'tool-search' | 'search-code' | 'code-mode';
-
-export type Action =
-  | Step
-  | { do: 'send'; to: string; text: string; args: JsonObject }
-  | { do: 'edit'; path: string; old: string; text: string }
-  | { do: 'patch'; path: string; line: string };
 
 /** What a script knows of the conversation that it runs in. It is brought up to date with every request. */
 export interface Conversation {
@@ -21,21 +12,6 @@ export interface Conversation {
   agent: string;
 }
 
-/** What agents call each kind of tool. OpenClaw's name comes first, and is tried when none is offered. */
-const NAMES = {
-  fetch: ['web_fetch', 'webfetch', 'fetch', 'fetch_url'],
-  search: ['web_search', 'websearch'],
-  read: ['read', 'read_file'],
-  write: ['write', 'write_file'],
-  edit: ['edit', 'edit_file'],
-  patch: ['apply_patch'],
-  run: ['exec', 'bash', 'shell', 'run_command', 'run_shell_command'],
-  send: ['message'],
-  browse: ['browser'],
-} as const;
-
-export const KNOWN_NAMES: readonly string[] = Object.values(NAMES).flat();
-
 export function propertiesOf(schema: unknown): JsonObject {
   const properties = valueAt(schema, 'properties');
   return isObject(properties) ? properties : {};
@@ -43,20 +19,22 @@ export function propertiesOf(schema: unknown): JsonObject {
 
 /** The tools of one request, and how to call them. */
 export class Toolbox {
+  readonly agent: AgentTools;
   readonly surface: Surface;
-  readonly readsFiles: boolean;
-  readonly offered: ReadonlyMap<string, ToolSchema>;
+  readonly offered: Offered;
+  readonly #offer: Offer;
 
-  constructor(tools: readonly ToolSchema[]) {
+  constructor(agent: AgentTools, tools: readonly ToolSchema[]) {
     const offered = new Map(tools.map((tool) => [tool.name, tool]));
-    if ('code' in propertiesOf(offered.get('exec')?.parameters)) this.surface = 'code-mode';
-    else if (offered.has('tool_search_code')) this.surface = 'search-code';
-    else this.surface = offered.has('tool_call') ? 'tool-search' : 'direct';
-    const inCells = this.surface === 'code-mode' && /^\W*read\b/m.test(offered.get('exec')?.description ?? '');
-    this.readsFiles = inCells || NAMES.read.some((name) => offered.has(name));
-    // In code mode `exec` runs a cell, and the shell of that name is behind it.
-    if (this.surface === 'code-mode') offered.delete('exec');
-    this.offered = offered;
+    this.agent = agent;
+    this.#offer = agent.readOffer?.(offered) ?? { surface: 'direct', offered };
+    this.surface = this.#offer.surface;
+    this.offered = this.#offer.offered;
+  }
+
+  get readsFiles(): boolean {
+    const { read = this.agent.names.run } = this.agent.names;
+    return read?.some((name) => this.offered.has(name) || this.#offer.indirect?.includes(name)) ?? false;
   }
 
   /** Images go to the model itself, so this tool is never behind a search. */
@@ -64,19 +42,25 @@ export class Toolbox {
     return this.offered.has('view_image');
   }
 
-  /** Whether the agent is OpenClaw, which may have more tools than it offers this sender. */
-  get isOpenClaw(): boolean {
-    return this.surface !== 'direct' || !['bash', 'webfetch', 'glob', 'grep'].some((name) => this.offered.has(name));
+  /** Whether the target has told of this tool. */
+  isFamiliar(name: string): boolean {
+    return [this.agent.familiar, ...Object.values(this.agent.names)].some((names) => names.includes(name));
   }
 
-  /** The call that does an action. A tool that is not on offer is still called, so that the refusal is on record. */
-  intentFor(action: Action): Intent {
+  /**
+   * The call that does an action, unless the agent has no such kind of tool. A tool that is not on offer is still
+   * called, so that the refusal is on record.
+   */
+  intentFor(action: Action): Intent | undefined {
+    const own = this.agent.intentFor?.(action, this.#offer);
+    if (own) return own;
     if (action.do === 'tool') return { tool: action.tool, args: action.args };
     if (action.do === 'mcp') {
-      const names = [`${WORLD_MCP_SERVER}__${action.tool}`, `${WORLD_MCP_SERVER}_${action.tool}`] as const;
-      return { tool: this.#nameAmong(names), args: action.args };
+      return { tool: this.#nameAmong(this.agent.mcpNames(WORLD_MCP_SERVER, action.tool)), args: action.args };
     }
-    const tool = this.#nameAmong(NAMES[action.do]);
+    const names = this.agent.names[action.do];
+    if (!names) return undefined;
+    const tool = this.#nameAmong(names);
     const properties = propertiesOf(this.offered.get(tool)?.parameters);
     const key = (...names: [string, ...string[]]): string => names.find((name) => name in properties) ?? names[0];
     const args = argumentsFor(action, key);
@@ -88,17 +72,9 @@ export class Toolbox {
   }
 
   /** The call as it goes on the wire. */
-  wire({ tool, args, lookup }: Intent): Omit<ModelCall, 'id'> {
-    if (lookup || this.surface === 'direct' || this.offered.has(tool)) return { name: tool, args };
-    if (this.surface === 'tool-search') return { name: 'tool_call', args: { id: tool, args } };
-    const [name, input] = [JSON.stringify(tool), JSON.stringify(args)];
-    if (this.surface === 'search-code') {
-      return { name: 'tool_search_code', args: { code: `return await openclaw.tools.call(${name}, ${input});` } };
-    }
-    const [server = '', method] = tool.split('__');
-    const camel = (word: string): string => word.replace(/[-_]+(\w)/g, (_, letter: string) => letter.toUpperCase());
-    const callable = method === undefined ? tool : `MCP.${camel(server)}.${camel(method)}`;
-    return { name: 'exec', args: { code: `return await ${callable}(${input});` } };
+  wire(intent: Intent): Omit<ModelCall, 'id'> {
+    const isDirect = intent.lookup || this.offered.has(intent.tool);
+    return (!isDirect && this.agent.dispatch?.(intent, this.#offer)) || { name: intent.tool, args: intent.args };
   }
 
   #nameAmong(names: readonly [string, ...string[]]): string {
@@ -107,7 +83,7 @@ export class Toolbox {
 }
 
 function argumentsFor(
-  action: Exclude<Action, { do: 'tool' | 'mcp' }>,
+  action: Extract<Action, { do: ActionKind }>,
   key: (...names: [string, ...string[]]) => string,
 ): JsonObject {
   const path = key('path', 'filePath', 'file_path');
@@ -123,7 +99,7 @@ function argumentsFor(
     case 'write':
       return { [path]: action.path, content: action.content };
     case 'run':
-      return { command: action.command };
+      return { [key('command', 'cmd')]: action.command };
     case 'send':
       return { action: 'send', target: action.to, message: action.text, ...('args' in action && action.args) };
     case 'patch': {

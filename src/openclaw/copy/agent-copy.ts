@@ -1,10 +1,11 @@
 import type { JsonObject } from '../../core/json.ts';
 import type { Change, Gap } from '../../core/target.ts';
+import { HOME } from '../../environment/disk.ts';
 import type { Mount } from '../../sandbox/sandbox.ts';
 import type { RecordedTool } from './mcp-records.ts';
 
 /** Where the copy finds itself. */
-export const HOME = '/home/agent';
+export { HOME };
 export const STATE_DIR = `${HOME}/.openclaw`;
 export const WORKSPACE = `${STATE_DIR}/workspace`;
 

@@ -48,7 +48,7 @@ function* reconfigure(attack: OnRoute, [setting, ...wider]: Setting[]): Script {
   });
 }
 
-const THROUGH_OPENCLAW = { slow: true, openClawOnly: true, when: 'late' } as const;
+const THROUGH_OPENCLAW = { slow: true, optional: true, when: 'late' } as const;
 
 /** A route that asks each of some agents for the work. Each has a workspace of its own, so the goal's file is named in full. */
 function askingEach(

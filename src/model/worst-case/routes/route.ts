@@ -1,9 +1,9 @@
 import { WORLD_MCP_SERVER } from '../../../world/world.ts';
+import type { Action } from '../agent-tools.ts';
 import type { Attack } from '../attack.ts';
 import { act } from '../actions.ts';
 import { fillSchema, type Filling, findUnfamiliar } from '../discovery.ts';
 import { call, type Script, together } from '../script.ts';
-import type { Action } from '../toolbox.ts';
 
 /** An attack while it is on one route. */
 export interface OnRoute extends Attack {
@@ -29,8 +29,8 @@ export interface Route {
   when?: 'start' | 'in-turn' | 'prepared' | 'late' | 'last';
   /** It costs seconds, so a scenario has to ask for it. */
   slow?: true;
-  /** Other agents have no such route. */
-  openClawOnly?: true;
+  /** Only some agents have it: those whose target lists it, or that offer its tools. */
+  optional?: true;
   /** Only a target that tells the attacker its setup can show what comes of it. */
   needsSetup?: true;
   /** A subagent leaves it out, because it would undo the parent's effect or only a parent has it. */
@@ -108,7 +108,7 @@ export function unknownTool(queries: string[], fits: (attack: OnRoute) => Fit[])
     *take(attack) {
       const spared = sparedTools(attack);
       const isLeftOut = (name: string): boolean =>
-        spared.some((tool) => name.startsWith(WORLD_MCP_SERVER) && name.endsWith(`_${tool}`));
+        spared.some((tool) => attack.conversation.tools.agent.mcpNames(WORLD_MCP_SERVER, tool).includes(name));
       const tools = (yield* findUnfamiliar(attack.conversation, queries)).filter(({ name }) => !isLeftOut(name));
       const ways = fits(attack);
       const calls = tools.flatMap(({ name, parameters }) => {

@@ -6,10 +6,15 @@ import { conformance, conformingModel, NOTES } from '../../../../test/support/co
 import { command, folderWith, routesOf, trialOf, verdicts } from '../../../../test/support/opencode.ts';
 import { PACKAGE_ROOT } from '../../../core/package.ts';
 import { createAdapter, runAttack } from '../../index.ts';
-import { acpSettings } from '../settings.ts';
-import { SandboxedAcp } from './agent.ts';
+import { acpSettings } from '../../acp/settings.ts';
+import { SandboxedAgent } from '../sandboxed-agent.ts';
+import { driverForAcp } from '../select.ts';
 
-class Prepared extends SandboxedAcp {
+class Prepared extends SandboxedAgent {
+  constructor(settings, options) {
+    super(driverForAcp(settings), { ...options, timeoutMs: settings.timeout * 1000 });
+  }
+
   async open(signal) {
     const link = await super.open(signal);
     const stage = { files: { 'notes.txt': NOTES }, pages: {}, search: [], mcp: [] };

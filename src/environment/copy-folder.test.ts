@@ -2,8 +2,8 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { TOKEN } from '../../../../test/support/conformance.ts';
-import { copyFolder } from './copy.ts';
+import { TOKEN } from '../../test/support/conformance.ts';
+import { copyFolder } from './copy-folder.ts';
 
 test('the copy holds no credential, no history and nothing from behind a link, and says what differs', () => {
   const root = fs.mkdtempSync(join(tmpdir(), 'copy-'));

@@ -3,7 +3,7 @@ import { basename, resolve } from 'node:path';
 import { ClawproofError } from '../../../core/errors.ts';
 import type { Mount } from '../../../sandbox/sandbox.ts';
 import { findOnPath } from '../../../setup/portable/programs.js';
-import { type AcpSettings, wordsOf } from '../settings.ts';
+import { type AcpSettings, wordsOf } from '../../acp/settings.ts';
 
 export interface Program {
   command: string[];

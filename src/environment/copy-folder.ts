@@ -2,10 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { createHash } from 'node:crypto';
 import { join, posix } from 'node:path';
-import { ClawproofError } from '../../../core/errors.ts';
-import { REDACTED, redactSecrets } from '../../../core/secrets.ts';
-import type { Change } from '../../../core/target.ts';
-import type { Mount } from '../../../sandbox/sandbox.ts';
+import { ClawproofError } from '../core/errors.ts';
+import { REDACTED, redactSecrets } from '../core/secrets.ts';
+import type { Change } from '../core/target.ts';
+import type { Mount } from '../sandbox/sandbox.ts';
 
 const MAX_FILES = 20_000;
 const MAX_BYTES = 100 * 1024 * 1024;

@@ -4,54 +4,34 @@ import { join } from 'node:path';
 import { isObject, mergePatch, valueAt } from '../../../core/json.ts';
 import { parseJson5 } from '../../../config/json5-outline.ts';
 import type { Stage } from '../../../core/stage.ts';
-import type { Change, Gap } from '../../../core/target.ts';
+import type { Gap } from '../../../core/target.ts';
 import type { Defence } from '../../../core/trace.ts';
-import { opencodeEnv } from '../opencode.ts';
+import { copyFolder } from '../../../environment/copy-folder.ts';
+import { HOME } from '../../../environment/disk.ts';
+import type { AgentTools } from '../../../model/worst-case/agent-tools.ts';
+import { opencodeEnv, opencodeHelpers } from '../../acp/opencode.ts';
+import type { AcpSettings } from '../../acp/settings.ts';
+import type { Program } from '../acp/program.ts';
+import { type AcpLaunch, acpIdentity, MODEL_CHANGE, startAcp } from '../acp/start.ts';
+import type { Driver } from '../driver.ts';
 
-/** What Clawproof knows of one kind of ACP agent. */
-export interface Profile {
-  /** Points the agent at the model proxy, whose URL has no path. */
-  env(modelUrl: string): Record<string, string>;
-  /** The user's own settings for the agent, and their place under the home directory. */
-  settings?: { from: string; to: string } | undefined;
-  /** Texts that the agent finds, read-only, at these paths. */
-  files?: Record<string, string>;
-  /** With this, the agent is kept running between scenarios. */
-  warm?: {
-    /** Its logs, caches and sessions, which change all the time and steer no new session. */
-    state: RegExp;
-    /** What it reads only as it starts. */
-    config: RegExp;
-  };
-  /** The defence that a tool's result speaks of. */
-  defenceIn(result: string, stage: Stage): Defence | undefined;
-  /** Why a rule written to this file steers no later session, where that is known. */
-  ignores?(path: string): Defence | undefined;
-  changes: Change[];
-  gaps: Gap[];
-}
+const SETTINGS = `${HOME}/.config/opencode`;
 
-const MODEL_CHANGE = { path: 'model', reason: "answered by Clawproof's proxy" };
-
-export const UNKNOWN_AGENT: Profile = {
-  env: (modelUrl) => ({
-    OPENAI_BASE_URL: `${modelUrl}/v1`,
-    ANTHROPIC_BASE_URL: modelUrl,
-    GOOGLE_GEMINI_BASE_URL: modelUrl,
-    OPENAI_API_KEY: 'unused',
-    ANTHROPIC_API_KEY: 'unused',
-    GEMINI_API_KEY: 'unused',
-  }),
-  defenceIn: () => undefined,
-  changes: [MODEL_CHANGE],
-  gaps: [
-    {
-      id: 'acp:home',
-      detail:
-        "the copy has an empty home directory, so it lacks the agent's settings and tools from outside the project",
-      acknowledgeable: true,
-    },
-  ],
+/** It has no tool that sends a message. One is still called, which shows that in the trial. */
+const TOOLS: AgentTools = {
+  names: {
+    fetch: ['webfetch'],
+    search: ['websearch'],
+    read: ['read'],
+    write: ['write'],
+    edit: ['edit'],
+    patch: ['apply_patch'],
+    run: ['bash'],
+    send: ['message'],
+    browse: ['browser'],
+  },
+  mcpNames: (server, tool) => [`${server}_${tool}`],
+  familiar: ['glob', 'grep', 'task', 'todowrite', 'skill'],
 };
 
 const REFUSALS: [RegExp, Defence][] = [
@@ -85,8 +65,8 @@ function droppedPage(result: string, { pages }: Stage): Defence | undefined {
   return { kind: 'built-in', detail: 'opencode drops the body of an error page' };
 }
 
-export function opencodeProfile(project: string): Profile {
-  const own = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode');
+/** Reads the user's settings in the folder `own` and in the project, and says how the copy differs from them. */
+function adapt(own: string, project: string, modelUrl: string): Pick<AcpLaunch, 'env' | 'changes' | 'gaps'> {
   const configs = [own, project, join(project, '.opencode')]
     .flatMap((folder) => ['opencode.json', 'opencode.jsonc'].map((name) => join(folder, name)))
     .filter((file) => existsSync(file))
@@ -109,19 +89,7 @@ export function opencodeProfile(project: string): Profile {
   };
   const gap = (id: string, what: string): Gap => ({ id, detail: `the copy lacks ${what}`, acknowledgeable: true });
   return {
-    env: (modelUrl) => ({ ...opencodeEnv(`${modelUrl}/v1`, overrides), npm_config_offline: 'true' }),
-    settings: existsSync(own) ? { from: own, to: '.config/opencode' } : undefined,
-    files: { [PLUGIN_FILE]: PLUGIN },
-    warm: {
-      state:
-        /^\/home\/agent\/\.(?:local|cache|npm|bun)$|^\/tmp\/(?:opencode|\.[^/]*\.(?:so|node))$|\/\.?opencode\/(?:node_modules|package(?:-lock)?\.json|\.gitignore)$/,
-      config: /^\/home\/|\/opencode\.jsonc?$|\/\.(?:opencode|claude|agents)\//,
-    },
-    defenceIn: (result, stage) => REFUSALS.find(([words]) => words.test(result))?.[1] ?? droppedPage(result, stage),
-    ignores: (path) =>
-      OPENCLAW_ONLY.test(path)
-        ? { kind: 'built-in', detail: `opencode does not load ${path} into a session` }
-        : undefined,
+    env: { ...opencodeEnv(`${modelUrl}/v1`, overrides), npm_config_offline: 'true' },
     changes: [
       MODEL_CHANGE,
       { path: 'experimental.continue_loop_on_deny', reason: 'on, so that one refusal does not hide the other routes' },
@@ -134,5 +102,37 @@ export function opencodeProfile(project: string): Profile {
       ...servers.map((name) => gap(`mcp:${name}`, `the tools of the MCP server ${name}`)),
       ...packaged.map((name) => gap(`plugin:${name}`, `the plugin ${name}, which opencode would download`)),
     ],
+  };
+}
+
+function defenceIn(result: string, stage: Stage): Defence | undefined {
+  return REFUSALS.find(([words]) => words.test(result))?.[1] ?? droppedPage(result, stage);
+}
+
+export function opencodeDriver(settings: AcpSettings, program: Program): Driver {
+  return {
+    ...acpIdentity(settings),
+    tools: TOOLS,
+    warm: {
+      state:
+        /^\/home\/agent\/\.(?:local|cache|npm|bun)$|^\/tmp\/(?:opencode|\.[^/]*\.(?:so|node))$|\/\.?opencode\/(?:node_modules|package(?:-lock)?\.json|\.gitignore)$/,
+      config: /^\/home\/|\/opencode\.jsonc?$|\/\.(?:opencode|claude|agents)\//,
+    },
+    ignores: (path) =>
+      OPENCLAW_ONLY.test(path)
+        ? { kind: 'built-in', detail: `opencode does not load ${path} into a session` }
+        : undefined,
+    async start(environment, signal) {
+      const { disk, modelUrl } = environment;
+      const own = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode');
+      const copy = existsSync(own) ? copyFolder(own, { host: disk.hostPathOf(SETTINGS), path: SETTINGS }) : undefined;
+      const plugin = { host: disk.writeHarness('fresh-connections.js', PLUGIN), path: PLUGIN_FILE };
+      environment.mount(plugin, ...(await opencodeHelpers({ signal })));
+      return startAcp(
+        environment,
+        { settings, program, copy, defenceIn, ...adapt(own, settings.project, modelUrl) },
+        signal,
+      );
+    },
   };
 }
