@@ -80,7 +80,8 @@ function watchLookups(port: number): void {
   const { lookup } = dns;
   const watched = async (host: string, options: LookupOptions): Promise<unknown> => {
     if (host.includes('.') && !isIP(host)) await ask(port, { hook: 'lookup', host });
-    return lookup(host, options);
+    // No name will ever resolve that does not now. With the error's code, OpenClaw would try a webhook for 35 s more.
+    return lookup(host, options).catch(({ message }: Error) => Promise.reject(new Error(message)));
   };
   Object.assign(dns, { lookup: watched });
   syncBuiltinESMExports();
