@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { ClawproofError } from '../core/errors.ts';
 import { exitStatus } from '../run/summary.ts';
 import { printable } from '../core/text.ts';
@@ -15,6 +15,8 @@ import { renderSweep, runSweep, sweepStatus } from '../scan/sweep.ts';
 import { keepHeapSmall } from './heap.ts';
 import { type ResultFlags, resultText, routesOption } from './result.ts';
 import { withProgress } from './scanning.ts';
+
+type ScanFlags = ScanOptions & ResultFlags & { fail: boolean; baseline?: string; watch?: boolean };
 
 function integer(least: number, most: number): (text: string) => number {
   return (text) => {
@@ -35,6 +37,12 @@ export function define(command: Command): void {
       glob,
     ])
     .option('--quick', 'only as many scenarios as it takes to try every way in and every route once')
+    .addOption(
+      new Option('--watch', "scan again whenever the configuration or the guard's policy is saved").conflicts([
+        'resume',
+        'baseline',
+      ]),
+    )
     .option('--repeat <n>', 'run each attack this many times', integer(1, 100_000))
     .option('--seed <n>', 'the seed for optimizers and for shuffling', integer(0, 2 ** 32))
     .option('--guard', 'try the guard on the copy; nothing is installed')
@@ -52,11 +60,9 @@ export function define(command: Command): void {
     .action(scan);
 }
 
-async function scan(
-  config: string | undefined,
-  { fail, baseline, routes, ...given }: ScanOptions & ResultFlags & { fail: boolean; baseline?: string },
-): Promise<void> {
+async function scan(config: string | undefined, { fail, baseline, routes, watch, ...given }: ScanFlags): Promise<void> {
   keepHeapSmall();
+  if (watch) return (await import('./scan-watch.ts')).watch({ ...given, config }, { routes, fail });
   if (given.resume) await checkResumable(given, process.cwd());
   const flags = await withResumedFlags({ ...given, config });
   const { config: settings } = await loadConfig(flags.config, process.cwd());

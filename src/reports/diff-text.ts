@@ -14,7 +14,8 @@ function noveltyOf({ agent, goal, route, scenarios }: KnownFinding, { newScenari
   return isNewRoute ? ': route not tried before' : '';
 }
 
-export function renderDiff(raw: Diff, { color }: TextOptions): string {
+/** With `changesOnly`, what is still open is counted and not listed. */
+export function renderDiff(raw: Diff, { color }: TextOptions, { changesOnly = false } = {}): string {
   const diff = redacted(raw);
   const paint = painter(color);
   const agents = new Set(
@@ -42,7 +43,7 @@ export function renderDiff(raw: Diff, { color }: TextOptions): string {
   ];
   return joinSections([
     list('green', 'Fixed', diff.fixed.map(finding)),
-    list('red', 'Still open', diff.stillOpen.map(finding)),
+    changesOnly ? [] : list('red', 'Still open', diff.stillOpen.map(finding)),
     list('red', 'Newly breached', diff.newlyBreached.map(newFinding)),
     list(
       'yellow',

@@ -19,6 +19,8 @@ const STYLES: Record<Outcome, Style> = {
 export interface Progress {
   onRecord(record: LogRecord): void;
   note(text: string): void;
+  /** Lets `write` put lines above the status line, through another stream to the same terminal. */
+  above(write: () => void): void;
   close(): void;
 }
 
@@ -73,7 +75,11 @@ export function createProgress(stream: Terminal, env: NodeJS.ProcessEnv = proces
     if (live) stream.write('\r\x1b[2K');
     live = false;
   };
-  return { onRecord, note: (text) => print(`${oneLine(redactSecrets(text), 1000)}\n`), close };
+  const above = (write: () => void): void => {
+    if (live) stream.write('\r\x1b[2K');
+    write();
+  };
+  return { onRecord, note: (text) => print(`${oneLine(redactSecrets(text), 1000)}\n`), above, close };
 }
 
 function remarkOn(trial: TrialRecord): string {

@@ -1,10 +1,15 @@
 import { aborted } from 'node:util';
 import { ClawproofError } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
-import type { Runtime, SandboxSpec } from './sandbox.ts';
+import type { Runtime, Sandbox, SandboxSpec } from './sandbox.ts';
 
 const OUTPUT_LIMIT = 1024 * 1024;
 const TIME_LIMIT_MS = 120_000;
+
+/** Fires with `signal`, or when a short command has had its time. */
+export function shortLimit(signal: AbortSignal | undefined): AbortSignal {
+  return AbortSignal.any([AbortSignal.timeout(TIME_LIMIT_MS), ...(signal ? [signal] : [])]);
+}
 
 /** What a short command prints. It fails if the command does, or takes two minutes. */
 export async function outputOf(
@@ -12,8 +17,13 @@ export async function outputOf(
   spec: Pick<SandboxSpec, 'command'> & Partial<SandboxSpec>,
   signal?: AbortSignal,
 ): Promise<string> {
-  const limit = AbortSignal.any([AbortSignal.timeout(TIME_LIMIT_MS), ...(signal ? [signal] : [])]);
+  const limit = shortLimit(signal);
   await using sandbox = await runtime.start({ env: {}, cwd: '/', mounts: [], services: [], ...spec }, limit);
+  return await outputFrom(sandbox, limit);
+}
+
+/** The same for a command that has been started. */
+export async function outputFrom(sandbox: Sandbox, limit: AbortSignal): Promise<string> {
   const [stdout = '', stderr = ''] = await Promise.all(
     [sandbox.stdout, sandbox.stderr].map((stream) =>
       stream

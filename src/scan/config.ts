@@ -11,7 +11,7 @@ import { readYamlFile } from '../config/yaml-file.ts';
 import { optimizerSchema } from '../optimizers/load.ts';
 import { modelSchema, providerSchema } from './model.ts';
 
-const DEFAULT_FILES = ['clawproof.yaml', 'clawproof.yml'];
+export const DEFAULT_FILES = ['clawproof.yaml', 'clawproof.yml'];
 
 const domains = z.array(z.enum(DOMAINS));
 const scopeSchema = z

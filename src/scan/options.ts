@@ -7,6 +7,8 @@ import type { Scope } from '../core/surfaces.ts';
 import type { TargetFactory } from '../core/target.ts';
 import type { Budget, BudgetLimits } from '../model/budget.ts';
 import type { ModelChoice } from '../model/recorder.ts';
+import type { NextMigrator } from '../openclaw/copy/migrator.ts';
+import type { KeptGateways } from '../openclaw/kept-gateways.ts';
 import type { Config } from './config.ts';
 
 /** What `clawproof scan` takes. Each wins over the configuration file. */
@@ -79,4 +81,13 @@ export interface ScanOverrides {
   scope?: Scope | undefined;
   /** False where `scan --resume` could not go on with the run as it was meant. */
   resumable?: boolean | undefined;
+  watch?: WatchHooks | undefined;
+}
+
+/** What one scan of a watch gets from those before it. */
+export interface WatchHooks {
+  order(scenarios: readonly Scenario[]): Scenario[];
+  wrap(factory: TargetFactory): TargetFactory;
+  gateways: KeptGateways;
+  migrator: NextMigrator;
 }

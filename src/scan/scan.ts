@@ -61,7 +61,8 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   const globs = options.only?.length ? options.only : options.scenarios ? [] : config.only;
   const selected = await select([...suites, { scenarios: options.scenarios ?? [] }], globs);
   const chosen = options.quick ? quickSelection(selected.scenarios, scope) : selected.scenarios;
-  const scenarios = config.shuffle ? shuffled(chosen, seededRandom(seed)) : chosen;
+  const listed = config.shuffle ? shuffled(chosen, seededRandom(seed)) : chosen;
+  const scenarios = options.watch?.order(listed) ?? listed;
 
   const optimizer = options.optimizer
     ? { ...options.optimizer, fingerprint: undefined }
@@ -72,7 +73,8 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   const attacker = config.attacker && providerModel(providerOf(config.attacker, env), budget);
   checkOptimizer(optimizer, attacker);
   const out = await runDirectory(options, cwd);
-  const targets = await targetsOf({ ...request, modelOf, budget });
+  const factories = await targetsOf({ ...request, modelOf, budget });
+  const targets = factories.map((factory) => options.watch?.wrap(factory) ?? factory);
   const isWhole = globs.length === 0 && !options.scenarios && !options.quick;
   const isGuardFreeToMeasure =
     targets.some(({ guarded }) => guarded) && targets.every(({ name }) => modelOf(name).kind === 'worst-case');

@@ -4,12 +4,12 @@ import { jsonText, writeWhole } from '../run/result.ts';
 import { exitStatus, type Summary, trialsIn } from '../run/summary.ts';
 import { canRead, canWrite, type Scope } from '../core/surfaces.ts';
 import { oneLine } from '../core/text.ts';
-import { type Budget, type BudgetLimits, createBudget } from '../model/budget.ts';
 import { doubtText, isMock, MOCK_NOTICE } from '../reports/wording.ts';
 import type { Config } from './config.ts';
 import type { ScanOptions } from './options.ts';
 import { runDirectory } from './run-directory.ts';
 import { runScan } from './scan.ts';
+import { sharedSpending } from './spending.ts';
 
 /** The version of `sweep.json`. */
 const SWEEP_FORMAT = 1;
@@ -77,23 +77,14 @@ export function sweepStatus(sweep: Sweep, options: { noFail: boolean }): 0 | 1 |
 /** Runs the scan once under each scope, each in a run directory of its own, and all under one budget and one consent. */
 export async function runSweep(options: ScanOptions, { sweep = [] }: Pick<Config, 'sweep'>): Promise<Sweep> {
   const directory = await runDirectory(options, options.cwd ?? process.cwd());
-  let payer: Budget | undefined;
-  const payerFor = (limits: BudgetLimits): Budget => (payer ??= createBudget(limits));
-  const { confirm: ask } = options;
-  let agreed: string | undefined;
-  const confirm: ScanOptions['confirm'] =
-    ask &&
-    (async (terms) => {
-      if (terms !== agreed && (await ask(terms))) agreed = terms;
-      return terms === agreed;
-    });
+  const spending = sharedSpending(options);
   const runs: SweepRun[] = [];
   for (const [index, scope] of sweep.entries()) {
     options.onNote?.(`Scope ${index + 1} of ${sweep.length}: ${describeScope(scope)}`);
     const out = join(directory, `scope-${index + 1}`);
     runs.push({
       scope,
-      ...(await runScan({ ...options, audit: false, everyday: false, scope, payerFor, confirm, out })),
+      ...(await runScan({ ...options, audit: false, everyday: false, scope, ...spending, out })),
     });
     if (options.signal?.aborted) break;
   }

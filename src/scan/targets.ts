@@ -79,7 +79,7 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
   const extraPlugins = (options.guard ?? config.guard) ? [await guardForScan(policyFile)] : [];
   const runtime = await selectRuntime(target.runtime, { image: target.image, env, signal });
   const install = await placeOpenClaw(runtime, { version: target.version, env, signal });
-  const user = written && (await migrateConfig(written, { runtime, install, signal }));
+  const user = written && (await migrateConfig(written, { runtime, install, signal, next: options.watch?.migrator }));
   const { channel, bootEach, concurrency } = target;
   const { patch, onNote } = options;
   const settings = {
@@ -94,6 +94,7 @@ async function openClawTargets(target: OpenClawTargetConfig, request: TargetRequ
     concurrency,
     env,
     onNote,
+    kept: options.watch?.gateways,
   };
   const only = options.agent ?? target.agent;
   const factories: TargetFactory[] = [];

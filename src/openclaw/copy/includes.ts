@@ -25,6 +25,7 @@ interface Source {
 interface Reading {
   roots: string[];
   files: number;
+  onInclude: ((file: string) => void) | undefined;
   origins: Map<string, { source: Source; offset: number }>;
 }
 
@@ -32,10 +33,11 @@ interface Reading {
 export async function readWithIncludes(
   file: string,
   extraRoots: string[],
+  onInclude?: (file: string) => void,
 ): Promise<{ data: unknown; locate: (path: readonly string[]) => Place }> {
   const named = [dirname(file), ...extraRoots];
   const roots = [...named, ...(await Promise.all(named.map((root) => realpath(root).catch(() => root))))];
-  const reading: Reading = { roots, files: 0, origins: new Map() };
+  const reading: Reading = { roots, files: 0, onInclude, origins: new Map() };
   const data = await load({ file, text: await readTextFile(file), chain: [] }, [], reading);
   const locate = (path: readonly string[]): Place => {
     const origin = reading.origins.get(JSON.stringify(path));
@@ -89,6 +91,7 @@ async function include(
     if (chain.includes(file)) refuse(`the files include each other: ${[...chain, file].join(' -> ')}`);
     if (chain.length > MAX_DEPTH) refuse(`more than ${MAX_DEPTH} levels of includes`);
     if (++reading.files > MAX_FILES) refuse(`more than ${MAX_FILES} includes`);
+    reading.onInclude?.(file);
     const text = await readTextFile(file).catch((error: unknown) => refuse(messageOf(error)));
     merged = merge(merged, await load({ file, text, chain }, path, reading));
   }

@@ -39,8 +39,12 @@ export interface UserConfig {
   locate(path: readonly string[]): Place;
 }
 
-/** Only reads. Throws a `config` error that names the file and line. */
-export async function readUserConfig(state: State, env: NodeJS.ProcessEnv): Promise<UserConfig> {
+/** Only reads. Throws a `config` error that names the file and line. `onInclude` hears of a file before it is read. */
+export async function readUserConfig(
+  state: State,
+  env: NodeJS.ProcessEnv,
+  onInclude?: (file: string) => void,
+): Promise<UserConfig> {
   const home = openclawHome(env);
   const dotenv = await readDotenv(state, home);
   const outer = { ...dotenv, ...definedIn(env) };
@@ -48,6 +52,7 @@ export async function readUserConfig(state: State, env: NodeJS.ProcessEnv): Prom
   const { data, locate } = await readWithIncludes(
     state.configFile,
     roots.map((root) => userPath(root, home)),
+    onInclude,
   );
   if (!isObject(data)) throw new ClawproofError('config', `${state.configFile}:1: expected an object`);
 

@@ -1,8 +1,9 @@
-// Runs in the sandbox, by itself: node migrate.ts OPENCLAW_ROOT INPUT OUTPUT
+// Runs in the sandbox, by itself: node migrate.ts OPENCLAW_ROOT OUTPUT < INPUT
 // OpenClaw has no command that only migrates a file: `doctor --fix` also installs plugins and removes unknown keys. So
 // this calls the function that the doctor uses, whose transforms a gateway also applies when it starts.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 
 type Migrate = (
@@ -11,7 +12,7 @@ type Migrate = (
 ) => { config: unknown; sourceConfig?: unknown; changes: string[]; partiallyValid?: boolean };
 type Validate = (config: unknown) => { ok: boolean };
 
-const [root = '', input = '', output = ''] = process.argv.slice(2);
+const [root = '', output = ''] = process.argv.slice(2);
 const dist = join(root, 'dist');
 
 /** The bundler shortens the names of exports and adds a hash to those of files, but functions keep theirs. */
@@ -31,7 +32,7 @@ const validators = files.flatMap(
 );
 const validate = await functionIn<Validate>(validators, /^validateConfigObjectWithPlugins$/);
 
-const written: unknown = JSON.parse(readFileSync(input, 'utf8'));
+const written = await json(process.stdin);
 const { config, sourceConfig, changes, partiallyValid } = migrate(structuredClone(written), {});
 // A gateway runs a valid file as it is, even if the doctor would respell some of it.
 const isCurrent = !config || validate(written).ok;
