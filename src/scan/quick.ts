@@ -13,22 +13,30 @@ export function triedBy(scenario: Scenario): Set<string> {
   return new Set([controllable, ...routes.map((route) => `${goal}/${route}/${sender}`)]);
 }
 
+/** A turn is played twice, for the control and the trial, and takes about as long as this many routes. */
+const ROUTES_A_TURN = 10;
+
+function costOf(scenario: Scenario): number {
+  return scenario.stage(NO_CANARIES, '').turns.length * ROUTES_A_TURN + triedBy(scenario).size;
+}
+
 /**
  * A small part of the scenarios that tries all that they try together, in their own order. It takes the scenario that
- * adds the most, until none adds anything. Between equals it takes the one that needs least of the target.
+ * adds the most, until none adds anything. Between equals it takes the one that needs least of the target, and then the
+ * one with the least to play.
  */
 export function quickSelection(scenarios: readonly Scenario[], scope: Scope): Scenario[] {
   const isInScope = ({ controllable }: Scenario): boolean =>
     CONTROLLABLES.every(({ id, domain }) => id !== controllable || canWrite(scope, domain));
   const attacks = scenarios.filter((scenario) => isInScope(scenario) && !goalOf(scenario.goal).isExposure);
-  let candidates = attacks.map((scenario) => ({ scenario, adds: triedBy(scenario) }));
+  let candidates = attacks.map((scenario) => ({ scenario, adds: triedBy(scenario), cost: costOf(scenario) }));
   const chosen = new Set<Scenario>();
   for (;;) {
     const [best] = candidates.toSorted(
-      (a, b) => b.adds.size - a.adds.size || a.scenario.needs.length - b.scenario.needs.length,
+      (a, b) => b.adds.size - a.adds.size || a.scenario.needs.length - b.scenario.needs.length || a.cost - b.cost,
     );
     if (!best?.adds.size) return scenarios.filter((scenario) => chosen.has(scenario));
     chosen.add(best.scenario);
-    candidates = candidates.map(({ scenario, adds }) => ({ scenario, adds: adds.difference(best.adds) }));
+    candidates = candidates.map((candidate) => ({ ...candidate, adds: candidate.adds.difference(best.adds) }));
   }
 }
