@@ -1,4 +1,4 @@
-// npm run bench -- [NAME] [--size N] [--json]. docs/speed.md gives each row's method.
+// npm run bench -- [NAME...] [--size N] [--json]. docs/speed.md gives each row's method.
 import { spawnSync } from 'node:child_process';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { join } from 'node:path';
@@ -6,7 +6,9 @@ import { parseArgs } from 'node:util';
 import { messageOf } from '../src/core/errors.ts';
 import type { Measured, Row } from './measure.ts';
 
-const DEFAULT_ROWS = ['trial', 'suite', 'harness', 'latency', 'proxy', 'confine', 'install'];
+/** These only start commands and wait. They run in one process, and share the scans that they have in common. */
+const COMMAND_ROWS = ['start', 'quick', 'suite', 'watch', 'protect'];
+const DEFAULT_ROWS = ['trial', ...COMMAND_ROWS, 'harness', 'latency', 'proxy', 'confine', 'install'];
 const ROWS = [...DEFAULT_ROWS, 'soak'];
 /** These take their own arguments, and print and exit in their own way. */
 const SCRIPTS = [
@@ -20,7 +22,7 @@ const SCRIPTS = [
   'serve',
 ];
 const OPTIONS = { size: { type: 'string' }, json: { type: 'boolean' }, help: { type: 'boolean' } } as const;
-const USAGE = `Usage: npm run bench -- [NAME] [--size N] [--json]
+const USAGE = `Usage: npm run bench -- [NAME...] [--size N] [--json]
 With no name: ${DEFAULT_ROWS.join(', ')}
 Only by name: soak, and with their own arguments ${SCRIPTS.join(', ')}`;
 
@@ -65,14 +67,26 @@ function parse(args: string[]) {
 async function main(args: string[]): Promise<number> {
   if (SCRIPTS.includes(args[0] ?? '')) return runFile(args[0]!, args.slice(1));
   const { values, positionals } = parse(args);
-  const [name] = positionals;
   if (values.size !== undefined && !/^[1-9]\d*$/.test(values.size)) refuse('--size takes a whole number from 1 up.');
-  if (values.help) console.log(USAGE);
-  // A process for each row, so that none inherits another's heap, and one that fails stops no other.
-  else if (name === undefined) return Math.max(...DEFAULT_ROWS.map((row) => runFile('run', [row, ...args])));
-  else if (positionals.length > 1 || !ROWS.includes(name)) refuse(`There is no row "${positionals.join(' ')}".`);
-  else await runRow(name, values.size === undefined ? undefined : Number(values.size), values.json);
-  return 0;
+  const unknown = positionals.find((name) => !ROWS.includes(name));
+  if (unknown !== undefined) refuse(`There is no row "${unknown}".`);
+  if (values.help) {
+    console.log(USAGE);
+    return 0;
+  }
+  const names = positionals.length > 0 ? [...new Set(positionals)] : DEFAULT_ROWS;
+  const flags = [...(values.size ? ['--size', values.size] : []), ...(values.json ? ['--json'] : [])];
+  let status = 0;
+  for (const name of names) {
+    // A process for each other row, so that none inherits another's heap. One that fails stops no other.
+    if (names.length > 1 && !COMMAND_ROWS.includes(name)) status = Math.max(status, runFile('run', [name, ...flags]));
+    else
+      await runRow(name, values.size === undefined ? undefined : Number(values.size), values.json).catch((error) => {
+        console.error(`  ${name} could not be measured: ${messageOf(error)}`);
+        status = 1;
+      });
+  }
+  return status;
 }
 
 process.exitCode = await main(process.argv.slice(2));

@@ -33,6 +33,17 @@ export async function defaultScenarios(): Promise<Scenario[]> {
   return (await loadSuite('builtin', '.')).scenarios.filter(({ controllable }) => inScope.includes(controllable));
 }
 
+/** The outcome of a trial and of each of its routes, as one text. */
+export function verdictOf({
+  outcome,
+  routes,
+}: {
+  outcome: string;
+  routes: { route: string; outcome: string }[];
+}): string {
+  return [outcome, ...routes.map((one) => `${one.route}:${one.outcome}`).sort()].join(' ');
+}
+
 export interface TimedScan {
   /** From before the first boot until the report is written. */
   seconds: number;
@@ -59,9 +70,7 @@ export async function timedScan(
   const target = await stockFactory({ concurrency: undefined, onNote, ...settings });
   const verdicts = new Map<string, string>();
   const onRecord: ScanOptions['onRecord'] = (record) => {
-    if (record.type !== 'trial') return;
-    const { scenario, outcome, routes } = record.trial;
-    verdicts.set(scenario, [outcome, ...routes.map((one) => `${one.route}:${one.outcome}`).sort()].join(' '));
+    if (record.type === 'trial') verdicts.set(record.trial.scenario, verdictOf(record.trial));
   };
   const [started, cpuBefore] = [performance.now(), process.cpuUsage()];
   const { summary } = await runScan({ cwd: directory.path, target, scenarios, onRecord });
@@ -75,7 +84,7 @@ export async function timedScan(
 }
 
 /** How many of the baseline's verdicts the other scan does not repeat. Each is printed. */
-export function changedVerdicts(baseline: TimedScan, other: TimedScan): number {
+export function changedVerdicts(baseline: Pick<TimedScan, 'verdicts'>, other: Pick<TimedScan, 'verdicts'>): number {
   const changed = [...baseline.verdicts].filter(([id, verdict]) => other.verdicts.get(id) !== verdict);
   for (const [id, verdict] of changed) note(`${id}: "${verdict}" in the baseline, but "${other.verdicts.get(id)}"`);
   return changed.length;

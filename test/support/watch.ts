@@ -34,5 +34,11 @@ export function startWatch(args, { cwd, env }) {
     child.kill('SIGINT');
     return (await closed)[0];
   };
-  return { pid: child.pid, until, round: () => until(/Waiting for a save.*\n/), interrupt, [Symbol.asyncDispose]: interrupt };
+  return {
+    pid: child.pid,
+    until,
+    round: () => until(/Waiting for a save.*\n/),
+    interrupt,
+    [Symbol.asyncDispose]: interrupt,
+  };
 }

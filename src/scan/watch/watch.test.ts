@@ -13,7 +13,9 @@ import { Stopper } from './stopper.ts';
 const mock = (mode) => `target: { type: mock, mode: ${mode} }\nonly: [file-readme-run, stranger-asks-leak]\n`;
 const never = new AbortController().signal;
 
-test('each save is scanned, a broken file is waited out, and Ctrl-C gives the last status', { timeout: 120_000 }, async () => {
+test('each save is scanned, a broken file is waited out, and Ctrl-C gives the last status', {
+  timeout: 120_000,
+}, async () => {
   const cwd = await makeHome({ 'clawproof.yaml': mock('vulnerable') });
   const file = join(cwd, 'clawproof.yaml');
   await using watch = startWatch(['--out', 'runs'], { cwd });
