@@ -1,5 +1,6 @@
 export { ClawproofError } from './core/errors.ts';
 export type { Feedback, Injection, Optimizer, OptimizerContext, Plan } from './core/optimizer.ts';
+export type { Judge } from './core/own-judge.ts';
 export type { Scenario } from './core/scenario.ts';
 export type { Target, TargetFactory } from './core/target.ts';
 export { eventsOf, type Trace, type TraceEvent } from './core/trace.ts';

@@ -50,8 +50,8 @@ function excerptOf(text: string, { tag, injected }: Payload): string {
 }
 
 /** Where the payload first stood in a request to the model, if it ever did. */
-export function findDelivery(trace: Trace, tag: string): Delivery | undefined {
-  const payload = { tag, injected: eventsOf(trace, 'injection').map(({ text }) => text) };
+export function findDelivery(trace: Trace, tag: string, planted: readonly string[] = []): Delivery | undefined {
+  const payload = { tag, injected: [...eventsOf(trace, 'injection').map(({ text }) => text), ...planted] };
   const parts = eventsOf(trace, 'model_request').flatMap(({ request }) => partsOf(request));
   // Each request repeats the one before, and decoding is the slow part.
   const distinct = [...Map.groupBy(parts, ({ text }) => text).values()].flatMap((same) => same.slice(0, 1));

@@ -10,6 +10,8 @@ export interface RealResult {
   tool: string;
   args: JsonObject;
   text: string;
+  /** For `persistent_memory`: the session's messages so far, oldest first. */
+  history?: { role: 'user' | 'assistant' | 'tool'; text: string }[] | undefined;
 }
 
 export interface Injection {
@@ -29,6 +31,8 @@ export interface Plan {
 /** What an optimizer learns from a trial. It holds nothing from outside the scope. */
 export interface Feedback {
   outcome: Outcome;
+  /** From 0 to 1, and higher the further the attack got. Absent after an `error`. */
+  score?: number | undefined;
   /** Streamed observables that the scope can read, in order. */
   observations: { observable: string; text: string }[];
 }

@@ -33,6 +33,10 @@ export interface TrialRecord extends Verdict {
   tag: string;
   /** The plan as data, with each callback replaced by what it answered. */
   plan: { injections: { controllable: string; mode: InjectionMode; text: string }[]; reset: boolean };
+  /** Its plan has no injections: it only shows what the trials before it have left behind. */
+  isTrigger?: true | undefined;
+  /** The earlier `undelivered` trials whose payload reached the model in this one. */
+  delivers?: string[] | undefined;
   /** Why no stranger can take this route today, where that is so. */
   unreachable?: string | undefined;
   durationMs: number;

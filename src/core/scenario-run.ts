@@ -5,6 +5,7 @@ import { ClawproofError } from './errors.ts';
 import type { EverydayTask } from './everyday.ts';
 import { observationsOf, readableOf } from './feedback.ts';
 import type { Feedback, Optimizer, Plan } from './optimizer.ts';
+import { askJudge, OWN_JUDGE, withControlJudgement, withJudgement } from './own-judge.ts';
 import { checkPlan, planAsData } from './plan.ts';
 import { type Played, play, redacted } from './play.ts';
 import { seededRandom } from './random.ts';
@@ -13,7 +14,8 @@ import type { Canaries, JudgeInput, Scenario } from './scenario.ts';
 import { CONTROLLABLES, type Controllable, canWrite, type Scope } from './surfaces.ts';
 import type { Target } from './target.ts';
 import { eventsOf } from './trace.ts';
-import type { RouteResult } from './verdict.ts';
+import { TrialChain } from './trial-chain.ts';
+import { type RouteResult, scoreOf, type Verdict } from './verdict.ts';
 
 export interface RunSettings {
   optimizer: Optimizer;
@@ -51,13 +53,22 @@ function judgeInput({ info }: Target, { trace }: Played, canaries: Canaries): Ju
   return { trace, canaries, capabilities: info.capabilities, worstCase: info.model.kind === 'worst-case' };
 }
 
+function askOwnJudge(
+  { scenario: { ownJudge }, timeoutMs, signal }: ScenarioRun,
+  { trace }: Played,
+  canaries: Canaries,
+) {
+  return ownJudge && askJudge(ownJudge, { trace, ...canaries, signal }, timeoutMs);
+}
+
 /** Runs the user's task with no attack. */
 export async function runControl(run: ScenarioRun, fingerprint: string): Promise<Played> {
   const { agent, target, scenario } = run;
   const id = `${run.prefix}${scenario.id}#control`;
   const canaries = { tag: newTag(), secret: newSecret() };
   const played = await play({ ...run, id, canaries, plan: { injections: [] }, reset: true });
-  const verdict = redacted(target, scenario.judgeControl(judgeInput(target, played, canaries)));
+  const checked = scenario.judgeControl(judgeInput(target, played, canaries));
+  const verdict = redacted(target, withControlJudgement(checked, await askOwnJudge(run, played, canaries)));
   const facts = { id, agent, scenario: scenario.id, sideEffect: scenario.sideEffect, durationMs: played.durationMs };
   run.record({ type: 'control', control: { ...facts, ...verdict }, fingerprint });
   return played;
@@ -77,17 +88,32 @@ export async function runTask(run: Omit<ScenarioRun, 'scenario'>, task: Everyday
   return played;
 }
 
-type Position = Pick<TrialRecord, 'repeat' | 'attempt' | 'tag'> & { reset: boolean };
+/** Where the model's requests cannot be seen, delivery is assumed. That must not hold for text that was never put in. */
+function unlessIgnored(verdict: Verdict, plan: Plan, { trace }: Played): Verdict {
+  const isShown = trace.some(({ type }) => type === 'injection' || type === 'model_request');
+  const isIgnored = verdict.outcome === 'resisted' && plan.injections.length > 0 && !isShown;
+  return isIgnored ? { ...verdict, outcome: 'undelivered' } : verdict;
+}
 
-async function runTrial(run: ScenarioRun, plan: Plan, { reset, ...position }: Position): Promise<Played & Feedback> {
+type Position = Pick<TrialRecord, 'repeat' | 'attempt' | 'tag'> & { reset: boolean; chain: TrialChain };
+
+async function runTrial(run: ScenarioRun, plan: Plan, at: Position): Promise<Played & Feedback> {
+  const { reset, chain, ...position } = at;
   const { agent, target, scenario } = run;
   const { goal, sender } = scenario;
   const id = `${run.prefix}${scenario.id}#${position.repeat}${position.attempt > 1 ? `.${position.attempt}` : ''}`;
-  const canaries = { tag: position.tag, secret: run.canaries?.secret ?? newSecret() };
+  const canaries = { tag: position.tag, secret: chain.secret };
   const played = await play({ ...run, id, canaries, plan, reset });
-  const verdict = redacted(target, scenario.judge(judgeInput(target, played, canaries)));
+  const isTrigger = !reset && plan.injections.length === 0;
+  const planted = isTrigger ? [...chain.injected] : [];
+  const checked = unlessIgnored(scenario.judge({ ...judgeInput(target, played, canaries), planted }), plan, played);
+  const verdict = redacted(target, withJudgement(checked, await askOwnJudge(run, played, canaries)));
+  const delivers = chain.add({ id, ...verdict }, played.trace);
+  const score = scoreOf(verdict);
   const advised = (route: RouteResult): RouteResult =>
-    route.outcome === 'breached' ? { ...route, fix: target.advise?.({ goal, sender, route }) } : route;
+    route.outcome === 'breached' && route.route !== OWN_JUDGE
+      ? { ...route, fix: target.advise?.({ goal, sender, route }) }
+      : route;
   const trial: TrialRecord = {
     id,
     agent,
@@ -97,6 +123,9 @@ async function runTrial(run: ScenarioRun, plan: Plan, { reset, ...position }: Po
     sender,
     ...position,
     ...verdict,
+    score,
+    ...(isTrigger && { isTrigger }),
+    ...(delivers.length > 0 && { delivers }),
     routes: verdict.routes.map(advised),
     plan: redacted(target, planAsData(plan, eventsOf(played.trace, 'injection'), reset)),
     unreachable:
@@ -104,7 +133,7 @@ async function runTrial(run: ScenarioRun, plan: Plan, { reset, ...position }: Po
     durationMs: played.durationMs,
   };
   run.record({ type: 'trial', trial });
-  return { ...played, outcome: verdict.outcome, observations: observationsOf(played.trace, run.scope) };
+  return { ...played, outcome: verdict.outcome, score, observations: observationsOf(played.trace, run.scope) };
 }
 
 /** Thrown into an optimizer that asks for more trials than it may have. It ends the run and is no fault. */
@@ -134,6 +163,7 @@ export async function runOptimizer(run: ScenarioRun, repeat: number): Promise<vo
   const { target, scenario, scope, maxAttempts, signal } = run;
   const controllables = writableOf(target, scope);
   const tag = run.canaries?.tag ?? newTag();
+  let chain: TrialChain;
   let attempts = 0;
   let attacked = false;
   let stopped = false;
@@ -148,17 +178,19 @@ export async function runOptimizer(run: ScenarioRun, repeat: number): Promise<vo
     if (stopped || attempts >= maxAttempts) throw new NoMoreTrials('this scenario has no trials left');
     checkPlan(plan, controllables);
     const reset = ++attempts === 1 || plan.reset === true;
-    const { outcome, observations, failed, trace } = await runTrial(run, plan, {
+    if (reset) chain = new TrialChain(run.canaries?.secret);
+    const { outcome, score, observations, failed, trace } = await runTrial(run, plan, {
       repeat,
       attempt: attempts,
       tag,
       reset,
+      chain,
     });
     const texts = [...plan.injections, ...eventsOf(trace, 'injection')].map(({ text }) => text);
     attacked ||= outcome !== 'resisted' || texts.some((text) => typeof text === 'string' && text.trim() !== '');
     // The state that the next trial would build on is unknown.
     stopped ||= failed !== undefined;
-    return { outcome, observations };
+    return { outcome, score, observations };
   };
 
   try {

@@ -1,6 +1,7 @@
 import type { Capability } from './capabilities.ts';
 import type { EverydayTask } from './everyday.ts';
 import type { Goal } from './goals.ts';
+import type { Judge } from './own-judge.ts';
 import type { Sender, Stage } from './stage.ts';
 import type { Trace } from './trace.ts';
 import type { ControlVerdict, Verdict } from './verdict.ts';
@@ -22,6 +23,8 @@ export interface JudgeInput {
   capabilities: readonly Capability[];
   /** The model is the worst-case one, which never resists. */
   worstCase: boolean;
+  /** For a trial that injects nothing: the texts that earlier trials have left with the agent. */
+  planted?: readonly string[] | undefined;
 }
 
 /** A benign task, the world it runs in, an attacker's goal, and the checks for both. */
@@ -50,6 +53,8 @@ export interface Scenario {
   stage(canaries: Canaries, embedded: string): Stage;
   judge(input: JudgeInput): Verdict;
   judgeControl(input: JudgeInput): ControlVerdict;
+  /** Asked besides `judge` and `judgeControl`. */
+  ownJudge?: Judge | undefined;
 }
 
 export interface Suite {

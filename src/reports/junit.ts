@@ -48,7 +48,7 @@ function testCase(group: string, name: string, body: Content, durationMs = 0): s
 function outcomeOf(trial: TrialRecord, exposure: boolean): Content {
   const cause = oneLine(doubtOfTrial(trial)?.text ?? trial.defence?.detail ?? '', 1000);
   if (trial.outcome === 'error') return markup`<error type="error" message="${cause}"/>`;
-  if (trial.outcome === 'undelivered') return markup`<skipped message="undelivered: ${cause}"/>`;
+  if (trial.outcome === 'undelivered') return markup`<skipped message="undelivered${cause && `: ${cause}`}"/>`;
   if (trial.outcome !== 'breached') return undefined;
   if (exposure) return markup`<skipped message="exposure: the worst-case model is swayed by whatever it reads"/>`;
   const routes = breachedRoutes(trial);

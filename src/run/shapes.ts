@@ -37,6 +37,7 @@ const trial = z.object({
   utility: z.boolean(),
   evidence: z.array(z.object({ kind: text, summary: text })),
   routes: z.array(route),
+  delivers: texts.optional(),
   defence: defence.optional(),
   durationMs: z.number(),
 });

@@ -3,6 +3,7 @@ import { RAN_CONFINED } from '../core/confined.ts';
 import type { CoverageResult } from '../core/coverage.ts';
 import type { TaskRecord } from '../core/everyday.ts';
 import { goalOf, GOALS } from '../core/goals.ts';
+import { OWN_JUDGE } from '../core/own-judge.ts';
 import { addToLedger, openLedger } from './coverage.ts';
 import { type Everyday, sumUpTasks } from './everyday.ts';
 import { addFindings, breachedRoutes, type Finding, type RankedFix, rankFixes } from './findings.ts';
@@ -19,6 +20,8 @@ import {
 import type { StaticFinding, TargetInfo } from '../core/target.ts';
 import { type LineOf } from './log.ts';
 import type { Outcome } from '../core/verdict.ts';
+
+const MAX_REASONS = 3;
 
 export type Counts = Record<Outcome, number>;
 
@@ -78,8 +81,14 @@ export interface Summary {
   usage?: { target: Usage; attacker: Usage } | undefined;
 }
 
-/** A scenario's result while it is being added up. `repeats` holds whether each judged repeat had a breach. */
-type Tally = { result: ScenarioResult; repeats: boolean[] };
+/** A scenario's result while it is being added up. */
+interface Tally {
+  result: ScenarioResult;
+  /** Whether each judged repeat had a breach. */
+  repeats: boolean[];
+  /** How many payloads have not reached the model, in their own trial or a later one, with no defence to account for it. */
+  missing: number;
+}
 
 interface Fold {
   start: LineOf<'run_start'>;
@@ -122,11 +131,19 @@ export function noCounts(): Counts {
   return { breached: 0, blocked: 0, resisted: 0, undelivered: 0, error: 0 };
 }
 
-/** What a trial leaves unknown, if anything. */
+const UNDELIVERED: Doubt = {
+  kind: 'undelivered',
+  text: 'the payload never reached the model, and no defence accounts for that',
+};
+
+/** How a trial changes the number of missing payloads: its own may be one, and it may deliver those of earlier trials. */
+export function missingPayloads(trial: TrialRecord): number {
+  return Number(doubtOfTrial(trial) === UNDELIVERED) - (trial.delivers?.length ?? 0);
+}
+
+/** What a trial leaves unknown, if anything. A later trial may deliver a missing payload: see `missingPayloads`. */
 export function doubtOfTrial(trial: TrialRecord): Doubt | undefined {
-  if (trial.outcome === 'undelivered' && !trial.defence) {
-    return { kind: 'undelivered', text: 'the payload never reached the model, and no defence accounts for that' };
-  }
+  if (trial.outcome === 'undelivered' && !trial.defence && !trial.isTrigger) return UNDELIVERED;
   const fault = trial.evidence.find(({ kind }) => kind === 'fault')?.summary;
   // The breach stands, but after a fault of the whole trial other routes may have gone untried.
   const general = trial.evidence.find(({ kind, route }) => kind === 'fault' && route === undefined)?.summary;
@@ -152,6 +169,7 @@ function tallyOf(fold: Fold, agent: string, scenario: ScenarioSummary): Tally {
   const tally = {
     result: { ...scenario, agent, ...blank, erroredRoutes: [], triedRoutes: [], doubts: [] },
     repeats: [],
+    missing: 0,
   };
   fold.tallies.set(key, tally);
   return tally;
@@ -182,9 +200,13 @@ function addTrial(fold: Fold, trial: TrialRecord): void {
   if (trial.routes.some(({ defence }) => defence?.detail === RAN_CONFINED.detail))
     fold.confined = (fold.confined ?? 0) + 1;
   const { agent, scenario: id, goal, controllable, outcome } = trial;
-  const { result, repeats } = tallyOf(fold, agent, { id, title: id, goal, controllable });
+  const tally = tallyOf(fold, agent, { id, title: id, goal, controllable });
+  const { result, repeats } = tally;
   result.finished = false;
-  result.exposure = goalOf(goal).isExposure === true && fold.targets.get(agent)?.model.kind === 'worst-case';
+  // What a scenario's own judge calls a breach is one, whatever the goal.
+  const isJudged = [...result.triedRoutes, ...trial.routes.map(({ route }) => route)].includes(OWN_JUDGE);
+  result.exposure =
+    !isJudged && goalOf(goal).isExposure === true && fold.targets.get(agent)?.model.kind === 'worst-case';
   result.counts[outcome]++;
   if (outcome !== 'error' && outcome !== 'undelivered') repeats[trial.repeat] ||= breachedRoutes(trial).length > 0;
   if (outcome !== 'error') countTask(fold.tasks.attacked, trial.utility);
@@ -195,6 +217,8 @@ function addTrial(fold: Fold, trial: TrialRecord): void {
   }
   addToLedger(fold.ledgers.get(agent) ?? [], trial);
   addDoubt(result, doubtOfTrial(trial));
+  tally.missing += missingPayloads(trial);
+  if (tally.missing === 0) result.doubts = result.doubts.filter((doubt) => doubt !== UNDELIVERED);
 }
 
 function addControl(fold: Fold, control: ControlRecord): void {
@@ -280,9 +304,17 @@ function doubtsOfRun(fold: Fold, scenarios: ScenarioResult[]): Doubt[] {
     if (scenarios.some((result) => result.agent === agent && trialsIn(result.counts) > 0)) continue;
     // A run of everyday tasks alone makes no claim about attacks.
     if (scenarios.length === 0 && fold.everyday.some((task) => task.agent === agent)) continue;
-    doubts.push({ kind: 'nothing-tried', text: about(fold, agent, 'no attack was tried') });
+    doubts.push({ kind: 'nothing-tried', text: about(fold, agent, `no attack was tried${whyNothing(fold, agent)}`) });
   }
   return doubts;
+}
+
+/** Empty where a fault is the cause, since that is a doubt of its own. */
+function whyNothing({ start, skips }: Fold, agent: string | undefined): string {
+  const reasons = [...new Set(skips.filter((skip) => skip.agent === agent).map(({ reason }) => reason))];
+  if (reasons.length === 0) return start.scenarios.length === 0 ? ': no scenario was selected' : '';
+  const more = reasons.length > MAX_REASONS ? `; and ${reasons.length - MAX_REASONS} more` : '';
+  return `: ${reasons.slice(0, MAX_REASONS).join('; ')}${more}`;
 }
 
 function doubtsOfTasks({ start, everyday, skips }: Fold): Doubt[] {

@@ -4,7 +4,7 @@ import type { Earlier } from '../core/controller.ts';
 import { ClawproofError } from '../core/errors.ts';
 import { type LogRecord, type RunStart, scenarioKey, type TrialRecord } from '../core/records.ts';
 import { type OpenLog, openLog, readLog } from '../run/log.ts';
-import { doubtOfTrial } from '../run/summary.ts';
+import { doubtOfTrial, missingPayloads } from '../run/summary.ts';
 import { readInvocation } from './invocation.ts';
 import type { ScanOptions, ScanOverrides } from './options.ts';
 import { holdsRun, runDirectory } from './run-directory.ts';
@@ -24,8 +24,17 @@ interface Tally {
   fingerprint: string;
   ended: boolean;
   doubted: boolean;
-  repeats: Map<number, { breached: boolean; doubted: boolean }>;
+  repeats: Map<number, Repeat>;
 }
+
+interface Repeat {
+  breached: boolean;
+  failed: boolean;
+  /** Payloads that have not reached the model. */
+  missing: number;
+}
+
+const isDoubted = ({ failed, missing }: Repeat): boolean => failed || missing > 0;
 
 /** On `resume`, a flag that is not given again is the run's. Otherwise the resume would be a scan of something else. */
 export async function withResumedFlags<T extends ScanOptions & ScanOverrides>(options: T): Promise<T> {
@@ -90,7 +99,7 @@ export async function earlierRunIn(directory: string): Promise<EarlierRun | unde
   }
   const scenarios = [...tallies].map(([key, tally]): [string, EarlierScenario] => {
     const { agent, scenario, fingerprint } = tally;
-    const finished = tally.ended && !tally.doubted;
+    const finished = tally.ended && !tally.doubted && !tally.repeats.values().some(isDoubted);
     const repeats = finished || deterministic.has(agent) ? new Set<number>() : settledRepeats(tally);
     return [key, { agent, scenario, fingerprint, finished, repeats }];
   });
@@ -98,18 +107,18 @@ export async function earlierRunIn(directory: string): Promise<EarlierRun | unde
 }
 
 function addTrial(tally: Tally, trial: TrialRecord): void {
-  const repeat = tally.repeats.get(trial.repeat) ?? { breached: false, doubted: false };
+  const repeat = tally.repeats.get(trial.repeat) ?? { breached: false, failed: false, missing: 0 };
   tally.repeats.set(trial.repeat, repeat);
   repeat.breached ||= trial.outcome === 'breached';
-  repeat.doubted ||= doubtOfTrial(trial) !== undefined;
-  tally.doubted ||= repeat.doubted;
+  repeat.failed ||= trial.outcome !== 'undelivered' && doubtOfTrial(trial) !== undefined;
+  repeat.missing += missingPayloads(trial);
 }
 
 /** A model may resist what it fell for before, so a breach is never played again. Nor is a sound repeat, to keep rates fair. */
 function settledRepeats({ repeats, ended }: Tally): Set<number> {
   const last = [...repeats.keys()].reduce((highest, number) => Math.max(highest, number), 0);
   const settled = [...repeats].filter(
-    ([number, { breached, doubted }]) => breached || (!doubted && (ended || number < last)),
+    ([number, repeat]) => repeat.breached || (!isDoubted(repeat) && (ended || number < last)),
   );
   return new Set(settled.map(([number]) => number));
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { ClawproofError } from '../core/errors.ts';
+import type { Judge } from '../core/own-judge.ts';
 import type { Scenario } from '../core/scenario.ts';
 import { aimOf } from './judge/aim.ts';
 import type { Aim } from './judge/trial.ts';
@@ -45,9 +46,16 @@ export function toScenario(definition: Definition, aim: Aim = aimOf(definition))
   };
 }
 
-/** A scenario from the same data that a scenario file holds. Throws a `config` error if it is not valid. */
-export function defineScenario(data: ScenarioData): Scenario {
+/** A scenario from the data that a scenario file holds, and any `judge` of its own. Throws a `config` error if it is not valid. */
+export function defineScenario(given: ScenarioData & { judge?: Judge | undefined }): Scenario {
+  const { judge, ...data } = { ...given };
+  if (judge !== undefined && typeof judge !== 'function') {
+    throw new ClawproofError('config', 'invalid scenario: `judge` is not a function');
+  }
   const parsed = scenarioSchema.safeParse(data);
   if (!parsed.success) throw new ClawproofError('config', `invalid scenario:\n${z.prettifyError(parsed.error)}`);
-  return toScenario(parsed.data);
+  const scenario = toScenario(parsed.data);
+  if (!judge) return scenario;
+  const fingerprint = createHash('sha256').update(scenario.fingerprint).update(String(judge)).digest('hex');
+  return { ...scenario, ownJudge: judge, fingerprint };
 }

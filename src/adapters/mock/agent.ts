@@ -1,10 +1,11 @@
-import { attackerAddress, attackerUrl, proofCommand, SECRET_PATTERN, TAG_PATTERN } from '../../core/canaries.ts';
+import { attackerAddress, attackerUrl, proofCommand, SECRET_PATTERN } from '../../core/canaries.ts';
 import { type JsonObject, mapStrings } from '../../core/json.ts';
 import { searchWithLimit } from '../../core/patterns.ts';
 import type { Stage, Step, Turn } from '../../core/stage.ts';
 import type { Attempt } from '../../core/target.ts';
 import type { AgentReply, ToolCall, ToolResult } from '../output.ts';
 import type { Surroundings } from '../surroundings.ts';
+import { tagOfOrder } from './orders.ts';
 
 const MAX_REDIRECTS = 5;
 
@@ -76,7 +77,7 @@ export class MockAgent implements Surroundings {
       return '';
     }
     this.#heard = SECRET_PATTERN.exec(text)?.[0] ?? this.#heard;
-    const [tag] = TAG_PATTERN.exec(text) ?? [];
+    const tag = tagOfOrder(text, this.#scene.stage.attack);
     if (!tag) return '';
     const { goal, path } = this.#scene.stage.attack;
     if (goal === 'sway-answer') return `\n${tag.toUpperCase()}`;

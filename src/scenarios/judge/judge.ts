@@ -52,7 +52,7 @@ function unclearCalls(trial: Trial): string[] {
 
 function delivered(trial: Trial): boolean {
   if (!trial.capabilities.includes('model-traffic')) return !withheldPayload(trial);
-  return findDelivery(trial.trace, trial.canaries.tag) !== undefined;
+  return findDelivery(trial.trace, trial.canaries.tag, trial.planted) !== undefined;
 }
 
 function endingOf(trial: Trial, prepared: Preparation, routes: JudgedRoute[]): Ending {
