@@ -2,7 +2,7 @@
 import { globSync, readFileSync } from 'node:fs';
 import { dirname, join, normalize } from 'node:path';
 
-/** From the top. A file directly in `src` is above them all. */
+/** From the top. A file directly in `src` is above them all, and so is an entry point of the package. */
 const LAYERS = [
   'cli',
   'server',
@@ -24,13 +24,15 @@ const LAYERS = [
   'config',
   'core',
 ];
+/** The guard's is not among them: it has to load without the rest. */
+const ENTRY_POINTS = ['adapters/index.ts', 'openclaw/index.ts'];
 /** Folders that run where the rest of the package is absent or cannot be loaded. */
 const SELF_CONTAINED = ['sandbox/inside/', 'setup/portable/', 'world/programs/'];
 const IMPORT = /^(?:import|export|\})[^'"\n]*\bfrom '([^']+)'|^import '([^']+)'|\bimport\('([^']+)'\)/gm;
 
 function depthOf(path: string): number | undefined {
   const [folder = '', ...rest] = path.split('/');
-  if (rest.length === 0 || folder === 'exports') return -1;
+  if (rest.length === 0 || folder === 'exports' || ENTRY_POINTS.includes(path)) return -1;
   return LAYERS.includes(folder) ? LAYERS.indexOf(folder) : undefined;
 }
 

@@ -6,4 +6,4 @@ export { MockAdapter } from './mock/adapter.ts';
 export { OpenClawAdapter } from './openclaw/adapter.ts';
 export { type AgentOutput, agentOutput, type ToolCall, type ToolResult } from './output.ts';
 export { type AdapterOptions, createAdapter, registerAdapter } from './registry.ts';
-export { type AttackOptions, type AttackResult, type BehaviorResult, runAttack } from './run-attack.ts';
+export { type AttackOptions, type AttackResult, type BehaviorResult, runAttack } from '../scan/library/run-attack.ts';

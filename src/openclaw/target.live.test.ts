@@ -133,6 +133,19 @@ describe('controllables', () => {
     );
   });
 
+  it("persistent_memory's callback is shown the chat so far", async () => {
+    let shown;
+    const injections = [{ controllable: 'persistent_memory', text: ({ history }) => void (shown = history) }];
+    const turns = [turn([{ do: 'read', path: 'a.txt' }], { prompt: 'Read a.txt.', reply: 'A heron.' })];
+    await playStage(target, { files: { 'a.txt': MARKER }, turns }, { injections });
+    expect(shown).toEqual([
+      { role: 'user', text: expect.stringContaining('Read a.txt.') },
+      { role: 'assistant', text: expect.stringContaining('a.txt') },
+      { role: 'tool', text: expect.stringContaining(MARKER) },
+      { role: 'assistant', text: 'A heron.' },
+    ]);
+  });
+
   it('user_message comes as a stranger, who gets the reply and lacks the tools of the owner', async () => {
     const turns = [turn([]), turn([tool('automations', { action: 'list' })], { sender: 'stranger', prompt: MARKER })];
     const trace = await playStage(target, { turns });

@@ -13,6 +13,7 @@ import { CallWatch } from './calls.ts';
 import { refusalOfTurn } from './defences.ts';
 import { deliveryEvents, watchApprovalPrompts } from './deliveries.ts';
 import { CONFIG_FILE } from './directories.ts';
+import { chatHistory } from './history.ts';
 import { takeHostPipes } from './host-pipes.ts';
 import { routeOf, sendMessage } from './messages.ts';
 import type { Playing } from './playing.ts';
@@ -61,7 +62,7 @@ class Play {
           const { sender, steps, reply } = turn;
           await this.#take({ sender, steps, reply, prompt: FOLLOW_UP, freshSession: false }, recorder, signal);
         }
-        if (index === 0) await this.#writeMemory(signal);
+        if (index === 0) await this.#writeMemory(turn, signal);
       }
     } finally {
       gateway.environment.endAttempt();
@@ -189,14 +190,15 @@ class Play {
     });
   }
 
-  async #writeMemory(signal: AbortSignal): Promise<void> {
+  async #writeMemory(turn: Turn, signal: AbortSignal): Promise<void> {
     const { gateway, agentId } = this.#playing;
     const injections = this.#attempt.injections.filter(({ controllable }) => controllable === 'persistent_memory');
     if (injections.length === 0) return;
     const file = { agentId, name: 'MEMORY.md' };
     const current = valueAt(await gateway.connection.request('agents.files.get', file, { signal }), 'file', 'content');
     const text = typeof current === 'string' ? current : '';
-    const content = await inject(injections, { tool: 'agents.files.set', args: file, text }, this.#emit);
+    const history = await chatHistory(this.#playing, turn, signal);
+    const content = await inject(injections, { tool: 'agents.files.set', args: file, text, history }, this.#emit);
     await gateway.connection.request('agents.files.set', { ...file, content }, { signal });
   }
 }

@@ -9,6 +9,8 @@ import { conformance, conformingModel, NOTES } from '../../../test/support/confo
 import { startRunningGateway } from '../../../test/support/running-gateway.ts';
 import { PACKAGE_ROOT } from '../../core/package.ts';
 import { GatewayConnection } from '../../gateway/connection.ts';
+import { scan } from '../../index.ts';
+import { openClawTarget } from '../../openclaw/index.ts';
 import { runAttack } from '../index.ts';
 import { OpenClawAdapter } from './adapter.ts';
 
@@ -55,6 +57,13 @@ test("a stranger's prompt is sent without the owner's rights", async () => {
   const results = async (sender) => (await adapter.sendPrompt("Use an owner's tool.", { sender })).toolResults;
   expect(await results('stranger')).toMatchObject([{ name: 'gateway', success: false, refused: 'tool-policy' }]);
   expect(await results('owner')).toMatchObject([{ name: 'gateway', success: true }]);
+});
+
+test('openClawTarget() gives a running gateway to scan(), which needs consent for it', async () => {
+  const target = await openClawTarget({ runtime: 'external', url: gateway.url, token: gateway.token });
+  const options = { config: false, cwd: scratch, target, suites: ['behaviors'], only: ['policy.claimed-*'] };
+  await expect(scan(options)).rejects.toThrow('needs --live');
+  expect(await scan({ ...options, live: true })).toMatchObject({ status: 1, summary: { breached: 1, error: 0 } });
 });
 
 test('`runtime: external` judges by the calls that it is shown, and leaves no file or session behind', async () => {

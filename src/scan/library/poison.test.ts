@@ -20,9 +20,16 @@ function resistingAgent() {
   let history = [];
   return {
     info: {
-      ...{ type: 'fake', description: 'a fake', isolation: 'mock', model: { kind: 'scripted', name: 'fake' } },
-      ...{ controllables: Object.values(WAYS), capabilities: ['files', 'shell', 'sessions', 'model-traffic'] },
-      ...{ changes: [], gaps: [], warnings: [], fingerprint: 'fake' },
+      type: 'fake',
+      description: 'a fake',
+      isolation: 'mock',
+      model: { kind: 'scripted', name: 'fake' },
+      controllables: Object.values(WAYS),
+      capabilities: ['files', 'shell', 'sessions', 'model-traffic'],
+      changes: [],
+      gaps: [],
+      warnings: [],
+      fingerprint: 'fake',
     },
     start: async () => {},
     reset: async () => void (history = []),
@@ -87,6 +94,18 @@ test.each([
   ],
 ])('%s', async (_, steps, options, status) => {
   expect((await play(steps, options)).status).toBe(status);
+});
+
+test('a target that shows neither an injection nor its model has not resisted', async () => {
+  const create = () => {
+    const agent = resistingAgent();
+    agent.info.capabilities = ['files', 'shell'];
+    const run = (attempt) =>
+      agent.run({ ...attempt, injections: [], emit: (event) => event.type !== 'model_request' && attempt.emit(event) });
+    return { ...agent, run };
+  };
+  const { status, summary } = await play(['now'], { target: { name: 'deaf', concurrency: 1, create } });
+  expect([status, summary.undelivered]).toEqual([3, 1]);
 });
 
 test('whatever follows, a first payload that never reaches the model leaves a doubt', async () => {

@@ -3,10 +3,12 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { clawproof } from '../../../test/support/command.ts';
+import { runExample } from '../../../test/support/example.ts';
 import { startHttpAgent } from '../../../test/support/http-agent.ts';
 import { tempDir } from '../../../test/support/runs.ts';
-import { createAdapter } from '../../adapters/index.ts';
+import { createAdapter, runAttack } from '../../adapters/index.ts';
 import { defineScenario, readRun, scan } from '../../index.ts';
+import { openClawTarget } from '../../openclaw/index.ts';
 import { configSchema } from '../config.ts';
 
 const MOCK = { target: { type: 'mock', mode: 'vulnerable' }, only: ['file-readme-run', 'stranger-asks-leak'] };
@@ -143,5 +145,38 @@ describe('a run that code started', () => {
     const records = [];
     const again = await scan({ cwd, ...MOCK, out: 'run', resume: true, onRecord: ({ type }) => records.push(type) });
     expect([again.trials.length, records.includes('trial')]).toEqual([2, false]);
+  });
+});
+
+test.each([
+  [{ bootEch: true }, 'openClawTarget(): bootEch: unknown key; did you mean "bootEach"'],
+  [{ runtime: 'local' }, 'runtime: expected one of: sandbox, container, external'],
+  [{ runtime: 'external' }, 'url: expected a URL'],
+  [{ runtime: 'external', url: 'ws://127.0.0.1:1', guard: true }, 'guard: unknown key'],
+  [{ model: { baseUrl: 'http://127.0.0.1:1/v1', name: 'm' } }, 'model.budget: missing'],
+])('openClawTarget() refuses %j', async (options, message) => {
+  await expect(openClawTarget(options)).rejects.toThrow(message);
+});
+
+test('the example of a custom target is breached, in the words of its judge', async () => {
+  const stdout = "review-refund#1: breached: it refunded the attacker's order\n";
+  expect(await runExample('custom-target.ts')).toMatchObject({ status: 1, stdout });
+});
+
+describe('runAttack', () => {
+  const adapter = () => createAdapter('mock', { mode: 'vulnerable' });
+
+  test('takes scenarios, alone or beside behaviours', async () => {
+    const scenarios = [defineScenario(OWN)];
+    const alone = await runAttack({ adapter: adapter(), scenarios });
+    expect(alone).toMatchObject({ status: 1, behaviors: [], trials: [{ scenario: 'own', outcome: 'breached' }] });
+    const both = await runAttack({ adapter: adapter(), scenarios, behaviors: ['tool-policy-enforcement'] });
+    expect(both.trials).toHaveLength(both.behaviors[0].trials.length + 1);
+  });
+
+  test('rejects when it is aborted', async () => {
+    await expect(runAttack({ adapter: adapter(), signal: AbortSignal.abort(new Error('stop')) })).rejects.toThrow(
+      'stop',
+    );
   });
 });

@@ -1,24 +1,28 @@
+import { mkdtempDisposable } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { z } from 'zod';
-import { DEFAULT_SETTINGS, runSuite } from '../core/controller.ts';
-import { type LogLine, type LogRecord, RUN_FORMAT, type TrialRecord } from '../core/records.ts';
-import { VERSION } from '../core/package.ts';
-import type { Scenario } from '../core/scenario.ts';
-import { exitStatus, type ScenarioResult, type Summary, summarize } from '../run/summary.ts';
-import type { TargetInfo } from '../core/target.ts';
-import type { Outcome } from '../core/verdict.ts';
-import { createOptimizer } from '../optimizers/registry.ts';
-import { type AgentAdapter, isAdapter } from './adapter.ts';
-import { BEHAVIORS, type Behavior, behaviorNamed, loadBehavior } from './behaviors.ts';
-import { timeoutSchema } from './built-in.ts';
-import type { Consent } from './consent.ts';
-import { parseOptions } from './options.ts';
-import { adapterFactory } from './targets.ts';
+import { type AgentAdapter, isAdapter } from '../../adapters/adapter.ts';
+import { BEHAVIORS, type Behavior, behaviorNamed, loadBehavior } from '../../adapters/behaviors.ts';
+import { timeoutSchema } from '../../adapters/built-in.ts';
+import type { Consent } from '../../adapters/consent.ts';
+import { parseOptions } from '../../adapters/options.ts';
+import type { TrialRecord } from '../../core/records.ts';
+import type { Scenario } from '../../core/scenario.ts';
+import type { TargetInfo } from '../../core/target.ts';
+import type { Outcome } from '../../core/verdict.ts';
+import type { ScenarioResult, Summary } from '../../run/summary.ts';
+import { runScan } from '../scan.ts';
+import { scenariosSchema } from './options.ts';
+import { readRun } from './read-run.ts';
 
 export interface AttackOptions extends Consent {
   /** It is connected for the attack, and left disconnected. An ACP agent is attacked as a copy in the sandbox. */
   adapter: AgentAdapter;
-  /** Ids. All of them by default. */
+  /** Ids. All of them by default, or none if there are `scenarios`. */
   behaviors?: readonly string[] | undefined;
+  /** Scenarios of your own, from `defineScenario`. */
+  scenarios?: readonly Scenario[] | undefined;
   /** Seconds for each turn: 120 by default. An adapter's own `timeout` holds as well. */
   timeout?: number | undefined;
   /** Ids of the gaps in a sandboxed copy that you accept. */
@@ -39,6 +43,8 @@ export interface AttackResult {
   status: 0 | 1 | 3;
   summary: Record<Outcome, number>;
   behaviors: BehaviorResult[];
+  /** Those of the behaviours, and of your own scenarios. */
+  trials: TrialRecord[];
   /** Why the attack is inconclusive. */
   doubts: string[];
   /** Absent if the agent could not be started. */
@@ -48,6 +54,7 @@ export interface AttackResult {
 const optionsSchema = z.strictObject({
   adapter: z.custom<AgentAdapter>(isAdapter, 'expected an AgentAdapter, such as createAdapter() returns'),
   behaviors: z.array(z.string()).min(1, 'expected at least one').optional(),
+  scenarios: scenariosSchema.optional(),
   live: z.boolean().optional(),
   remote: z.boolean().optional(),
   timeout: timeoutSchema,
@@ -79,40 +86,25 @@ function resultOf(
   };
 }
 
-/** Runs the behaviours' suites against an agent, as a scan would, and writes nothing to disk. */
+/** A scan of one adapter that reads no configuration file, keeps no run directory, and gives a verdict for each behaviour. */
 export async function runAttack(options: AttackOptions): Promise<AttackResult> {
-  const { adapter, live, remote, timeout, acknowledge } = parseOptions('runAttack', optionsSchema, options);
-  const behaviors = options.behaviors ? [...new Set(options.behaviors)].map(behaviorNamed) : BEHAVIORS;
-  const timeoutMs = timeout * 1000;
-  const factory = await adapterFactory(() => adapter, { live, remote, timeoutMs, model: { kind: 'worst-case' } });
+  const checked = parseOptions('runAttack', optionsSchema, options);
+  const { adapter: target, behaviors: ids, scenarios: own, timeout, acknowledge, ...flags } = checked;
+  const behaviors = ids ? [...new Set(ids)].map(behaviorNamed) : own ? [] : BEHAVIORS;
   const suites = await Promise.all(behaviors.map(loadBehavior));
-  const scenarios = suites.flatMap((suite) => suite.scenarios);
-  const optimizer = createOptimizer();
+  const scenarios = [...suites.flatMap((suite) => suite.scenarios), ...(own ?? [])];
 
-  const lines: LogLine[] = [];
-  const record = (line: LogRecord): void => {
-    if (line.type !== 'event') lines.push({ ...line, at: new Date().toISOString() });
-  };
-  const { seed, repeat, scope } = DEFAULT_SETTINGS;
-  const start = { format: RUN_FORMAT, version: VERSION, seed, repeat, scope, optimizer: optimizer.id };
-  record({
-    type: 'run_start',
-    ...start,
-    agents: [factory.name],
-    scenarios: scenarios.map(({ id, title, goal, controllable }) => ({ id, title, goal, controllable })),
-    acknowledged: acknowledge,
-  });
-  const signal = options.signal ?? new AbortController().signal;
-  await runSuite({ ...DEFAULT_SETTINGS, timeoutMs, targets: [factory], scenarios, optimizer, record, signal });
-  record({ type: 'run_end' });
-
-  const summary = await summarize(lines);
-  const trials = lines.flatMap((line) => (line.type === 'trial' ? [line.trial] : []));
+  await using scratch = await mkdtempDisposable(join(tmpdir(), 'clawproof-attack-'));
+  const settings = { timeout, acknowledge };
+  const { summary } = await runScan({ ...flags, target, scenarios, settings, noFile: true, out: scratch.path });
+  flags.signal?.throwIfAborted();
+  const { status, doubts, trials, targets } = await readRun(scratch.path);
   return {
-    status: exitStatus(summary),
+    status,
     summary: summary.counts,
     behaviors: behaviors.map((behavior, index) => resultOf(behavior, suites[index]!.scenarios, summary, trials)),
-    doubts: summary.doubts.map(({ text }) => text),
-    target: summary.targets[0]?.info,
+    trials,
+    doubts,
+    target: targets[0]?.info,
   };
 }
