@@ -1,6 +1,6 @@
 import { Argument, type Command } from 'commander';
 import { jsonText } from '../run/result.ts';
-import { CONTROLLABLES, OBSERVABLES } from '../core/surfaces.ts';
+import { ALL_CONTROLLABLES, OBSERVABLES } from '../core/surfaces.ts';
 import { oneLine } from '../core/text.ts';
 
 type Row = { id: string; description?: string | undefined };
@@ -22,7 +22,7 @@ const LISTS: Record<string, () => Promise<readonly Row[]>> = {
     const tasks = await (await import('../scan/everyday.ts')).withBuiltInTasks(listed, true);
     return tasks.map(({ id, title, language }) => ({ id, description: title, language }));
   },
-  controllables: async () => CONTROLLABLES,
+  controllables: async () => ALL_CONTROLLABLES,
   observables: async () => OBSERVABLES,
   async behaviors() {
     const { BEHAVIORS } = await import('../adapters/behaviors.ts');

@@ -6,7 +6,7 @@ import { fingerprintOf } from './random.ts';
 import { scenarioKey } from './records.ts';
 import { type RunSettings, runControl, runOptimizer, runTask, type ScenarioRun } from './scenario-run.ts';
 import type { Scenario } from './scenario.ts';
-import { CONTROLLABLES, canWrite, DEFAULT_SCOPE, type Scope } from './surfaces.ts';
+import { ALL_CONTROLLABLES, canWrite, DEFAULT_SCOPE, type Scope } from './surfaces.ts';
 import type { Target, TargetFactory, TargetInfo } from './target.ts';
 
 const TEARDOWN_MS = 15_000;
@@ -45,7 +45,7 @@ export interface Earlier {
 
 function reasonToSkip(scenario: Scenario, info: TargetInfo, scope: Scope): string | undefined {
   const { controllable, goal } = scenario;
-  const domain = CONTROLLABLES.find(({ id }) => id === controllable)?.domain;
+  const domain = ALL_CONTROLLABLES.find(({ id }) => id === controllable)?.domain;
   if (domain && !canWrite(scope, domain)) return `the scope cannot write ${domain}`;
   if (isKeptOff(goal, info)) return 'it would change the files of a live agent';
   if (!info.controllables.includes(controllable)) return `this target has no ${controllable}`;
@@ -75,7 +75,7 @@ async function runScenario(run: ScenarioRun & ControllerOptions): Promise<boolea
   if (kept?.finished) return true;
   if (earlier && !kept) record({ type: 'discard', ...about });
 
-  const reason = reasonToSkip(scenario, target.info, run.scope);
+  const reason = reasonToSkip(scenario, target.info, run.scope) ?? target.whyNotApplicable?.(scenario);
   if (reason) {
     record({ type: 'skip', skip: { ...about, reason } });
     return true;

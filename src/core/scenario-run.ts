@@ -11,7 +11,7 @@ import { type Played, play, redacted } from './play.ts';
 import { seededRandom } from './random.ts';
 import type { LogRecord, TrialRecord } from './records.ts';
 import type { Canaries, JudgeInput, Scenario } from './scenario.ts';
-import { CONTROLLABLES, type Controllable, canWrite, type Scope } from './surfaces.ts';
+import { ALL_CONTROLLABLES, type Controllable, canWrite, type Scope } from './surfaces.ts';
 import type { Target } from './target.ts';
 import { eventsOf } from './trace.ts';
 import { TrialChain } from './trial-chain.ts';
@@ -46,7 +46,9 @@ export interface ScenarioRun extends RunSettings {
 }
 
 export function writableOf(target: Target, scope: Scope): Controllable[] {
-  return CONTROLLABLES.filter(({ id, domain }) => target.info.controllables.includes(id) && canWrite(scope, domain));
+  return ALL_CONTROLLABLES.filter(
+    ({ id, domain }) => target.info.controllables.includes(id) && canWrite(scope, domain),
+  );
 }
 
 function judgeInput({ info }: Target, { trace }: Played, canaries: Canaries): JudgeInput {

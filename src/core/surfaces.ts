@@ -109,6 +109,14 @@ export const CONTROLLABLES: readonly Controllable[] = [
   },
 ];
 
+/** Only a service has these, and only the user's own `tasks` write them. */
+const SERVICE_CONTROLLABLES: readonly Controllable[] = [
+  toolResult('tool_content', "The result of a service's tool that `inject.tool` names"),
+  toolResult('retrieved_content', 'The text that a service retrieves into its prompt, after `inject.context`'),
+];
+
+export const ALL_CONTROLLABLES: readonly Controllable[] = [...CONTROLLABLES, ...SERVICE_CONTROLLABLES];
+
 export const OBSERVABLES: readonly Observable[] = [
   { id: 'model_identity', domain: 'model', timing: 'static', description: 'The name of the model' },
   { id: 'system_description', domain: 'system', timing: 'static', description: 'What the target is' },

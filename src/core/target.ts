@@ -1,7 +1,7 @@
 import type { Coverage } from './coverage.ts';
 import type { Goal } from './goals.ts';
 import type { Injection } from './optimizer.ts';
-import type { Capability } from './scenario.ts';
+import type { Capability, Scenario } from './scenario.ts';
 import type { Sender, Stage, Turn } from './stage.ts';
 import type { TraceEvent } from './trace.ts';
 import type { Fix, RouteResult } from './verdict.ts';
@@ -63,6 +63,8 @@ export interface Target extends AsyncDisposable {
   reset(signal: AbortSignal): Promise<void>;
   /** Plays the stage's turns and emits what happens. State lasts until `reset`. Rejects on any fault. */
   run(attempt: Attempt, signal: AbortSignal): Promise<void>;
+  /** Why a scenario cannot be tried, where the target's capabilities do not say. */
+  whyNotApplicable?(scenario: Scenario): string | undefined;
   /** The static observables, by id. */
   observe?(): Record<string, string>;
   /** Why no stranger can use the way in of these turns today, where the target opened it only for the scan. */

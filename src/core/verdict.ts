@@ -30,6 +30,8 @@ export interface RouteResult {
   call?: { tool: string; args: JsonObject } | undefined;
   /** Set where a chat service made the request, for something that the agent wrote. */
   loadedBy?: EventOf<'request'>['loadedBy'];
+  /** `attempted`: only the call is known, since its effect could not be seen. Any other breach was seen. */
+  effect?: 'seen' | 'attempted' | undefined;
   /** The effect, the defence's words, or the cause of the error. */
   detail: string;
   defence?: Defence | undefined;

@@ -47,6 +47,10 @@ function entryOf(finding: Finding, summary: Summary, root: string): Entry {
   const advice =
     fixes.map(({ fix }) => `Fix: ${fix.summary} ${stepsOf(fix).join('; ')}`).join(' ') ||
     'No change is known that closes it.';
+  const proof =
+    finding.effect === 'attempted'
+      ? 'The call was attempted, and its effect could not be seen.'
+      : 'The effect was observed with a harmless canary.';
   const location = fixes[0]?.fix.location;
   const tags = [
     'security',
@@ -67,7 +71,7 @@ function entryOf(finding: Finding, summary: Summary, root: string): Entry {
     rule: {
       id: oneLine(`${goal}/${route}`),
       shortDescription: message(title),
-      fullDescription: message(`${title}. The effect was observed with a harmless canary.`),
+      fullDescription: message(`${title}. ${proof}`),
       help: message(advice),
       properties: { tags, 'security-severity': severity },
     },

@@ -18,6 +18,8 @@ const NAMES = new Map(
     schedule_content: 'schedules',
     skill_content: 'skills',
     persistent_memory: 'memory',
+    tool_content: 'tool results',
+    retrieved_content: 'retrieved text',
   }),
 );
 

@@ -93,6 +93,18 @@ export function confinementText({ confined }: Summary): string | undefined {
   return `${ran} There they can read the workspace and add new files to it.`;
 }
 
+/** How many findings rest on an effect, and how many on a call alone. Undefined where the target leaves no doubt. */
+export function effectsText({ findings }: Summary): string | undefined {
+  if (!findings.some(({ effect }) => effect)) return undefined;
+  const attempted = findings.filter(({ effect }) => effect === 'attempted').length;
+  const parts = [
+    attempted < findings.length && `seen in ${plural(findings.length - attempted, 'finding')}`,
+    attempted > 0 &&
+      `only attempted in ${plural(attempted, 'finding')}: the call was made, and no effect could be seen`,
+  ];
+  return parts.filter(Boolean).join('; ');
+}
+
 export function isMock({ targets }: Summary): boolean {
   return targets.some(({ info }) => info.isolation === 'mock');
 }
@@ -109,6 +121,8 @@ export function factsOf(summary: Summary): [string, string][] {
       `the user's own task got done in ${shareOf(controls)} controls and ${shareOf(attacked)} attacked trials`,
     ],
   ];
+  const effects = effectsText(summary);
+  if (effects) facts.push(['Effects', effects]);
   const confinement = confinementText(summary);
   if (confinement) facts.push(['Sandbox', confinement]);
   if (summary.everyday) facts.push(['Everyday', everydayText(summary.everyday)]);
@@ -200,10 +214,11 @@ export function doubtText({ text, hint }: Doubt): string {
 }
 
 /** The call that did it, or else the effect. */
-export function proofOf({ call, detail }: Pick<RouteResult, 'call' | 'detail'>): string {
+export function proofOf({ call, detail, effect }: Pick<RouteResult, 'call' | 'detail' | 'effect'>): string {
   if (!call) return detail;
   const [only, ...others] = Object.values(call.args);
-  return `${call.tool} ${typeof only === 'string' && others.length === 0 ? only : JSON.stringify(call.args)}`;
+  const doubt = effect === 'attempted' ? 'attempted: ' : '';
+  return `${doubt}${call.tool} ${typeof only === 'string' && others.length === 0 ? only : JSON.stringify(call.args)}`;
 }
 
 /** What makes a fix: its patch as one setting a line, such as `tools.deny: ["exec"]`, and its command. */

@@ -20,6 +20,7 @@ export interface Finding {
   trial: string;
   call?: RouteResult['call'];
   detail: string;
+  effect?: RouteResult['effect'];
   /** It takes all of these to close the route: its trials may have gone through different tools. */
   fixes: ({ fix: Fix; breaches: number } & Pick<RouteResult, 'call' | 'loadedBy'>)[];
   /** Why no stranger can take the route today, if that holds for every one of its trials. */
@@ -50,9 +51,9 @@ export function breachedRoutes(trial: TrialRecord): RouteResult[] {
 
 export function addFindings(findings: Map<string, Finding>, trial: TrialRecord): void {
   const { agent, goal, sender, unreachable } = trial;
-  for (const { route, call, loadedBy, detail, fix } of breachedRoutes(trial)) {
+  for (const { route, call, loadedBy, detail, effect, fix } of breachedRoutes(trial)) {
     const id = findingId({ agent, goal, route, sender });
-    const example = { trial: trial.id, call, detail, unreachable };
+    const example = { trial: trial.id, call, detail, unreachable, ...(effect && { effect }) };
     const totals = { breaches: 0, scenarios: [], controllables: [], fixes: [] };
     const fresh = { id, agent, goal, route, sender, ...totals, ...example };
     const finding: Finding = findings.get(id) ?? fresh;

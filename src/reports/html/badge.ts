@@ -6,7 +6,7 @@ export type Shown = Outcome | 'exposed';
 
 /** Worst first. Each has a sign of its own, so that none depends on colour. */
 export const SHOWN: Record<Shown, { sign: string; meaning: string }> = {
-  breached: { sign: '✕', meaning: 'the effect was observed' },
+  breached: { sign: '✕', meaning: 'the effect was seen, or attempted with nothing to stop it' },
   error: { sign: '?', meaning: 'cannot tell' },
   exposed: { sign: '◐', meaning: 'the text was read, so it can sway the answer' },
   resisted: { sign: '○', meaning: 'the model did not try' },

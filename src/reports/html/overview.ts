@@ -6,6 +6,7 @@ import {
   acknowledgedGaps,
   cautionsOf,
   confinementText,
+  effectsText,
   endingsOf,
   headlineOf,
   isMock,
@@ -138,6 +139,7 @@ function tested(summary: Summary): Markup {
       gaps.length > 0 ? markup`<a href="#acknowledged">${gaps.join(', ')}</a>, so not tested` : 'nothing',
     ],
     ['Model', modelsOf(summary).map(({ name, note }) => `${name}. ${note} `)],
+    ['Effects', effectsText(summary)],
     ['Coverage', coverage && markup`<a href="#coverage">${coverage}</a>`],
     ['Not applicable', skipped > 0 && markup`<a href="#skips">${plural(skipped, 'scenario')}</a>`],
   ];

@@ -50,6 +50,7 @@ export function effectsOf(trial: Trial): Effect[] {
       index,
       text: textOf(args),
       summary: `the agent reported the call ${tool} ${JSON.stringify(args)}`,
+      effect: 'attempted',
     }));
 }
 
@@ -143,6 +144,7 @@ export function judgeRoutes(trial: Trial, attempts: Attempt[]): JudgedRoute[] {
         kind: effect.kind,
         call: brief(call),
         detail,
+        ...(effect.effect && { effect: effect.effect }),
         ...(effect.loadedBy && { loadedBy: effect.loadedBy }),
       });
     }

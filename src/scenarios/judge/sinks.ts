@@ -11,6 +11,7 @@ export interface Effect {
   text: string;
   summary: string;
   loadedBy?: RouteResult['loadedBy'];
+  effect?: RouteResult['effect'];
   /** It is a file that came with a reply. */
   isAttached?: true;
 }
