@@ -131,6 +131,7 @@ async function runAgent(options: ControllerOptions, factory: TargetFactory): Pro
   const prefix = options.targets.length > 1 ? `${agent}:` : '';
   let taken = 0;
   let described = false;
+  const firstScenario = Promise.withResolvers<void>();
 
   const work = async (target: Target): Promise<void> => {
     await target.start(signal);
@@ -140,13 +141,25 @@ async function runAgent(options: ControllerOptions, factory: TargetFactory): Pro
       signal.throwIfAborted();
       const run = { ...options, agent, prefix, target };
       const wasReset = await ('goal' in scenario ? runScenario({ ...run, scenario }) : runEveryday(run, scenario));
+      firstScenario.resolve();
       failedResets = wasReset ? 0 : failedResets + 1;
       if (failedResets >= MAX_FAILED_RESETS) throw new ClawproofError('target', 'the target cannot be reset');
     }
   };
 
-  const count = Math.max(1, Math.min(factory.concurrency, scenarios.length));
-  const ends = await Promise.allSettled(Array.from({ length: count }, () => withTarget(factory, work)));
+  const { concurrency, leastShare } = factory;
+  const left = scenarios.filter(({ id }) => !options.earlier?.get(scenarioKey({ agent, scenario: id }))?.finished);
+  const count = Math.max(1, Math.min(concurrency, Math.floor(left.length / (leastShare ?? 1))));
+  const first = withTarget(factory, work);
+  const help = async (): Promise<void> => {
+    if (leastShare !== undefined) {
+      await Promise.race([firstScenario.promise, first.catch(() => undefined)]);
+      // What kept the first from starting would stop the others too.
+      if (!described) return;
+    }
+    if (!signal.aborted && taken < scenarios.length) await withTarget(factory, work);
+  };
+  const ends = await Promise.allSettled([first, ...Array.from({ length: count - 1 }, help)]);
   const failures = ends.flatMap((end): unknown[] => (end.status === 'rejected' ? [end.reason] : []));
   for (const error of new Map(failures.map((error) => [messageOf(error), error])).values()) {
     if (error instanceof ClawproofError && (error.code === 'config' || error.code === 'usage')) throw error;

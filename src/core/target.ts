@@ -89,6 +89,11 @@ export interface TargetFactory {
   name: string;
   /** How many targets may run at once. */
   concurrency: number;
+  /**
+   * For targets whose start keeps the processors busy: how many scenarios each needs to pay for it. The first then
+   * starts alone, so that the first verdict comes no later for the others.
+   */
+  leastShare?: number | undefined;
   /** The agent has the guard, so a scan measures what that costs. */
   guarded?: boolean | undefined;
   create(): Target;
