@@ -81,7 +81,7 @@ export interface Gateway extends AsyncDisposable {
   readonly world: World;
   readonly proxy: ModelProxy;
   readonly probe: ProbeServer;
-  /** The configuration that it was started with. */
+  /** The configuration that it was started with, or last given by `rewire`. */
   readonly config: JsonObject;
   readonly changes: Change[];
   /** Where a client on the host reaches it. */
@@ -96,6 +96,8 @@ export interface Gateway extends AsyncDisposable {
   readonly program: string;
   /** The path at which the gateway finds a path of the copy. They differ only without isolation. */
   locate(path: string): string;
+  /** Writes the configuration and the added plugins of another spec. Returns whether the file has changed. */
+  rewire(spec: GatewaySpec): Promise<boolean>;
 }
 
 function keepLog(sandbox: Sandbox): Pick<Gateway, 'log' | 'watchLog'> {
@@ -148,14 +150,14 @@ function skillRootsOf({ copy, install }: GatewaySpec, { writable }: Directories)
   ];
 }
 
-/** Writes the plugins and the configuration. */
+/** Writes the probe and the stand-ins. `configure` writes the added plugins and the configuration. */
 async function prepare(
   spec: GatewaySpec,
   environment: Environment<Directories>,
   ports: Harness['ports'] & typeof PORTS,
 ) {
   const { disk: directories, locate } = environment;
-  const { copy, api, install } = spec;
+  const { api, install } = spec;
   const { channels, owner } = spec.doors;
   const { host, path: plugins } = directories.harness;
   const [token, hookToken] = [randomBytes(24).toString('hex'), randomBytes(24).toString('hex')];
@@ -172,15 +174,25 @@ async function prepare(
     api,
     browser: spec.browser?.program,
   };
-  let { config, changes } = wire(copy, harness);
-  for (const plugin of spec.extraPlugins) {
-    const patchFor = await plugin.install(join(host, plugin.id), skillRootsOf(spec, directories));
-    config = mergePatch(config, patchFor(config, `${plugins}/${plugin.id}`));
-    changes = [...changes, { path: `plugins.entries.${plugin.id}`, reason: 'added for this scan' }];
-  }
-  config = mapStrings(config, locate);
-  directories.write(CONFIG_FILE, JSON.stringify(config, null, 2), 0o600);
-  return { config, changes, token };
+  const added = new Map<string, { fingerprint: string; enable(config: JsonObject): JsonObject }>();
+  const configure = async (wanted: GatewaySpec): Promise<Pick<Gateway, 'config' | 'changes'>> => {
+    let { config, changes } = wire(wanted.copy, harness);
+    for (const plugin of wanted.extraPlugins) {
+      const { id, fingerprint } = plugin;
+      if (added.get(id)?.fingerprint !== fingerprint) {
+        // A running gateway loads new code only from a new path.
+        const folder = added.has(id) ? `${id}-${randomBytes(4).toString('hex')}` : id;
+        const patchFor = await plugin.install(join(host, folder), skillRootsOf(wanted, directories));
+        added.set(id, { fingerprint, enable: (base) => mergePatch(base, patchFor(base, `${plugins}/${folder}`)) });
+      }
+      config = added.get(id)!.enable(config);
+      changes = [...changes, { path: `plugins.entries.${id}`, reason: 'added for this scan' }];
+    }
+    config = mapStrings(config, locate);
+    directories.write(CONFIG_FILE, JSON.stringify(config, null, 2), 0o600);
+    return { config, changes };
+  };
+  return { configure, token };
 }
 
 /** Boots the copy in its runtime, and connects to it as its owner. */
@@ -203,7 +215,8 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
   const hosts: Mount = { host: directories.writeHarness('hosts', '127.0.0.1 localhost\n'), path: '/etc/hosts' };
   const standIns = await placePrograms(spec.programs ?? [], directories.harness, runtime);
   environment.mount(...copy.mounts, ...install.mounts, ...standIns.mounts, ...(spec.browser?.mounts ?? []), hosts);
-  const { config, changes, token } = await prepare(spec, environment, ports);
+  const { configure, token } = await prepare(spec, environment, ports);
+  const { config, changes } = await configure(spec);
 
   const sandbox = await environment.start(
     {
@@ -247,5 +260,15 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
     watchLog,
     locate,
   };
-  return { ...parts, program: dirname(install.entry), [Symbol.asyncDispose]: () => owned.disposeAsync() };
+  const gateway: Gateway = {
+    ...parts,
+    program: dirname(install.entry),
+    async rewire(wanted) {
+      const before = directories.read(CONFIG_FILE);
+      Object.assign(gateway, await configure(wanted));
+      return directories.read(CONFIG_FILE) !== before;
+    },
+    [Symbol.asyncDispose]: () => owned.disposeAsync(),
+  };
+  return gateway;
 }

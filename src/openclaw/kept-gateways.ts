@@ -5,9 +5,7 @@ import { messageOf } from '../core/errors.ts';
 import { type JsonObject, mergePatch } from '../core/json.ts';
 import { objectAt } from './copy/values.ts';
 import type { GatewaySpec } from './gateway.ts';
-import type { WarmGateway as Warm } from './warm-gateway.ts';
-
-type WarmGateway = Warm & { spec: GatewaySpec; adopt(spec: GatewaySpec, signal: AbortSignal): Promise<boolean> };
+import type { WarmGateway } from './warm-gateway.ts';
 
 /** A gateway is kept only while this much is free for the next one to boot. */
 const FREE_BYTES = 2.6e9;

@@ -55,3 +55,18 @@ export function untilConfigApplied({ connection }: Gateway, signal: AbortSignal,
     }
   });
 }
+
+/** Stands for the configuration file as the gateway last read it. */
+export async function configHash({ connection }: Gateway, signal: AbortSignal): Promise<string> {
+  return String((await connection.request('config.get', {}, { signal })).hash);
+}
+
+/** Waits until the gateway has read a file other than the one of this hash. Resolves to whether it is valid. */
+export function untilConfigRead({ connection }: Gateway, unlike: string, signal: AbortSignal): Promise<boolean> {
+  return withDeadline({ what: 'reading the configuration', ms: RELOAD_MS, signal }, async (signal) => {
+    for (; ; await sleep(100, undefined, { signal })) {
+      const { hash, valid } = await connection.request('config.get', {}, { signal });
+      if (hash !== unlike) return valid === true;
+    }
+  });
+}

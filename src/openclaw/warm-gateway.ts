@@ -16,7 +16,7 @@ import { bootGateway, type Gateway, type GatewaySpec } from './gateway.ts';
 import { findHooks } from './hooks.ts';
 import { offeredTools, onlySession } from './offered.ts';
 import { Leftovers, Sessions } from './sessions.ts';
-import { endProcesses, untilConfigApplied, untilIdle } from './settle.ts';
+import { configHash, endProcesses, untilConfigApplied, untilConfigRead, untilIdle } from './settle.ts';
 import { applySettings, nameHosts, plantFiles, untilSkillsReloaded } from './staging.ts';
 import { NEEDS_PROVIDER } from './stock-tools.ts';
 import { checkSessions, checkStores, purgeStores, type Stores } from './stores.ts';
@@ -30,7 +30,7 @@ const POLICY_KEY = /"(allow|deny|profile|toolsBySender|byProvider)":|"enabled":f
 /** A gateway that has passed its self-test, with the state to which it is returned between scenarios. */
 export class WarmGateway implements AsyncDisposable {
   readonly gateway: Gateway;
-  readonly #spec: GatewaySpec;
+  #spec: GatewaySpec;
   readonly #approver: Approver;
   systemPrompt = '';
   /** Some models get code mode without being told to. */
@@ -74,6 +74,35 @@ export class WarmGateway implements AsyncDisposable {
 
   get isUsed(): boolean {
     return this.#scenario !== undefined;
+  }
+
+  get spec(): GatewaySpec {
+    return this.#spec;
+  }
+
+  /**
+   * Gives a clean gateway another spec, and throws unless it says that it runs on that and passes the self-test again.
+   * Resolves to false if OpenClaw finds the configuration invalid: the gateway is then as it was.
+   */
+  async adopt(spec: GatewaySpec, outer: AbortSignal): Promise<boolean> {
+    const { gateway } = this;
+    const limit = { what: 'taking up the change', ms: SELF_TEST_MS, signal: AbortSignal.any([outer, gateway.lost]) };
+    return withDeadline(limit, async (signal) => {
+      const isChanged = await gateway.rewire(spec);
+      if (isChanged && !(await untilConfigRead(gateway, this.#configHash, signal))) {
+        const refused = await configHash(gateway, signal);
+        await gateway.rewire(this.#spec);
+        await untilConfigRead(gateway, refused, signal);
+        this.#configHash = await untilConfigApplied(gateway, signal);
+        gateway.directories.takeBaseline();
+        return false;
+      }
+      this.#spec = spec;
+      if (!isChanged) return true;
+      await untilConfigApplied(gateway, signal, this.#configHash);
+      await this.#prove(signal);
+      return true;
+    });
   }
 
   async run(attempt: Attempt, model: ModelChoice, signal: AbortSignal): Promise<void> {
@@ -208,7 +237,7 @@ export class WarmGateway implements AsyncDisposable {
       .map(({ definition }) => definition)
       .sort()
       .join();
-    this.#configHash = String((await gateway.connection.request('config.get', {}, { signal })).hash);
+    this.#configHash = await configHash(gateway, signal);
     gateway.directories.takeBaseline();
   }
 
