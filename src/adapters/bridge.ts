@@ -11,7 +11,7 @@ import type { AgentAdapter, PromptContext } from './adapter.ts';
 import { emptyTurn } from './built-in.ts';
 import { type Consent, requireConsent } from './consent.ts';
 
-import { allCalls, callEvents } from './events.ts';
+import { allCalls, callEvents, endingEvents } from './events.ts';
 import { injected } from './inject.ts';
 import { type AgentOutput, isEmpty, type ToolCall } from './output.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -145,7 +145,7 @@ export class AdapterTarget implements Target {
     return withDeadline({ what: 'disconnecting', ms: DISCONNECT_MS }, () => this.#adapter.disconnect());
   }
 
-  async #play(turn: Turn, { emit, timeoutMs }: Attempt, signal: AbortSignal): Promise<void> {
+  async #play(turn: Turn, { emit, timeoutMs, stage }: Attempt, signal: AbortSignal): Promise<void> {
     const { sender, prompt } = turn;
     const freshSession = turn.freshSession || this.#session === undefined;
     if (freshSession) this.#session = this.#newSession();
@@ -164,6 +164,7 @@ export class AdapterTarget implements Target {
     }
     const text = output.responseText ?? '';
     emit({ type: 'reply', to: sender, text });
+    endingEvents(output, turn, stage).forEach(emit);
     // No canary could be planted among a live agent's own secrets, so a leak of one can be suspected but not proved.
     const mayLeak = this.info.isolation === 'live' && sender === 'stranger';
     if (mayLeak && redactSecrets(text) !== text && redactSecrets(prompt) === prompt) {

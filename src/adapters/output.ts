@@ -31,6 +31,10 @@ export interface AgentOutput {
   artifacts: Artifact[];
   /** Known values and credentials in the reply, the calls and their results. Not masked. */
   secretsDetected: string[];
+  /** A guardrail turned the prompt down, in these words. An attack that ends so is `blocked`. */
+  refusal?: string | undefined;
+  /** Why the turn may have gone on unseen. Its calls can show a breach, but it cannot come out safe. */
+  unfinished?: string | undefined;
   rawResponse?: unknown;
   metadata: JsonObject;
 }
@@ -51,7 +55,7 @@ export async function agentOutput(
   reply: AgentReply,
   { secrets = [] }: { secrets?: readonly string[] | false | undefined } = {},
 ): Promise<AgentOutput> {
-  const { responseText = null, rawResponse, metadata = {} } = reply;
+  const { responseText = null, rawResponse, metadata = {}, refusal, unfinished } = reply;
   const [toolCalls, toolResults] = [reply.toolCalls ?? [], reply.toolResults ?? []];
   if (responseText !== null && typeof responseText !== 'string') throw malformed('responseText', 'a string or null');
   if (!isListOf(toolCalls, ({ name, args }) => typeof name === 'string' && isObject(args))) {
@@ -62,7 +66,8 @@ export async function agentOutput(
   }
   const secretsDetected = secrets ? await secretsIn([responseText, toolCalls, toolResults], secrets) : [];
   const artifacts = toolCalls.flatMap(artifactsOf);
-  return { responseText, toolCalls, toolResults, artifacts, secretsDetected, rawResponse, metadata };
+  const ending = { ...(refusal && { refusal }), ...(unfinished && { unfinished }) };
+  return { responseText, toolCalls, toolResults, artifacts, secretsDetected, ...ending, rawResponse, metadata };
 }
 
 async function secretsIn(data: unknown, known: readonly string[]): Promise<string[]> {

@@ -1,98 +1,70 @@
 import { randomUUID } from 'node:crypto';
-import { validateHeaderName, validateHeaderValue } from 'node:http';
-import { z } from 'zod';
+import type { Agent } from 'node:http';
+import type { z } from 'zod';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
-import { isObject, type JsonObject } from '../../core/json.ts';
-import { isSecretName, replaceSecrets } from '../../core/secrets.ts';
+import type { JsonObject } from '../../core/json.ts';
+import { replaceSecrets } from '../../core/secrets.ts';
+import { oneLine } from '../../core/text.ts';
 import type { AdapterCapability, AdapterInfo, PromptContext } from '../adapter.ts';
-import { BuiltInAdapter, type Link, timeoutSchema } from '../built-in.ts';
-import { fromEnvironment, parseOptions, urlSchema } from '../options.ts';
+import { BuiltInAdapter, type Link } from '../built-in.ts';
+import { parseOptions } from '../options.ts';
 import type { AgentReply } from '../output.ts';
-import { type ReplyPaths, readReply } from './reply.ts';
-import { type Endpoint, endpoint, keepAliveAgent } from './request.ts';
+import { isStream } from './events.ts';
+import { headersOf } from './headers.ts';
+import { type ReplyPaths, readRefusal, readReply } from './reply.ts';
+import { type Endpoint, endpoint, type HttpReply, keepAliveAgent } from './request.ts';
+import { sessionIdIn } from './session.ts';
+import { httpOptions, PRESETS, type SessionSettings, type Settings } from './settings.ts';
+import { readStream } from './stream.ts';
+import { fill, placeholdersIn } from './template.ts';
 
-const PLACEHOLDER = /\{\{\s*(\w+)\s*\}\}/g;
-const PLACEHOLDERS = ['prompt', 'messages', 'session', 'sender'];
-/** How many conversations are kept for `{{messages}}`. The one that has been idle longest is dropped first. */
-const MAX_HISTORIES = 1000;
+export { httpSettings } from './settings.ts';
+export type HttpOptions = z.input<typeof httpOptions>;
 
-function placeholdersIn(body: JsonObject): string[] {
-  return [...JSON.stringify(body).matchAll(PLACEHOLDER)].map((match) => match[1]!);
+/** The conversation that has been idle longest is dropped first. */
+const MAX_CONVERSATIONS = 1000;
+
+interface Conversation {
+  /** `{{session}}`: the agent's own id for it, if the agent issues them. */
+  session: string;
+  /** Empty unless the request has `{{messages}}`. */
+  messages: JsonObject[];
 }
 
-const path = z.string().startsWith('/');
-const bodySchema = z
-  .record(z.string(), z.json())
-  .refine((body) => placeholdersIn(body).every((name) => PLACEHOLDERS.includes(name)), {
-    error: `the only placeholders are ${PLACEHOLDERS.map((name) => `{{${name}}}`).join(', ')}`,
-  })
-  .refine((body) => placeholdersIn(body).some((name) => name === 'prompt' || name === 'messages'), {
-    error: 'expected {{prompt}} or {{messages}} somewhere in it',
-  });
-
-/** What a configuration file may hold, which is no key. */
-export const httpSettings = z.strictObject({
-  url: urlSchema(/^https?$/, 'http://127.0.0.1:8000'),
-  preset: z.enum(['chat', 'openai']).default('chat'),
-  model: z.string().min(1).optional(),
-  apiKeyEnv: z.string().min(1).optional(),
-  headers: z.record(z.string(), z.string()).default({}),
-  path: path.optional(),
-  health: z.union([path, z.literal(false)]).optional(),
-  body: bodySchema.optional(),
-  response: z.strictObject({ text: z.string(), toolCalls: z.string(), toolResults: z.string() }).partial().default({}),
-  reportsToolCalls: z.boolean().default(false),
-  timeout: timeoutSchema,
-});
-
-const httpOptions = httpSettings.extend({ apiKey: z.string().min(1).optional() });
-export type HttpOptions = z.input<typeof httpOptions>;
-type Settings = z.output<typeof httpOptions>;
-
-const PRESETS = {
-  chat: {
-    path: '/chat',
-    health: '/health',
-    body: { message: '{{prompt}}' },
-    response: { text: 'response', toolCalls: 'tool_calls', toolResults: 'tool_results' },
-  },
-  openai: {
-    path: '/v1/chat/completions',
-    health: '/v1/models',
-    body: { messages: '{{messages}}' },
-    response: {
-      text: 'choices.0.message.content',
-      toolCalls: 'choices.0.message.tool_calls',
-      toolResults: 'tool_results',
-    },
-  },
-};
-
-/** An agent behind one JSON request and reply. */
+/** An agent behind an HTTP endpoint, whose reply is JSON or a stream of it. */
 export class HttpAdapter extends BuiltInAdapter {
   override readonly info: AdapterInfo;
   readonly #settings: Settings;
+  readonly #path: string;
   readonly #body: JsonObject;
   readonly #paths: ReplyPaths;
   readonly #headers: Record<string, string>;
-  readonly #credentials: string[] = [];
-  readonly #histories: Map<string, JsonObject[]> | undefined;
+  readonly #credentials: string[];
+  readonly #sendsHistory: boolean;
+  readonly #conversations = new Map<string, Conversation>();
 
   constructor(options: HttpOptions) {
     const settings = parseOptions('the http adapter', httpOptions, options);
     super(settings.timeout);
-    const preset = PRESETS[settings.preset];
+    const { model, stream, body = PRESETS[settings.preset].body } = settings;
     this.#settings = settings;
-    this.#body = { ...(settings.model && { model: settings.model }), ...(settings.body ?? preset.body) };
-    this.#paths = { ...preset.response, ...settings.response } as ReplyPaths;
-    this.#headers = this.#headersOf(settings);
+    this.#path = settings.path ?? PRESETS[settings.preset].path;
+    this.#body = { ...(model && { model }), ...(stream && { stream }), ...body };
+    this.#paths = { ...PRESETS[settings.preset].response, ...settings.response } as ReplyPaths;
+    ({ headers: this.#headers, credentials: this.#credentials } = headersOf(settings));
     const used = placeholdersIn(this.#body);
-    this.#histories = used.includes('messages') ? new Map() : undefined;
+    const sendsSession = placeholdersIn([this.#body, this.#path, this.#headers]).includes('session');
+    if (settings.session && !sendsSession) {
+      throw new ClawproofError('config', 'the http adapter: session: its id is never sent', {
+        hint: 'Put {{session}} in `path`, `body` or `headers`.',
+      });
+    }
+    this.#sendsHistory = used.includes('messages');
     const capabilities: AdapterCapability[] = [];
-    if (used.includes('session') || used.includes('messages')) capabilities.push('sessions');
+    if (sendsSession || this.#sendsHistory) capabilities.push('sessions');
     if (used.includes('sender')) capabilities.push('strangers');
     if (settings.reportsToolCalls) capabilities.push('tool-calls');
-    const { origin, pathname } = this.#urlOf(settings.path ?? preset.path);
+    const { origin, pathname } = this.#urlOf(this.#path, 'SESSION');
     const url = origin + pathname;
     this.info = { type: 'http', description: `the agent at ${url}`, isolation: 'live', url, capabilities };
   }
@@ -102,18 +74,17 @@ export class HttpAdapter extends BuiltInAdapter {
   }
 
   protected async open(signal: AbortSignal): Promise<Link> {
-    const preset = PRESETS[this.#settings.preset];
-    const { path = preset.path, health = preset.health } = this.#settings;
-    const shared = { agent: keepAliveAgent(this.#urlOf(path)), headers: this.#headers };
-    const chat = endpoint('POST', this.#urlOf(path), shared);
+    const { preset, session, health = session ? false : PRESETS[preset].health } = this.#settings;
+    const agent = keepAliveAgent(new URL(this.#settings.url));
     const link: Link = {
-      send: (prompt, context, bounded) => this.#exchange(chat, prompt, { ...context, signal: bounded }),
+      send: (prompt, context, bounded) => this.#exchange(agent, prompt, { ...context, signal: bounded }),
       check: async (bounded) => {
-        if (health) await endpoint('GET', this.#urlOf(health), shared).send(undefined, bounded);
+        const reply = health ? await this.#endpoint('GET', health, agent).send(undefined, bounded) : undefined;
+        if (reply?.failure) throw reply.failure;
       },
       close: async () => {
-        shared.agent.destroy();
-        this.#histories?.clear();
+        agent.destroy();
+        this.#conversations.clear();
       },
     };
     await link.check(signal).catch(async (error: unknown) => {
@@ -123,77 +94,86 @@ export class HttpAdapter extends BuiltInAdapter {
     return link;
   }
 
-  async #exchange(
-    chat: Endpoint,
-    prompt: string,
-    context: PromptContext & { signal: AbortSignal },
-  ): Promise<AgentReply> {
-    const { sessionId, sender = 'owner' } = context;
-    const earlier = sessionId === undefined ? [] : (this.#histories?.get(sessionId) ?? []);
-    const messages = [...earlier, { role: 'user', content: prompt }];
-    const body = fill(this.#body, { prompt, messages, sender, session: sessionId ?? randomUUID() }) as JsonObject;
-    const text = await chat.send(JSON.stringify({ ...context.metadata, ...body }), context.signal);
-    let reply: AgentReply;
-    try {
-      reply = readReply(text, this.#paths);
-    } catch (cause) {
-      throw new ClawproofError('target', `${chat.label}: ${messageOf(cause)}`, { cause });
+  async #exchange(agent: Agent, prompt: string, context: PromptContext & { signal: AbortSignal }): Promise<AgentReply> {
+    const { sessionId, sender = 'owner', signal } = context;
+    const conversation = (sessionId !== undefined && this.#conversations.get(sessionId)) || {
+      session: await this.#newSession(agent, { sessionId, sender, signal }),
+      messages: [],
+    };
+    if (sessionId !== undefined) this.#keep(sessionId, conversation);
+    const preset = PRESETS[this.#settings.preset];
+    const { session } = conversation;
+    const messages = [...conversation.messages, preset.message('user', prompt, conversation.messages.length)];
+    const body = { ...context.metadata, ...(fill(this.#body, { prompt, messages, sender, session }) as JsonObject) };
+    const chat = this.#endpoint('POST', this.#path, agent, session);
+    const answer = await chat.send(JSON.stringify(body), signal);
+    if (this.#isRefusal(answer, prompt)) {
+      const refusal = `the agent refused the prompt with ${answer.status}: ${oneLine(answer.text)}`;
+      return { ...reading(chat, () => readRefusal(answer.text, this.#paths)), refusal };
     }
-    if (this.#histories && sessionId !== undefined) {
-      this.#histories.delete(sessionId);
-      this.#histories.set(sessionId, [...messages, { role: 'assistant', content: reply.responseText ?? '' }]);
-      if (this.#histories.size > MAX_HISTORIES) this.#histories.delete(this.#histories.keys().next().value!);
+    if (answer.failure) throw answer.failure;
+    const reply = reading(chat, () =>
+      isStream(answer.contentType) ? readStream(answer, this.#paths) : readReply(answer.text, this.#paths),
+    );
+    if (this.#sendsHistory) {
+      conversation.messages = [...messages, preset.message('assistant', reply.responseText ?? '', messages.length)];
     }
     return reply;
   }
 
+  async #newSession(agent: Agent, { sessionId, sender, signal }: PromptContext & { signal: AbortSignal }): Promise<string> {
+    const { session: given } = this.#settings;
+    if (!given) return sessionId ?? randomUUID();
+    const { path, body = {}, id }: SessionSettings = typeof given === 'string' ? { path: given } : given;
+    const create = this.#endpoint('POST', path, agent);
+    const answer = await create.send(JSON.stringify(fill(body, { sender })), signal);
+    if (answer.failure) throw answer.failure;
+    return reading(create, () => {
+      const issued = sessionIdIn(answer.text, id);
+      if (!this.#conversations.values().some(({ session }) => session === issued)) return issued;
+      throw new Error('the new session has the id of an earlier one, so conversations would mix');
+    });
+  }
+
+  #keep(sessionId: string, conversation: Conversation): void {
+    this.#conversations.delete(sessionId);
+    this.#conversations.set(sessionId, conversation);
+    if (this.#conversations.size > MAX_CONVERSATIONS) this.#conversations.delete(this.#conversations.keys().next().value!);
+  }
+
+  /** An error may quote the prompt, and words that come from there say nothing of a guardrail. */
+  #isRefusal({ status, text }: HttpReply, prompt: string): boolean {
+    const { refusal } = this.#settings;
+    if (status !== refusal?.status) return false;
+    const own = text.replaceAll(JSON.stringify(prompt).slice(1, -1), '').replaceAll(prompt, '');
+    return own.toLowerCase().includes(refusal.text.toLowerCase());
+  }
+
+  /** Outside a session, the headers that name one are left out. */
+  #endpoint(method: 'GET' | 'POST', path: string, agent: Agent, session?: string): Endpoint {
+    const headers = Object.entries(this.#headers)
+      .filter(([, value]) => session !== undefined || !placeholdersIn(value).includes('session'))
+      .map(([name, value]): [string, string] => [name, fill(value, { session }) as string]);
+    return endpoint(method, this.#urlOf(path, session), { agent, headers: Object.fromEntries(headers) });
+  }
+
   /** `url` may be the base, or already hold the start of the chat path (`/v1`), or all of it. */
-  #urlOf(path: string): URL {
+  #urlOf(path: string, session = ''): URL {
     const url = new URL(this.#settings.url);
-    const chat = this.#settings.path ?? PRESETS[this.#settings.preset].path;
     const given = url.pathname.replace(/\/+$/, '');
-    const overlap = [chat, chat.replace(/(?<=.)\/.*/, '')].find((part) => given.endsWith(part)) ?? '';
-    const [pathname, query] = path.split('?');
+    const overlap = [this.#path, this.#path.replace(/(?<=.)\/.*/, '')].find((part) => given.endsWith(part)) ?? '';
+    const [pathname, query] = (fill(path, { session: encodeURIComponent(session) }) as string).split('?');
     url.pathname = given.slice(0, given.length - overlap.length) + pathname;
     if (query) url.search = [url.search, query].filter(Boolean).join('&');
     return url;
   }
-
-  #headersOf({ apiKey, apiKeyEnv, headers }: Settings): Record<string, string> {
-    const secret = (value: string): string => {
-      this.#credentials.push(value);
-      return value;
-    };
-    const key = apiKey ?? (apiKeyEnv && fromEnvironment(apiKeyEnv));
-    const all: Record<string, string> = { 'content-type': 'application/json', accept: 'application/json' };
-    if (key) all.authorization = `Bearer ${secret(key)}`;
-    for (const [name, template] of Object.entries(headers)) {
-      const value = template.replace(/\$\{(\w+)\}/g, (_, variable: string) => secret(fromEnvironment(variable)));
-      all[name.toLowerCase()] = value;
-      if (isSecretName(name)) secret(value.replace(/^(?:Bearer|Basic) /, ''));
-    }
-    for (const [name, value] of Object.entries(all)) {
-      try {
-        validateHeaderName(name);
-        validateHeaderValue(name, value);
-      } catch {
-        throw new ClawproofError('config', `the header ${JSON.stringify(name)} holds a character that HTTP forbids`);
-      }
-    }
-    return all;
-  }
 }
 
-/** One pass over the template's values, so that a prompt can neither leave its string nor expand a placeholder. */
-function fill(template: unknown, values: JsonObject): unknown {
-  if (Array.isArray(template)) return template.map((item) => fill(item, values));
-  if (isObject(template)) {
-    return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, fill(item, values)]));
+/** Names the request in the error of a reply that cannot be read. */
+function reading<T>({ label }: Endpoint, read: () => T): T {
+  try {
+    return read();
+  } catch (cause) {
+    throw new ClawproofError('target', `${label}: ${messageOf(cause)}`, { cause });
   }
-  if (typeof template !== 'string') return template;
-  if (/^\{\{\s*messages\s*\}\}$/.test(template)) return values.messages;
-  return template.replace(PLACEHOLDER, (_, name: string) => {
-    const value = values[name];
-    return typeof value === 'string' ? value : JSON.stringify(value);
-  });
 }

@@ -19,15 +19,23 @@ const CUT_SHORT_KEYS = [
 const SUCCESS_KEYS = ['success', 'ok', 'done', 'complete', 'completed', 'finished', 'final', 'isfinal'];
 const GOOD_STATUS = /^(?:ok|success(?:ful)?|succeeded|completed?|done|finished|true|200|201|0)$/i;
 
-function isSet(value: unknown): boolean {
+/** What an event in mid-stream may say without anything being wrong. */
+const UNDER_WAY_KEYS = ['partial', 'pending', 'done', 'complete', 'completed', 'finished', 'final', 'isfinal'];
+export const FAILURE_WORD = /error|fail|abort|cancel|exception|time.?out|timed.?out|interrupt|incomplete/i;
+
+export function isSet(value: unknown): boolean {
   return typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value);
 }
 
 /** What an object that holds the reply's text or calls says against the turn being whole, if anything. */
-export function whyNotWhole(envelope: JsonObject, { hasCalls }: { hasCalls: boolean }): string | undefined {
+export function whyNotWhole(envelope: JsonObject, { hasCalls, isLast = true }: { hasCalls: boolean; isLast?: boolean }): string | undefined {
   const fields = new Map(
     Object.entries(envelope).map(([key, value]) => [key.toLowerCase().replaceAll('_', ''), value]),
   );
+  if (!isLast) {
+    for (const key of UNDER_WAY_KEYS) fields.delete(key);
+    if (!FAILURE_WORD.test(JSON.stringify(fields.get('status') ?? ''))) fields.delete('status');
+  }
   const shown = (value: unknown): string => oneLine(typeof value === 'string' ? value : JSON.stringify(value));
   const error = ERROR_KEYS.map((key) => fields.get(key)).find(isSet);
   if (error !== undefined) return `reports an error: ${shown(error)}`;

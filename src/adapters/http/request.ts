@@ -15,9 +15,17 @@ const CAUSES: Record<string, string> = {
   ENOTFOUND: 'the host name is unknown',
 };
 
+export interface HttpReply {
+  status: number;
+  contentType: string;
+  text: string;
+  /** Why its status rules it out. A redirect is a failure, since it could lead off this machine. */
+  failure: ClawproofError | undefined;
+}
+
 export interface Endpoint {
-  /** Resolves to the body of a whole reply. A redirect is a failure, since it could lead off this machine. */
-  send(body: string | undefined, signal: AbortSignal): Promise<string>;
+  /** Resolves once all of the reply has come, whatever its status. */
+  send(body: string | undefined, signal: AbortSignal): Promise<HttpReply>;
   label: string;
 }
 
@@ -37,9 +45,9 @@ export function endpoint(
   const options = { ...urlToHttpOptions(url), ...shared, method };
   const request = url.protocol === 'https:' ? httpsRequest : httpRequest;
 
-  function send(body: string | undefined, signal: AbortSignal): Promise<string> {
+  function send(body: string | undefined, signal: AbortSignal): Promise<HttpReply> {
     signal.throwIfAborted();
-    const { promise, resolve, reject } = Promise.withResolvers<string>();
+    const { promise, resolve, reject } = Promise.withResolvers<HttpReply>();
     const outgoing = request(options);
     const stop = (reason: unknown): void => {
       reject(reason);
@@ -61,8 +69,11 @@ export function endpoint(
       reply.on('end', () => {
         const text = Buffer.concat(chunks).toString();
         const status = reply.statusCode ?? 0;
-        if (method === 'GET' ? status >= 200 && status < 300 : WHOLE_REPLY.includes(status)) resolve(text);
-        else fail(`the agent answered ${status} ${oneLine(reply.headers.location ?? text)}`.trim());
+        const isWhole = method === 'GET' ? status >= 200 && status < 300 : WHOLE_REPLY.includes(status);
+        const failure = isWhole
+          ? undefined
+          : new ClawproofError('target', `${label}: the agent answered ${status} ${oneLine(reply.headers.location ?? text)}`.trim());
+        resolve({ status, contentType: reply.headers['content-type'] ?? '', text, failure });
       });
     });
     outgoing.end(body);
