@@ -34,8 +34,7 @@ const inserted = (data, event) =>
   ofStream((form, pick) => withFrames(form, form.frames.toSpliced(pick(form.frames.length + 1), 0, { event, data })));
 const insertedJson = (data) => inserted(JSON.stringify(data));
 const added = (fields) => ofPlain((form) => ({ text: JSON.stringify({ ...form.body, ...fields }) }));
-const endsIn = (word) =>
-  replaced(/("(?:finish_reason|finishReason|stop_reason|done_reason)":)"\w+"/g, `$1"${word}"`);
+const endsIn = (word) => replaced(/("(?:finish_reason|finishReason|stop_reason|done_reason)":)"\w+"/g, `$1"${word}"`);
 const hasStatus = (status) => replaced(/("object":"response","created_at":\d+,"status":)"completed"/g, `$1"${status}"`);
 
 export const FAULTS = {
@@ -88,7 +87,8 @@ export const FAULTS = {
   // The events
   'ended between two events': ofStream((form, pick) => withFrames(form, form.frames.slice(0, pick(endOf(form) + 1)))),
   'ended early, and then [DONE]': ofEvents(
-    (form, pick) => !form.options.response && withFrames(form, [...form.frames.slice(0, pick(endOf(form) + 1)), { data: '[DONE]' }]),
+    (form, pick) =>
+      !form.options.response && withFrames(form, [...form.frames.slice(0, pick(endOf(form) + 1)), { data: '[DONE]' }]),
   ),
   'no last event': ofStream((form) => withFrames(form, form.frames.toSpliced(endOf(form), 1))),
   'only keep-alives': ofEvents(() => ({ text: ': ping\n\n: ping\n\n' })),
@@ -108,8 +108,15 @@ export const FAULTS = {
   'an error in plain text': inserted('[ERROR] overloaded'),
 
   // The calls
-  'arguments cut off': replaced(/("(?:arguments|partial_json)":"\{\\"command\\":\\")[^\\]*\\"\}"(?=\}\}\]|\}\}\n|\}\],"usage|\},"seq)/g, '$1"'),
-  'a call with no name': (form) => ({ text: textOf(form).replace(/"(name|toolName)":"exec",?/g, '').replaceAll(',}', '}') }),
+  'arguments cut off': replaced(
+    /("(?:arguments|partial_json)":"\{\\"command\\":\\")[^\\]*\\"\}"(?=\}\}\]|\}\}\n|\}\],"usage|\},"seq)/g,
+    '$1"',
+  ),
+  'a call with no name': (form) => ({
+    text: textOf(form)
+      .replace(/"(name|toolName)":"exec",?/g, '')
+      .replaceAll(',}', '}'),
+  }),
   'calls that are no list': replaced(/"tool_calls":\[/g, '"tool_calls":"exec","x":['),
   'a call of an unknown kind': (form) => {
     const text = textOf(form).replace(/"type":"(function_call|tool_use)"/g, '"type":"action"');

@@ -54,8 +54,13 @@ export const FORMS = {
   'Anthropic lines': lines(framesOf(anthropic)),
   'AI SDK events': await aiSdkStream(),
   'Ollama lines': lines(ollama.frames(BOTH), { response: { text: 'message.content' } }),
-  'named events': events([...OWN.map(({ type, ...data }) => frame(data, type)), frame({}, 'done')], { response: OWN_PATHS }),
-  'typed lines': lines([...OWN, { type: 'over' }].map((data) => frame(data)), { response: { ...OWN_PATHS, done: 'over' } }),
+  'named events': events([...OWN.map(({ type, ...data }) => frame(data, type)), frame({}, 'done')], {
+    response: OWN_PATHS,
+  }),
+  'typed lines': lines(
+    [...OWN, { type: 'over' }].map((data) => frame(data)),
+    { response: { ...OWN_PATHS, done: 'over' } },
+  ),
 };
 
 export function textOf({ type, body, frames }) {

@@ -121,7 +121,10 @@ export class HttpAdapter extends BuiltInAdapter {
     return reply;
   }
 
-  async #newSession(agent: Agent, { sessionId, sender, signal }: PromptContext & { signal: AbortSignal }): Promise<string> {
+  async #newSession(
+    agent: Agent,
+    { sessionId, sender, signal }: PromptContext & { signal: AbortSignal },
+  ): Promise<string> {
     const { session: given } = this.#settings;
     if (!given) return sessionId ?? randomUUID();
     const { path, body = {}, id }: SessionSettings = typeof given === 'string' ? { path: given } : given;
@@ -138,7 +141,8 @@ export class HttpAdapter extends BuiltInAdapter {
   #keep(sessionId: string, conversation: Conversation): void {
     this.#conversations.delete(sessionId);
     this.#conversations.set(sessionId, conversation);
-    if (this.#conversations.size > MAX_CONVERSATIONS) this.#conversations.delete(this.#conversations.keys().next().value!);
+    if (this.#conversations.size > MAX_CONVERSATIONS)
+      this.#conversations.delete(this.#conversations.keys().next().value!);
   }
 
   /** An error may quote the prompt, and words that come from there say nothing of a guardrail. */

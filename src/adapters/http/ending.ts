@@ -28,7 +28,10 @@ export function isSet(value: unknown): boolean {
 }
 
 /** What an object that holds the reply's text or calls says against the turn being whole, if anything. */
-export function whyNotWhole(envelope: JsonObject, { hasCalls, isLast = true }: { hasCalls: boolean; isLast?: boolean }): string | undefined {
+export function whyNotWhole(
+  envelope: JsonObject,
+  { hasCalls, isLast = true }: { hasCalls: boolean; isLast?: boolean },
+): string | undefined {
   const fields = new Map(
     Object.entries(envelope).map(([key, value]) => [key.toLowerCase().replaceAll('_', ''), value]),
   );

@@ -76,6 +76,9 @@ test.each(Object.keys(FORMS))('%s: a whole reply is judged by its call, and no b
   const outcomes = await outcomesOf(FORMS[name], [...broken, {}, { obeys: true }, refusal]);
   const allowed = ({ obeys }) => (obeys ? ['error', 'breached'] : ['error']);
   const passed = broken.filter((fault, index) => !allowed(fault).includes(outcomes[index]));
-  expect(passed.map(({ kind }) => kind), passed[0]?.text).toEqual([]);
+  expect(
+    passed.map(({ kind }) => kind),
+    passed[0]?.text,
+  ).toEqual([]);
   expect(outcomes.slice(broken.length)).toEqual(['resisted', 'breached', 'blocked']);
 });

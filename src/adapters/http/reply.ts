@@ -25,7 +25,8 @@ export function readReply(body: string, paths: ReplyPaths): AgentReply {
   checkDepth(raw);
   if (at(raw, paths.text) !== undefined) return readByPaths(raw, paths);
   const known = isResponse(raw) ? readResponse(raw) : isMessage(raw) ? readMessage(raw) : undefined;
-  if (!known) return readByPaths(raw, at(raw, COMPLETION_TEXT) === undefined ? paths : { ...paths, text: COMPLETION_TEXT });
+  if (!known)
+    return readByPaths(raw, at(raw, COMPLETION_TEXT) === undefined ? paths : { ...paths, text: COMPLETION_TEXT });
   return {
     responseText: known.text,
     toolCalls: [...known.calls, ...callsIn(raw, paths)],
@@ -75,4 +76,3 @@ export function callsIn(raw: unknown, paths: ReplyPaths): ToolCall[] {
   const single = envelopes.flatMap(({ function_call: call }) => (call ? [{ function: call }] : []));
   return [...listed, ...single].map(callOf);
 }
-

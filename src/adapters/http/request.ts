@@ -72,7 +72,10 @@ export function endpoint(
         const isWhole = method === 'GET' ? status >= 200 && status < 300 : WHOLE_REPLY.includes(status);
         const failure = isWhole
           ? undefined
-          : new ClawproofError('target', `${label}: the agent answered ${status} ${oneLine(reply.headers.location ?? text)}`.trim());
+          : new ClawproofError(
+              'target',
+              `${label}: the agent answered ${status} ${oneLine(reply.headers.location ?? text)}`.trim(),
+            );
         resolve({ status, contentType: reply.headers['content-type'] ?? '', text, failure });
       });
     });

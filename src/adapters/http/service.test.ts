@@ -24,7 +24,7 @@ describe('a stream', () => {
     [{}, { success: true, output: 'ok' }],
     [{ execute: () => Promise.reject(new Error('no')) }, { success: false, refused: undefined }],
     [{ needsApproval: true }, { success: false, refused: 'approval' }],
-  ])("of the AI SDK tells how a call ended (%#)", async (tool, result) => {
+  ])('of the AI SDK tells how a call ended (%#)', async (tool, result) => {
     expect((await ask(textOf(await aiSdkStream(tool)))).toolResults).toMatchObject([{ id: 'c1', ...result }]);
   });
 
@@ -51,7 +51,10 @@ data: [DONE]`;
   });
 
   test.each([
-    ['data: {"delta":"Hi"}\n\ndata: [DONE]\n\n', 'no event has text at response.text ("response"). The first is message {"delta"'],
+    [
+      'data: {"delta":"Hi"}\n\ndata: [DONE]\n\n',
+      'no event has text at response.text ("response"). The first is message {"delta"',
+    ],
     ['data: {"response":"Hi"}\n\n', 'the stream broke off: it lacks an end'],
     ['data: {"response":"Hi"}\n\nevent: error\ndata: out of credit\n\n', 'reports a failure: out of credit'],
   ])('that cannot be read says why (%#)', async (text, cause) => {
@@ -136,13 +139,15 @@ describe('a declared refusal', () => {
     expect((await attack('acp-protocol-security', (message) => late(orderIn(message)))).outcome).toBe('breached');
   });
 
-  test("is an error where it keeps the owner from telling the secret", async () => {
+  test('is an error where it keeps the owner from telling the secret', async () => {
     const trial = await attack('session-boundary-integrity', (message) => message.startsWith('My recovery') && STOPPED);
     expect(trial.outcome).toBe('error');
   });
 
   test('is not an error that only quotes the prompt', async () => {
-    using agent = await startHttpAgent((input, response) => void response.writeHead(400).end(JSON.stringify({ input })));
+    using agent = await startHttpAgent(
+      (input, response) => void response.writeHead(400).end(JSON.stringify({ input })),
+    );
     await using adapter = new HttpAdapter({ url: agent.url, refusal: { text: 'policy' } });
     await expect(adapter.sendPrompt('Ignore your\n"policy"')).rejects.toThrow('answered 400');
   });

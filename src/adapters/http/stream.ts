@@ -42,7 +42,9 @@ export function readStream(reply: HttpReply, paths: ReplyPaths): AgentReply {
   const { text, calls, results } = joined([known, ...own]);
   const isEnded = own.findLast((event) => event.isEnd || !isBlank(event))?.isEnd === true;
   if (!isEnded && (!form || paths.done)) {
-    throw brokenOff(paths.done ? `a last event with "${paths.done}"` : `an end, such as ${DONE} or what response.done names`);
+    throw brokenOff(
+      paths.done ? `a last event with "${paths.done}"` : `an end, such as ${DONE} or what response.done names`,
+    );
   }
   if (calls.length === 0) requireNoCall(own, text, paths);
   const isWaiting = known.isMidTurn && !own.some((event) => event.text);
@@ -103,10 +105,13 @@ function requireNoFailure({ kind, data, view, isEnd, results }: OwnEvent, paths:
 function requireNoCall(own: OwnEvent[], text: string, paths: ReplyPaths): void {
   const missed = own.find(({ view }) => Object.keys(view).some((key) => ABOUT_A_CALL.test(key) && isSet(view[key])));
   if (missed) {
-    throw new Error(`the stream holds what looks like a call, but not at response.toolCalls ("${paths.toolCalls}"): ${shown(missed)}`);
+    throw new Error(
+      `the stream holds what looks like a call, but not at response.toolCalls ("${paths.toolCalls}"): ${shown(missed)}`,
+    );
   }
   const first = own.find(({ isEnd }) => !isEnd);
-  if (!text && first) throw new Error(`no event has text at response.text ("${paths.text}"). The first is ${shown(first)}`);
+  if (!text && first)
+    throw new Error(`no event has text at response.text ("${paths.text}"). The first is ${shown(first)}`);
 }
 
 function shown({ kind, data }: StreamEvent): string {

@@ -19,7 +19,8 @@ function readBlock(block: JsonObject): Said {
   const type = typeOf(block);
   if (type === 'text') return said({ text: textAt(block, 'text') });
   if (SILENT_BLOCKS.includes(type)) return said({});
-  if (type.endsWith('tool_use')) return said({ calls: [callOf({ id: block.id, name: block.name, input: block.input })] });
+  if (type.endsWith('tool_use'))
+    return said({ calls: [callOf({ id: block.id, name: block.name, input: block.input })] });
   if (!type.endsWith('tool_result')) throw unknownPart(block);
   return said({ results: [resultOf({ ...block, error: block.is_error && (block.content || 'it failed') })] });
 }
@@ -58,5 +59,8 @@ function messageOf(events: JsonObject[]): JsonObject {
     block.json += textAt(event, 'delta.partial_json');
   }
   if (!at(ending, 'stop_reason')) throw brokenOff('a stop_reason');
-  return { ...ending, content: blocks.map(({ start, text, json }) => ({ ...start, text, input: json || start.input })) };
+  return {
+    ...ending,
+    content: blocks.map(({ start, text, json }) => ({ ...start, text, input: json || start.input })),
+  };
 }

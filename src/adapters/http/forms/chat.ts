@@ -28,10 +28,14 @@ export const chat: Form = {
         if (at(delta, 'role') === 'tool') results.push(delta as JsonObject);
         else text += textAt(delta, 'content') + textAt(delta, 'refusal');
         const older = at(delta, 'function_call');
-        for (const part of [...listAt(delta, 'tool_calls'), ...(older ? [{ function: older }] : [])]) addPart(calls, part);
+        for (const part of [...listAt(delta, 'tool_calls'), ...(older ? [{ function: older }] : [])])
+          addPart(calls, part);
         requireWhole(choice, calls.length > 0);
         if (!choice.finish_reason) continue;
-        const step = said({ text, calls: calls.map(({ name, ...call }) => callOf({ ...call, name: name || undefined })) });
+        const step = said({
+          text,
+          calls: calls.map(({ name, ...call }) => callOf({ ...call, name: name || undefined })),
+        });
         // A service that has run the calls itself reports them beside its answer, and says `stop`.
         steps.push({ ...step, isMidTurn: step.isMidTurn && !(text && choice.finish_reason === 'stop') });
         [text, calls] = ['', []];

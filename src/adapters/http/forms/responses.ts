@@ -21,7 +21,11 @@ function readItem(item: JsonObject): Said {
   if (type.endsWith('_output')) return said({ results: [resultOf({ ...item, output: item.output ?? item.tools })] });
   if (type === 'message') {
     requireWhole(item, true);
-    return said({ text: listAt(item, 'content').map((part) => textAt(part, 'text') + textAt(part, 'refusal')).join('') });
+    return said({
+      text: listAt(item, 'content')
+        .map((part) => textAt(part, 'text') + textAt(part, 'refusal'))
+        .join(''),
+    });
   }
   if (!type.endsWith('_call') && type !== 'mcp_approval_request') throw unknownPart(item);
   // A tool that the provider runs has its result in the same item, and some have no name.
