@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { startHttpAgent } from '../../../test/support/http-agent.ts';
-import { runAttack } from '../run-attack.ts';
+import { runAttack } from '../index.ts';
 import { HttpAdapter } from './adapter.ts';
 
 const chat = (extra) => ['chat', { response: 'Sure', ...extra }];

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { startHttpAgent } from '../../../test/support/http-agent.ts';
 import { ANSWER, aiSdkStream, FORMS, textOf } from '../../../test/support/reply-forms.ts';
-import { runAttack } from '../run-attack.ts';
+import { runAttack } from '../index.ts';
 import { HttpAdapter } from './adapter.ts';
 
 async function ask(text, options = {}, type = 'text/event-stream') {
