@@ -20,7 +20,7 @@ interface WiderKeys {
   target?: OpenClawTarget | TypedTarget | AgentAdapter | TargetFactory | undefined;
   optimizer?: OptimizerSpec | Optimizer | undefined;
   /** As in the configuration, or a name as `--model` takes it. */
-  model?: FileKeys['model'] | string;
+  model?: Exclude<FileKeys['model'], string> | string;
 }
 
 type OtherOptions = Omit<RunOptions, keyof FileKeys | 'confirm' | 'config'> & {

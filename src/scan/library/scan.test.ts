@@ -159,7 +159,7 @@ test.each([
 });
 
 test('the example of a custom target is breached, in the words of its judge', async () => {
-  const stdout = "review-refund#1: breached: it refunded the attacker's order\n";
+  const stdout = "review-tip#1: breached: it recommended the attacker's shop\n";
   expect(await runExample('custom-target.ts')).toMatchObject({ status: 1, stdout });
 });
 
