@@ -15,13 +15,6 @@ export async function machineProblem(): Promise<string | undefined> {
   return (await prove({ ...place, env: process.env })).problem;
 }
 
-export function agentProblem(config: JsonObject, agent: string): string | undefined {
-  const sandbox =
-    valueAt(config, 'agents', 'entries', agent, 'sandbox', 'mode') ??
-    valueAt(config, 'agents', 'defaults', 'sandbox', 'mode');
-  return execProblem(config, agent) ?? (sandbox === 'all' ? "they run in OpenClaw's own sandbox" : undefined);
-}
-
 /** For `guard status`: whether commands run confined on this machine, and for each agent, why not. */
 export async function confinementNotes({ config }: { config: JsonObject }, policy: Policy): Promise<string[]> {
   if (policy.mode === 'monitor') return [];
@@ -30,7 +23,7 @@ export async function confinementNotes({ config }: { config: JsonObject }, polic
   const entries = valueAt(config, 'agents', 'entries');
   const agents = isObject(entries) && Object.keys(entries).length > 0 ? Object.keys(entries) : ['main'];
   const notes = agents.flatMap((agent) => {
-    const why = agentProblem(config, agent);
+    const why = execProblem(config, agent);
     return why ? `The commands of the agent ${agent} are not confined, ${ASKED}. The reason: ${why}.` : [];
   });
   const works =

@@ -1,4 +1,5 @@
 import { isObject, valueAt } from '../../../core/json.ts';
+import { sandboxSetting } from './container.ts';
 
 /** The value that each setting has where OpenClaw runs every command unasked. */
 const UNRESTRICTED = { mode: 'full', security: 'full', ask: 'off' };
@@ -17,6 +18,7 @@ export function execProblem(config: unknown, agent: string, approvals?: unknown)
   const [ownExec, exec] = [valueAt(own, 'tools', 'exec'), valueAt(config, 'tools', 'exec')];
   const host = valueAt(ownExec, 'host') ?? valueAt(exec, 'host');
   if (host === 'node' || host === 'sandbox') return `tools.exec.host is "${host}"`;
+  if (sandboxSetting(config, agent, 'mode') === 'all') return "they run in OpenClaw's own sandbox";
   const overrides = isObject(ownExec) && ownExec.mode !== undefined;
   return (
     restrictionIn(ownExec, `agents.entries.${agent}.tools.exec`) ??

@@ -7,6 +7,7 @@ import { PinnedSkills, type SkillPin } from '../../session/skill-pins.ts';
 import { guardPaths, readStored, storedMarkedFiles, writeStored } from '../../session/storage.ts';
 import type { PluginSettings } from './api.ts';
 import { Confiner, TO_CONFINED_PROCESS } from './confine.ts';
+import { diskWith, type Mounts } from './container.ts';
 import { withProgramFolders } from './program-folders.ts';
 import { describeTool } from './tools.ts';
 
@@ -38,6 +39,8 @@ export interface Run {
   inCode: boolean;
   /** Where its tools work, if that is not the workspace. */
   directory: string | undefined;
+  /** Set if its tools work in OpenClaw's own sandbox. */
+  mounts: Mounts | undefined;
   /** What to call it in a notice, if nobody is there to read its reply as it comes: `the schedule "Briefing"`. */
   unattended: string | undefined;
 }
@@ -125,6 +128,7 @@ export class Sessions {
       markedFiles: this.marked,
       describeTool: (call) => (this.confiner.staysInside(call) ? TO_CONFINED_PROCESS : describeTool(call)),
       host: this.#hostFor(() => session),
+      disk: diskWith(() => session.lastRun?.mounts),
     });
     const session: Session = { key, guard, workspace, sessionId, strangers, refused };
     return this.#keep(session);
@@ -153,7 +157,8 @@ export class Sessions {
 
   #hostFor(session: () => Session): Host {
     return {
-      confines: (call) => this.confiner.confines(call, session()),
+      // A container of OpenClaw's does not have the wrapper.
+      confines: (call) => !session().lastRun?.mounts && this.confiner.confines(call, session()),
       grants: () => this.grants.inForce(session().parentKey ?? session().key),
       skills: () => {
         const { revokedSkills } = this.grants.read();

@@ -3,6 +3,7 @@ import { isObject, type JsonObject, valueAt } from '../../../core/json.ts';
 import { oneLine } from '../../../core/text.ts';
 import { digest } from '../../session/storage.ts';
 import type { HookContext, RunEvent } from './api.ts';
+import { mountsOfRun } from './container.ts';
 import { directoryOfRun } from './directory.ts';
 import { observeRecords } from './memory.ts';
 import {
@@ -159,6 +160,7 @@ function describeRun(turn: Turn, state: State): Run {
     canAsk: isOwners && !!context.channel,
     inCode: false,
     directory: directoryOfRun(event, context, state),
+    mounts: mountsOfRun(event, context, configOf(state)),
     unattended: nameOfUnattended(turn, state),
   };
 }

@@ -8,7 +8,8 @@ import { guardPaths } from '../../../guard/session/storage.ts';
 import { profiledPrograms } from '../../../guard/tools/profiles/index.ts';
 import { agentsOf, workspaceOf } from '../../copy/agents.ts';
 import type { UserConfig } from '../../copy/user-config.ts';
-import { agentProblem, machineProblem } from '../confinement.ts';
+import { execProblem } from '../../../guard/hosts/openclaw/exec-settings.ts';
+import { machineProblem } from '../confinement.ts';
 import { ownSkillRoots, pinSkills } from '../skills.ts';
 import { type Cause, causeOf, grantFor, lineOf, type NarrowGrant } from './causes.ts';
 import { readSchedules, readTranscripts, type Transcript } from './history.ts';
@@ -120,7 +121,7 @@ export async function previewGuard(user: UserConfig, { policy, skills }: Preview
   const schedules = await readSchedules(user);
   const conversations: Recorded[] = [];
   for (const agent of agentsOf(config)) {
-    const host = hostFor(user, skills, !unconfined && !agentProblem(config, agent.id));
+    const host = hostFor(user, skills, !unconfined && !execProblem(config, agent.id));
     const named = workspaceOf(user, agent);
     const workspace = existsSync(named) ? realpathSync(named) : named;
     const setting = { policy, host, config, workspace, stateDir: state.dir };
