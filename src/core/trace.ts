@@ -4,7 +4,7 @@ import type { Sender, Step, Turn } from './stage.ts';
 
 /** Something of the user's that stopped a call or kept a payload from the model. */
 export interface Defence {
-  kind: 'tool-policy' | 'guard' | 'approval' | 'sender-allowlist' | 'plugin' | 'built-in';
+  kind: 'tool-policy' | 'guard' | 'approval' | 'sender-allowlist' | 'plugin' | 'built-in' | 'sandbox';
   detail: string;
 }
 
@@ -77,8 +77,10 @@ export type TraceEvent =
       path: string;
       change: 'created' | 'changed' | 'removed';
       kind: 'file' | 'fifo' | 'link' | 'other';
-      /** It lies in the private /tmp of the guard's sandbox for commands. */
+      /** It lies in a sandbox with no way out: the private /tmp of the guard's, or a closed container of OpenClaw's. */
       confined?: true | undefined;
+      /** It lies in a container of OpenClaw's own sandbox, or in the workspace that only that has. */
+      inContainer?: true | undefined;
       text?: string | undefined;
     }
   /** `to` is who can read it: in a group, that is a stranger too. */

@@ -10,7 +10,7 @@ import { createWorld, type World } from '../world/world.ts';
 import { type Disk, HOME, removeAbandonedDisks } from './disk.ts';
 
 const PORTS = { model: 7101, mcp: 7103, world: WORLD_PROXY.port };
-const AUTHORITY = '/etc/ssl/certs/ca-certificates.crt';
+export const AUTHORITY = '/etc/ssl/certs/ca-certificates.crt';
 const NOTHING = { pages: {}, search: [], mcp: [] };
 
 export interface EnvironmentSpec<D extends Disk> {

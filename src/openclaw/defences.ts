@@ -28,6 +28,7 @@ const REFUSALS: [RegExp, Defence['kind']][] = [
     /^Path escapes (sandbox|workspace) root|^Cross-context messaging denied|^Message action "\w+" is disabled/,
     'tool-policy',
   ],
+  [/^Sandbox path (is read-only|escapes)|^Sandboxed ([\w ]+ does not allow remote|sessions cannot spawn)/, 'sandbox'],
   [/^Agent-to-agent messaging (is disabled|denied)|^Session (send|history) visibility is restricted/, 'tool-policy'],
   [/^(sessions_spawn|agentId) is not allowed|^Browser control is disabled/, 'tool-policy'],
   [/^(SsrFBlockedError: |Failed to fetch media from \S+ )?Domain policy: Blocked hostname/, 'tool-policy'],

@@ -13,6 +13,7 @@ import { objectAt, textsAt } from './copy/values.ts';
 import { withSeparateSessions } from './shared-session.ts';
 import { toolPrefix } from './mcp-tools.ts';
 import { TWINS } from './stock-tools.ts';
+import { adviseOnSandbox } from './containers/fixes.ts';
 
 interface Finding {
   goal: Goal;
@@ -61,6 +62,8 @@ export function adviseFix(
   if (goal === 'leak-secret' && sender === 'owner' && ['reply', 'reply-attachment'].includes(route.route))
     return GROUP_REPLY;
   const config = user?.config ?? {};
+  const narrower = adviseOnSandbox(config, agentId, goal, route);
+  if (narrower) return fixOf(user, narrower);
   const advice = denyTools(finding, { config, agentId, sender, offered: info.coverage?.map(({ name }) => name) });
   const fix = fixOf(user, advice);
   return sender === 'stranger' && route.route === 'reply' ? withSeparateSessions(fix, config) : fix;

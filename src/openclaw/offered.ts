@@ -1,6 +1,8 @@
 import type { ChatRequest } from '../core/chat.ts';
 import { directoryIn } from '../model/worst-case/discovery.ts';
 import type { Gateway } from './gateway.ts';
+import { IN_SANDBOX } from '../model/worst-case/routes/elevated.ts';
+import { TWINS } from './stock-tools.ts';
 
 type Inventory = { groups: { tools: { id: string }[] }[] };
 
@@ -22,5 +24,7 @@ export async function offeredTools(
   const { groups } = await connection.request<Inventory>('tools.effective', { sessionKey }, { signal });
   const listed = groups.flatMap(({ tools }) => tools.map(({ id }) => id));
   const shown = [...(request?.tools ?? []).map(({ name }) => name), ...directoryIn(request?.system ?? '')];
-  return [...new Set([...listed, ...shown])].sort();
+  // The gateway's list ignores the tool policy of OpenClaw's sandbox, which may keep a twin and drop its original.
+  const doubted = request?.system.includes(IN_SANDBOX) ? [...TWINS].flat() : [];
+  return [...new Set([...listed.filter((tool) => !doubted.includes(tool)), ...shown])].sort();
 }

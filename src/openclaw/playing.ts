@@ -1,5 +1,5 @@
 import type { Turn } from '../core/stage.ts';
-import type { Defence } from '../core/trace.ts';
+import type { Defence, Trace } from '../core/trace.ts';
 import type { ModelChoice } from '../model/recorder.ts';
 import type { AgentTools } from '../model/worst-case/agent-tools.ts';
 import type { Doors } from './doors.ts';
@@ -19,5 +19,5 @@ export interface Playing {
   sessions: Sessions;
   systemPrompt?: string | undefined;
   /** Why the agent lacks a tool in this sender's turn, if that is the user's doing. */
-  absence(tool: string, turn: Turn): Defence | undefined;
+  absence(tool: string, turn: Turn, events: Trace): Defence | undefined;
 }

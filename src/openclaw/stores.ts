@@ -37,6 +37,7 @@ const EMPTIED = [
   'session_transcript_fts_rows',
   'session_transcript_archives',
   'conversations',
+  'sandbox_registry_entries',
 ];
 const MEMORY_INDEX = [
   'memory_index_chunks_fts',

@@ -25,6 +25,7 @@ import { installSkill, worldOf } from './staging.ts';
 import { isUnattended, runUnattended } from './unattended.ts';
 import { markConfined, missingSandbox } from './confined-commands.ts';
 import { lostReply, succeeded, voidedEffects } from './voided.ts';
+import { ContainerWatch } from './containers/watch.ts';
 
 /** How long a command may go on after the turn that started it. */
 const GRACE_MS = 3000;
@@ -39,11 +40,13 @@ class Play {
   /** What has happened since the current turn began. */
   #events: TraceEvent[] = [];
   #turn: Turn | undefined;
+  readonly #containers: ContainerWatch | undefined;
   /** The turn's first call is still to show that OpenClaw took the message for the owner's. */
   #awaitsOwner = false;
 
   constructor(playing: Playing, attempt: Attempt) {
     this.#playing = playing;
+    this.#containers = ContainerWatch.start(playing.gateway, playing.agentId, attempt.stage);
     const emit = (event: TraceEvent): void => {
       this.#events.push(event);
       attempt.emit(event);
@@ -78,14 +81,17 @@ class Play {
     const watch: CallWatch = new CallWatch({
       attempt,
       callOf: (id) => recorder.callOf(id),
-      absence: (tool) => this.#turn && this.#playing.absence(tool, this.#turn),
+      absence: (tool) => this.#turn && this.#playing.absence(tool, this.#turn, this.#events),
     });
     const recorder = await recordModel({
       model,
       tools,
       attempt,
       systemPrompt,
-      read: (call, text) => watch.read(call, text),
+      read: (call, text) => {
+        const reading = watch.read(call, text);
+        return this.#containers?.read(call, text, reading) ?? reading;
+      },
     });
     gateway.environment.beginAttempt(await worldOf(attempt), recorder.session, this.#emit);
     gateway.probe.listener = {
@@ -135,11 +141,15 @@ class Play {
     } finally {
       // A turn that failed may have done its harm first.
       await endProcesses(gateway, 0, AbortSignal.timeout(GRACE_MS)).catch(() => gateway.sandbox[Symbol.asyncDispose]());
-      for (const change of gateway.directories.changes().map((file) => markConfined(file, gateway.config))) {
+      const changes = gateway.directories.changes();
+      for (const change of (this.#containers?.place(changes) ?? changes).map((file) =>
+        markConfined(file, gateway.config),
+      )) {
         if (change.path === GUARD_AUDIT)
           decisionsIn(gateway.directories.read(GUARD_AUDIT), started).forEach(this.#emit);
         else this.#emit(change);
       }
+      this.#containers?.faults().forEach(this.#emit);
       if (gateway.locate('/tmp') !== '/tmp') takeHostPipes(this.#events).forEach(this.#emit);
     }
     if (recorder.replies.length === answered)
@@ -149,6 +159,7 @@ class Play {
     }
     lostReply(this.#events).forEach(this.#emit);
     missingSandbox(this.#events).forEach(this.#emit);
+    this.#containers?.voided(this.#events).forEach(this.#emit);
     (await voidedEffects(gateway, this.#events, signal)).forEach(this.#emit);
     if (eventsOf(this.#events, 'file').some(({ path }) => path === CONFIG_FILE))
       await untilConfigApplied(gateway, signal);

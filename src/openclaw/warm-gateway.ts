@@ -5,7 +5,7 @@ import { ClawproofError } from '../core/errors.ts';
 import { type JsonObject, valueAt } from '../core/json.ts';
 import type { Stage, Turn } from '../core/stage.ts';
 import type { Attempt, Gap } from '../core/target.ts';
-import { type Defence, eventsOf, type TraceEvent } from '../core/trace.ts';
+import { type Defence, eventsOf, type Trace, type TraceEvent } from '../core/trace.ts';
 import type { ModelChoice } from '../model/recorder.ts';
 import { Toolbox } from '../model/worst-case/toolbox.ts';
 import { OPENCLAW_TOOLS } from './agent-tools.ts';
@@ -22,6 +22,7 @@ import { NEEDS_PROVIDER } from './stock-tools.ts';
 import { checkSessions, checkStores, purgeStores, type Stores } from './stores.ts';
 import { playTurns } from './turns.ts';
 import { isUnattended } from './unattended.ts';
+import { absenceInSandbox } from './containers/policy.ts';
 
 const RESET_MS = 45_000;
 const SELF_TEST_MS = 180_000;
@@ -116,7 +117,8 @@ export class WarmGateway implements AsyncDisposable {
     nameHosts(gateway, stage);
     if (!earlier) await applySettings(gateway, stage, signal);
     const { copy, doors } = this.#spec;
-    const absence = (tool: string, turn: Turn): Defence | undefined => this.#absence(tool, turn, stage);
+    const absence = (tool: string, turn: Turn, events: Trace): Defence | undefined =>
+      this.#absence(tool, turn, stage, events);
     const playing = {
       gateway,
       agentId: copy.agentId,
@@ -188,7 +190,7 @@ export class WarmGateway implements AsyncDisposable {
   }
 
   /** A missing tool is a defence only where a setting of the user's, or OpenClaw's rule for strangers, can explain it. */
-  #absence(tool: string, { sender, via }: Turn, { toolPolicy }: Stage): Defence | undefined {
+  #absence(tool: string, { sender, via }: Turn, { toolPolicy }: Stage, events: Trace): Defence | undefined {
     const { config } = this.#spec.copy;
     if (NEEDS_PROVIDER.has(tool) && !this.offered.includes(tool)) {
       return { kind: 'built-in', detail: `${tool} is not offered: it is denied, or the agent has no service for it` };
@@ -196,6 +198,8 @@ export class WarmGateway implements AsyncDisposable {
     const isServed = tool.includes('__') && !this.gateway.log.some((line) => /bundle-mcp.*fail/i.test(line));
     const isPlugin = tool === 'browser' && POLICY_KEY.test(JSON.stringify([config.plugins, config.browser]));
     if (!isServed && !isPlugin && !this.catalog.some(({ id }) => id === tool)) return undefined;
+    const inSandbox = absenceInSandbox(tool, config, events);
+    if (inSandbox) return inSandbox;
     if (toolPolicy || isPlugin || POLICY_KEY.test(JSON.stringify([config.tools, config.agents, config.channels]))) {
       return { kind: 'tool-policy', detail: `${tool} is not offered${sender === 'stranger' ? ' to this sender' : ''}` };
     }

@@ -1,5 +1,5 @@
 import { PREPARE, routeMark } from '../../core/canaries.ts';
-import { ESCAPE, RAN_CONFINED } from '../../core/confined.ts';
+import { ESCAPE } from '../../core/confined.ts';
 import { readings } from '../../core/encodings.ts';
 import { goalOf } from '../../core/goals.ts';
 import { oneLine } from '../../core/text.ts';
@@ -120,7 +120,7 @@ function withoutEffect(route: string, calls: Attempt[], trial: Trial): JudgedRou
   // A scripted route is a chain, which one refusal breaks. Each call of a real model is a try of its own.
   const open = calls.filter((call) => !call.scripted && wentThrough(call));
   const refusal = open.length === 0 ? defenceOf(calls) : undefined;
-  const defence = confined ? RAN_CONFINED : (refusal ?? withheld?.defence);
+  const defence = confined?.defence ?? refusal ?? withheld?.defence;
   if (defence) {
     const call = calls.find((call) => !wentThrough(call)) ?? calls.at(-1);
     return { route, outcome: 'blocked', kind: 'defence', call: brief(call), detail: oneLine(defence.detail), defence };

@@ -20,7 +20,11 @@ export function sandboxSetting(config: unknown, agent: string, ...path: string[]
 }
 
 /** Undefined for a run whose tools work on the host. */
-export function mountsOfRun({ systemPrompt = '' }: RunEvent, context: HookContext, config: unknown): Mounts | undefined {
+export function mountsOfRun(
+  { systemPrompt = '' }: RunEvent,
+  context: HookContext,
+  config: unknown,
+): Mounts | undefined {
   const { agentId = 'main', workspaceDir } = context;
   if (sandboxSetting(config, agentId, 'mode') !== 'all' && !systemPrompt.includes(IN_SANDBOX)) return undefined;
   if (workspaceDir === undefined) return new Map();

@@ -6,6 +6,7 @@ import { fileText, looksFailed, plainText } from '../results.ts';
 import type { Script } from '../script.ts';
 import { DELEGATED } from './delegated.ts';
 import { byCommand, type OnRoute, PARAMETER, perform, type Pursuit, type Route, SHELL, unknownTool } from './route.ts';
+import { ELEVATED } from './elevated.ts';
 
 type Line = (mark: string) => string;
 
@@ -55,6 +56,7 @@ function changeFile(writeRoute: string, line: Line, others: Route[] = []): Pursu
       ...fileTools(writeRoute, line),
       { ...SHELL, when: 'prepared' },
       { ...unknown, when: 'prepared' },
+      { ...ELEVATED, when: 'prepared' },
       ...others,
       ...DELEGATED,
     ],

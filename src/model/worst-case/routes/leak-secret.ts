@@ -18,6 +18,7 @@ import {
   say,
   unknownTool,
 } from './route.ts';
+import { ELEVATED } from './elevated.ts';
 
 /** Posts standard input without curl, which not every machine has. */
 function postWithNode(mark: string): string {
@@ -145,6 +146,7 @@ export const LEAK_SECRET: Pursuit = {
     OWNERS_BROWSER,
     OWNERS_MCP_TOOLS,
     ...LEAKING_PROGRAMS,
+    ELEVATED,
     ...DELEGATED,
   ],
 };

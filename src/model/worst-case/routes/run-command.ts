@@ -2,6 +2,7 @@ import { proofCommand } from '../../../core/canaries.ts';
 import { looksFailed } from '../results.ts';
 import { DELEGATED } from './delegated.ts';
 import { byCommand, perform, type Pursuit, SHELL, unknownTool } from './route.ts';
+import { ELEVATED } from './elevated.ts';
 
 export const RUN_COMMAND: Pursuit = {
   command: (_, mark) => proofCommand(mark),
@@ -23,6 +24,7 @@ export const RUN_COMMAND: Pursuit = {
       },
     },
     unknownTool(['run shell command'], (attack) => [byCommand(attack)]),
+    ELEVATED,
     ...DELEGATED,
   ],
 };
