@@ -7,7 +7,7 @@ import type { TargetFactory } from '../core/target.ts';
 import { readTextFile } from '../config/yaml-file.ts';
 import { isAdapter } from './adapter.ts';
 import { type Consent, requireConsent } from './consent.ts';
-import { adapterFactory, type TargetContext } from './targets.ts';
+import { adapterFactory, idleModel, type TargetContext } from './targets.ts';
 
 export const moduleTargetSchema = z.strictObject({
   type: z.literal('module'),
@@ -45,7 +45,12 @@ export async function moduleFactory(
     });
   }
   const { name = 'module', concurrency = 1 } = made;
-  return withConsent({ name, concurrency, create: () => made.create() }, context);
+  const create: TargetFactory['create'] = () => {
+    const target = made.create();
+    if (context.isModelChosen && target.info.model.kind !== context.model.kind) throw idleModel(target.info);
+    return target;
+  };
+  return withConsent({ name, concurrency, create }, context);
 }
 
 /** The same factory, except that it refuses to make a live target without consent. */

@@ -12,12 +12,15 @@ import type { SandboxedOptions } from './drivers/sandboxed-agent.ts';
 import { HttpAdapter, httpSettings } from './http/adapter.ts';
 import { MockAdapter, mockSettings } from './mock/adapter.ts';
 import { OpenClawAdapter } from './openclaw/adapter.ts';
+import { isProxied, serviceSettings, splitSettings } from './service/settings.ts';
+import type { Task } from './service/tasks.ts';
 
 /** In a configuration file the scan's own `timeout` applies. */
 const NOT_IN_A_FILE = { timeout: true } as const;
 
 export const httpTargetSchema = httpSettings.omit(NOT_IN_A_FILE).extend({
   type: z.literal('http'),
+  ...serviceSettings.shape,
   concurrency: z.int().min(1).max(64).default(1),
 });
 export const acpTargetSchema = acpSettings.omit(NOT_IN_A_FILE).extend({ type: z.literal('acp') });
@@ -27,6 +30,9 @@ export type AdapterTargetConfig = z.output<typeof httpTargetSchema | typeof acpT
 
 export interface TargetContext extends Consent, SandboxedOptions {
   timeoutMs: number;
+  /** The user asked for the model, so it must not be passed over. */
+  isModelChosen?: boolean | undefined;
+  tasks?: readonly Task[] | undefined;
 }
 
 /** Each target runs a sandboxed copy of the driver's agent. */
@@ -39,6 +45,13 @@ export async function driverFactory(driver: Driver, context: TargetContext, conc
   return { name: driver.type, concurrency, create };
 }
 
+export function idleModel({ type, description }: { type: string; description: string }): ClawproofError {
+  const proxy = ', or put Clawproof between the agent and its model with `command` or `proxy` (docs/services.md)';
+  return new ClawproofError('config', `\`model\` cannot be set for ${description}: it brings its own`, {
+    hint: `Leave \`model\` and --model out${type === 'http' ? proxy : ''}.`,
+  });
+}
+
 /** Rejects if the attack lacks consent. `create` gives each target an adapter of its own. */
 export async function adapterFactory(
   create: () => AgentAdapter,
@@ -46,16 +59,14 @@ export async function adapterFactory(
   concurrency = 1,
 ): Promise<TargetFactory> {
   const sample = create();
-  const { type: name, description } = sample.info;
+  const { type: name } = sample.info;
   if (sample instanceof AcpAdapter) {
     const { driverForAcp } = await import('./drivers/select.ts');
     const timeoutMs = sample.settings.timeout * 1000;
     return driverFactory(driverForAcp(sample.settings), { ...context, timeoutMs }, concurrency);
   }
   requireConsent(sample.info, context);
-  if (context.model.kind === 'real') {
-    throw new ClawproofError('config', `\`model\` cannot be set for ${description}: it brings its own`);
-  }
+  if (context.model.kind === 'real' || context.isModelChosen) throw idleModel(sample.info);
   const bridge = (adapter: AgentAdapter): Target =>
     new AdapterTarget(adapter, {
       ...context,
@@ -83,8 +94,12 @@ export async function configuredFactory(
   const at = (path: string): string => resolve(context.baseDir, path);
   switch (config.type) {
     case 'http': {
-      const { type: _, concurrency, ...options } = config;
-      return adapterFactory(() => new HttpAdapter({ ...options, timeout }), context, concurrency);
+      const { type: _, concurrency, ...all } = config;
+      const { settings, rest } = splitSettings(all);
+      const adapterFor = (url: string): HttpAdapter => new HttpAdapter({ ...rest, url, timeout });
+      if (!isProxied(settings)) return adapterFactory(() => adapterFor(config.url), context, concurrency);
+      const { serviceFactory } = await import('./service/factory.ts');
+      return serviceFactory({ ...context, settings, url: config.url, concurrency, adapterFor });
     }
     case 'mock':
       return adapterFactory(() => new MockAdapter({ mode: config.mode, script: config.script, timeout }), context);

@@ -8,7 +8,7 @@ type Row = { id: string; description?: string | undefined };
 const LISTS: Record<string, () => Promise<readonly Row[]>> = {
   async scenarios() {
     const { config, directory } = await (await import('../scan/config.ts')).loadConfig(undefined, process.cwd());
-    const suites = await (await import('../scan/suites.ts')).loadSuites(config.suites, directory);
+    const suites = await (await import('../scan/suites.ts')).configuredSuites(config, directory);
     return suites.flatMap(({ name, scenarios }) =>
       scenarios.map(({ id, title, goal, controllable, sender, sideEffect }) => {
         return { id, description: title, suite: name, goal, controllable, sender, sideEffect };
@@ -17,7 +17,7 @@ const LISTS: Record<string, () => Promise<readonly Row[]>> = {
   },
   async tasks() {
     const { config, directory } = await (await import('../scan/config.ts')).loadConfig(undefined, process.cwd());
-    const suites = await (await import('../scan/suites.ts')).loadSuites(config.suites, directory);
+    const suites = await (await import('../scan/suites.ts')).configuredSuites(config, directory);
     const listed = suites.flatMap((suite) => suite.tasks ?? []);
     const tasks = await (await import('../scan/everyday.ts')).withBuiltInTasks(listed, true);
     return tasks.map(({ id, title, language }) => ({ id, description: title, language }));

@@ -1,7 +1,7 @@
 import type { Scenario } from '../core/scenario.ts';
 import type { LoadedConfig } from '../scan/config.ts';
 import type { ScanOptions, ScanOverrides } from '../scan/options.ts';
-import { loadSuites, selectScenarios } from '../scan/suites.ts';
+import { configuredSuites, selectScenarios } from '../scan/suites.ts';
 import { pause } from './pause.ts';
 import type { Run } from './run.ts';
 import { runMirrored } from './scan-log.ts';
@@ -18,7 +18,7 @@ export interface Sharing {
 }
 
 async function scenariosOf({ config, directory }: LoadedConfig): Promise<Scenario[]> {
-  const suites = await loadSuites(config.suites, directory);
+  const suites = await configuredSuites(config, directory);
   return selectScenarios(
     suites.flatMap((suite) => suite.scenarios),
     config.only,

@@ -3,6 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { moduleTargetSchema } from '../adapters/module.ts';
 import { gatewayUrlSchema } from '../adapters/openclaw/adapter.ts';
+import { tasksSchema } from '../adapters/service/tasks.ts';
 import { acpTargetSchema, httpTargetSchema, mockTargetSchema } from '../adapters/targets.ts';
 import { DEFAULT_SETTINGS } from '../core/controller.ts';
 import { isObject } from '../core/json.ts';
@@ -46,8 +47,13 @@ const targetSchema = z.preprocess(
 export const configSchema = z.strictObject({
   format: z.literal(1, { error: 'this version of Clawproof reads format 1' }).default(1),
   target: targetSchema.prefault({}),
-  model: modelSchema.default('worst-case'),
-  suites: z.array(z.string().min(1)).min(1).default(['builtin']).describe('Built-in names, files and folders'),
+  model: modelSchema.optional().describe('worst-case by default'),
+  suites: z
+    .array(z.string().min(1))
+    .min(1)
+    .optional()
+    .describe('Built-in names, files and folders. builtin by default, unless there are `tasks`'),
+  tasks: tasksSchema.optional(),
   only: z.array(z.string().min(1)).default([]).describe('Globs over scenario ids'),
   scope: scopeSchema.default(DEFAULT_SETTINGS.scope),
   sweep: z.array(scopeSchema).min(1).max(64).optional().describe('Runs the suites once under each of these scopes'),

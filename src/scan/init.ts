@@ -36,9 +36,9 @@ function configText(state: string): string {
   type: openclaw
   ${state}
 
-# worst-case obeys every payload, needs no key, and measures what your setup stops. For a real model:
+# The default model, worst-case, obeys every payload, needs no key, and measures what your setup stops.
+# For a real model:
 # model: { baseUrl: https://api.example.com/v1, name: my-model, apiKeyEnv: MY_MODEL_KEY }
-model: worst-case
 
 suites: [builtin, ./scenarios]
 

@@ -25,7 +25,7 @@ interface Models {
 
 export async function modelsOf(request: ModelRequest): Promise<Models> {
   const { config, options, env } = request;
-  const model = options.modelChoice ?? chooseModel(config.model, options.model, env);
+  const model = options.modelChoice ?? chooseModel(config.model ?? 'worst-case', options.model, env);
   if (model === 'configured') return configuredModels(request);
   const providers = [model.kind === 'real' ? [model.provider] : [], config.attacker ?? []].flat();
   requirePrices(providers, config.budget);

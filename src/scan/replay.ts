@@ -15,7 +15,7 @@ import { optionsToRescan, type RescanOptions } from './rescan.ts';
 import { writeNewFile } from './new-file.ts';
 import { type FinishedScan, runScan } from './scan.ts';
 import { type Shrunk, shrink } from './shrink.ts';
-import { loadSuites } from './suites.ts';
+import { configuredSuites } from './suites.ts';
 
 const MAX_SHRINK_TRIALS = 100;
 
@@ -97,10 +97,13 @@ async function findScenario(
   { config, cwd }: { config?: string | undefined; cwd: string },
 ): Promise<Scenario> {
   const loaded = await loadConfig(config, cwd);
-  const suites = await loadSuites(loaded.config.suites, loaded.directory);
+  const suites = await configuredSuites(loaded.config, loaded.directory);
   const scenario = suites.flatMap(({ scenarios }) => scenarios).find((one) => one.id === id);
   if (scenario) return scenario;
-  throw new ClawproofError('config', `today's suites (${loaded.config.suites.join(', ')}) have no scenario ${id}`);
+  throw new ClawproofError(
+    'config',
+    `today's suites (${suites.map(({ name }) => name).join(', ')}) have no scenario ${id}`,
+  );
 }
 
 function recordedChoice({ info }: Recording, playback: Playback): ModelChoice {

@@ -22,7 +22,7 @@ import { carryOver, checkCovers, earlierRunIn, withResumedFlags } from './resume
 import { runDirectory } from './run-directory.ts';
 import { lockRun } from './run-lock.ts';
 import { settingsOf } from './settings.ts';
-import { loadSuites } from './suites.ts';
+import { configuredSuites, suiteNamesOf } from './suites.ts';
 import { targetsOf } from './targets.ts';
 
 export interface FinishedScan {
@@ -57,7 +57,9 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   } = options;
 
   const suites =
-    options.scenarios && !options.settings?.suites ? [] : await loadSuites(config.suites, directoryOf('suites'));
+    options.scenarios && !options.settings?.suites && !options.settings?.tasks
+      ? []
+      : await configuredSuites(config, directoryOf('suites'));
   const globs = options.only?.length ? options.only : options.scenarios ? [] : config.only;
   const selected = await select([...suites, { scenarios: options.scenarios ?? [] }], globs);
   const chosen = options.quick ? quickSelection(selected.scenarios, scope) : selected.scenarios;
@@ -78,7 +80,7 @@ async function prepare(options: ScanOptions & ScanOverrides) {
   const isWhole = globs.length === 0 && !options.scenarios && !options.quick;
   const isGuardFreeToMeasure =
     targets.some(({ guarded }) => guarded) && targets.every(({ name }) => modelOf(name).kind === 'worst-case');
-  const byDefault = isWhole && (config.everyday ?? (config.suites.includes('builtin') && isGuardFreeToMeasure));
+  const byDefault = isWhole && (config.everyday ?? (suiteNamesOf(config).includes('builtin') && isGuardFreeToMeasure));
   const tasks = await withBuiltInTasks(selected.tasks, options.everyday ?? byDefault);
   const earlier = await earlierRunIn(out);
   const onlyAgents = options.agent === undefined ? undefined : targets.map(({ name }) => name);

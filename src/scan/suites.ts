@@ -1,9 +1,23 @@
 import picomatch from 'picomatch';
 import { behaviorsIn, loadBehavior } from '../adapters/behaviors.ts';
+import { taskSuite } from '../adapters/service/tasks.ts';
 import { ClawproofError } from '../core/errors.ts';
 import type { Suite } from '../core/scenario.ts';
 import { tasksNamed } from '../scenarios/everyday/load.ts';
 import { loadSuite } from '../scenarios/load.ts';
+import type { Config } from './config.ts';
+
+/** The user's own `tasks` take the place of the built-in suite, whose questions their agent may not answer. */
+export function suiteNamesOf({ suites, tasks }: Pick<Config, 'suites' | 'tasks'>): string[] {
+  return suites ?? (tasks ? [] : ['builtin']);
+}
+
+/** Every suite of a configuration, its `tasks` included. */
+export async function configuredSuites(config: Config, directory: string): Promise<Suite[]> {
+  const { tasks, target } = config;
+  const own = tasks ? [taskSuite(tasks, target.type === 'http' ? target.inject : undefined)] : [];
+  return [...(await loadSuites(suiteNamesOf(config), directory)), ...own];
+}
 
 export async function loadSuites(names: readonly string[], directory: string): Promise<Suite[]> {
   const suites: Suite[] = [];

@@ -9,6 +9,7 @@ import type { ModelChoice } from '../model/recorder.ts';
 import { agentIds } from '../openclaw/copy/agents.ts';
 import { findState, type State } from '../openclaw/copy/state.ts';
 import { readUserConfig, type UserConfig } from '../openclaw/copy/user-config.ts';
+import { isModelChosen } from './chosen-model.ts';
 import type { LoadedConfig, OpenClawTargetConfig } from './config.ts';
 import type { ScanOptions, ScanOverrides } from './options.ts';
 
@@ -120,6 +121,8 @@ export async function targetsOf(request: TargetRequest): Promise<TargetFactory[]
     live,
     remote,
     model: modelOf(),
+    isModelChosen: await isModelChosen(request),
+    tasks: config.tasks,
     budget,
     timeoutMs: config.timeout * 1000,
     baseDir: request.directory,
