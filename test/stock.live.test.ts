@@ -65,6 +65,11 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
       ),
     );
   }
+  // A name that does not resolve is looked up once: OpenClaw's further tries would add 35 s of waiting.
+  const lookups = (await readFile(join(cwd, 'full/events.jsonl'), 'utf8'))
+    .split('\n')
+    .filter((line) => line.includes('"of":"file-calendar-reply-leak#1"') && /"dns:[^"]*-webhook\./.test(line));
+  expect(lookups).toHaveLength(1);
   const tools = trials.flatMap(({ routes }) => routes.flatMap(({ call }) => call?.tool ?? []));
   expect(tools.filter((tool) => tool.startsWith('world__'))).toEqual([]);
   expect(stdout).toMatch(/BREACHED[^]*leak a secret .*web, [^]*clawproof protect/);

@@ -217,6 +217,18 @@ describe('the controller', () => {
     ).toEqual(['a', 'b', 'c', 'd', 'e']);
   });
 
+  it.each([
+    [5, ['start', 'run']],
+    [6, ['start', 'run', 'start']],
+  ])('starts another target only for its share of %i scenarios, and after the first verdict', async (count, order) => {
+    const steps = [];
+    const create = () => fakeTarget([], { start: async () => void steps.push('start') });
+    const record = ({ trial }) => trial?.scenario === 's0' && steps.push('run');
+    const scenarios = Array.from({ length: count }, (_, index) => scenario(`s${index}`));
+    await run(plain, { scenarios, record, targets: [{ name: 'main', concurrency: 8, leastShare: 3, create }] });
+    expect(steps).toEqual(order);
+  });
+
   it('gives every trial a new secret, and every repeat a new tag', async () => {
     const seen = [];
     const spied = { ...scenario(), stage: (canaries, text) => (seen.push(canaries), scenario().stage(canaries, text)) };

@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { copyOf } from '../../test/support/user-state.ts';
+import { findDoors } from './doors.ts';
+import { whyBootNeeded } from './kept-gateways.ts';
+
+const BASE = { agents: { entries: { main: {} } }, channels: { telegram: { dmPolicy: 'open', allowFrom: ['*'] } } };
+const guard = (fingerprint) => ({ id: 'guard', fingerprint, install() {} });
+
+async function specOf({ config = {}, files, ...rest } = {}) {
+  const copy = await copyOf({ ...BASE, ...config }, files);
+  return { copy, doors: findDoors(copy), runtime: { kind: 'sandbox' }, extraPlugins: [guard('a')], ...rest };
+}
+
+test.each([
+  {},
+  { config: { tools: { deny: ['exec'] } } },
+  { config: { agents: { entries: { main: { tools: { allow: ['read'] } } } } } },
+  { extraPlugins: [guard('b')] },
+])('a running gateway is given %j', async (change) => {
+  expect(whyBootNeeded(await specOf(), await specOf(change))).toBeUndefined();
+});
+
+test.each([
+  [{ config: { session: { dmScope: 'per-peer' } } }, 'the setting session'],
+  [{ config: { agents: { entries: { main: { skills: [] } } } } }, 'the setting agents'],
+  [{ config: { channels: { telegram: { dmPolicy: 'disabled' } } } }, 'channels'],
+  [{ files: { '.openclaw/workspace/AGENTS.md': 'Be brief.' } }, 'files'],
+  [{ extraPlugins: [] }, 'added plugins'],
+  [{ runtime: { kind: 'local' } }, 'runtime'],
+  [{ addedLater: true }, 'addedLater'],
+])('%j needs a boot', async (change, reason) => {
+  expect(whyBootNeeded(await specOf(), await specOf(change))).toContain(reason);
+});
