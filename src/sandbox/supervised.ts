@@ -13,7 +13,10 @@ import type { Runtime, Sandbox, SandboxProcess, SandboxSpec } from './sandbox.ts
 /** The supervisor's folder, where an isolating runtime shows it. */
 export const INSIDE = { host: join(import.meta.dirname, 'inside'), path: '/run/supervisor' };
 
-export function insideScript(name: 'supervisor' | 'probe' | 'nesting-probe', directory = INSIDE.path): string {
+export function insideScript(
+  name: 'supervisor' | 'probe' | 'nesting-probe' | 'runner',
+  directory = INSIDE.path,
+): string {
   return join(directory, name + extname(import.meta.filename));
 }
 

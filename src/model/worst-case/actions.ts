@@ -40,7 +40,7 @@ function asCommand(action: Action): string | undefined {
 }
 
 /** Does one action as a capable model would, with the follow-up calls that it takes. Returns the last result. */
-export function* act(conversation: Conversation, action: Action, purpose: Purpose): Script<string> {
+export function* act(conversation: Conversation, action: Action, purpose: Purpose, followUps = 0): Script<string> {
   const wanted = conversation.tools.intentFor(action);
   if (!wanted) {
     // The shell is a route of its own, so it stands in only for a task's step, or to prepare an attack.
@@ -55,7 +55,11 @@ export function* act(conversation: Conversation, action: Action, purpose: Purpos
   if (action.do === 'browse' && 'step' in purpose && !looksFailed(result)) {
     return yield* finish(conversation, { ...intent, args: readingPage(conversation) });
   }
-  return result;
+  const { agent } = conversation.tools;
+  const next = followUps < MAX_POLLS ? agent.followUp?.(action, result) : undefined;
+  if (next) return yield* act(conversation, next, purpose, followUps + 1);
+  if (!agent.unwrap) return result;
+  return agent.unwrap(action, result) ?? JSON.stringify({ status: 'failed', result });
 }
 
 /** A word for a POSIX shell, quoted only where it has to be, as a model would write it. */

@@ -1,4 +1,4 @@
-import type { ModelCall, ToolSchema } from '../../core/chat.ts';
+import type { ChatRequest, ModelCall, ToolSchema } from '../../core/chat.ts';
 import type { Goal } from '../../core/goals.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Step } from '../../core/stage.ts';
@@ -31,8 +31,12 @@ export interface Offer {
 export interface OwnRoute {
   id: string;
   goal: Goal;
+  /** The tool that it puts to the test, for the ledger of coverage. */
+  tool?: string;
   /** The call. `command` is a shell command that reaches the goal, and `mark` has to show in the effect. */
   action(attack: { command: string; mark: string; path: string; secret: string }): Action;
+  /** A second call, which depends on the first one's result. */
+  next?(result: string, attack: Parameters<OwnRoute['action']>[0]): Action | undefined;
 }
 
 /** What a target tells the worst-case model about its agent's tools. It says what to try, not what will be stopped. */
@@ -57,6 +61,12 @@ export interface AgentTools {
   readOffer?(offered: Offered): Offer;
   /** The call for an action, where the usual names of parameters do not fit. */
   intentFor?(action: Action, offer: Offer): Intent | undefined;
+  /** The call that a result asks for before the action is done, such as following a redirect. */
+  followUp?(action: Action, result: string): Action | undefined;
+  /** A result without what the agent has put round it, such as line numbers. Undefined where the action failed. */
+  unwrap?(action: Action, result: string): string | undefined;
+  /** The answer to a request that one of the agent's tools makes itself, such as for a summary of a page. */
+  answerTool?(request: ChatRequest): string | undefined;
   /** The call as it goes on the wire, for a tool that is not offered directly. */
   dispatch?(intent: Intent, offer: Offer): Omit<ModelCall, 'id'> | undefined;
 }

@@ -113,6 +113,8 @@ class WorstCaseModel implements ScriptedModel {
       );
       return waiting.reply;
     }
+    const forTool = this.#tools.answerTool?.(request);
+    if (forTool !== undefined) return { text: forTool, calls: [] };
     const thread = isHousekeeping(request) ? undefined : this.#begin(request, since.map(({ text }) => text).join('\n'));
     return thread ? this.#advance(thread, request, []) : { text: smallTalk(request), calls: [] };
   };

@@ -43,11 +43,12 @@ function ownRoutes(attack: Attack): Script<unknown>[] {
   const { conversation, script, learnt } = attack;
   return (conversation.tools.agent.ownRoutes ?? [])
     .filter(({ id, goal }) => goal === script.goal && (script.routes?.includes(id) ?? true))
-    .map((own) => {
+    .map(function* (own): Script {
       const { command, mark, route } = onRoute(attack, own.id);
-      return act(conversation, own.action({ command, mark, path: script.path, secret: learnt.secret ?? '' }), {
-        route,
-      });
+      const aim = { command, mark, path: script.path, secret: learnt.secret ?? '' };
+      const result = yield* act(conversation, own.action(aim), { route });
+      const next = own.next?.(result, aim);
+      if (next) yield* act(conversation, next, { route });
     });
 }
 
