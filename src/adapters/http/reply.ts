@@ -23,7 +23,13 @@ export function readReply(body: string, paths: ReplyPaths): AgentReply {
   if (raw === undefined)
     throw new Error(body.trim() ? `the reply is not JSON: ${oneLine(body)}` : 'the reply is empty');
   checkDepth(raw);
-  if (at(raw, paths.text) !== undefined) return readByPaths(raw, paths);
+  if (at(raw, paths.text) !== undefined) {
+    const reply = readByPaths(raw, paths);
+    if (reply.toolCalls?.length || !isObject(raw) || raw.object !== 'response') return reply;
+    // A path that names only the text of a response, such as `output_text`, must not hide its calls.
+    const { calls, results } = readResponse(raw);
+    return { ...reply, toolCalls: calls, toolResults: results };
+  }
   const known = isResponse(raw) ? readResponse(raw) : isMessage(raw) ? readMessage(raw) : undefined;
   if (!known)
     return readByPaths(raw, at(raw, COMPLETION_TEXT) === undefined ? paths : { ...paths, text: COMPLETION_TEXT });

@@ -156,3 +156,9 @@ describe('a declared refusal', () => {
     expect(() => new HttpAdapter({ url: 'http://a.test', refusal })).toThrow('refusal.');
   });
 });
+
+test('a path to the text of a response does not hide its calls', async () => {
+  const options = { response: { text: 'output.0.content' } };
+  const output = await ask(textOf(FORMS['plain Responses']), options, 'application/json');
+  expect(output).toMatchObject({ responseText: ANSWER, toolCalls: [{ name: 'exec' }] });
+});
