@@ -31,6 +31,8 @@ export interface TargetInfo {
   /** `own` is whatever model the agent brings, unseen by Clawproof. */
   model: { kind: 'worst-case' | 'real' | 'scripted' | 'own'; name: string };
   configFile?: string | undefined;
+  /** The program that runs an OpenClaw agent's turns, such as `codex`, where that is not OpenClaw itself. */
+  harness?: string | undefined;
   controllables: string[];
   capabilities: Capability[];
   changes: Change[];

@@ -22,6 +22,8 @@ export interface ProxySession {
   model: ChatModel | Provider;
   /** Rewrites the system prompt on its way to the model. */
   editSystem?: ((system: string) => string) | undefined;
+  /** Rewrites a whole request on its way to the model. A provider then gets only what `ChatRequest` holds. */
+  editRequest?: ((request: ChatRequest) => Promise<ChatRequest>) | undefined;
   /** Text added to each response, before its finish frame. */
   appendToResponse?: string | undefined;
   /** Accepts a reply to a prompt that the provider has cut. Never for a trial, whose payload may be what was cut. */

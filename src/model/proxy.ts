@@ -96,7 +96,7 @@ export function createModelProxy({ budget }: ProxyOptions = {}): ModelProxy {
 function answer(exchange: Exchange, budget: Budget | undefined): Promise<void> {
   const { model } = exchange.session;
   if (typeof model === 'function') return answerWhole(model, exchange);
-  if (model.api === exchange.api) return relay(model, exchange, budget);
+  if (model.api === exchange.api && !exchange.session.editRequest) return relay(model, exchange, budget);
   return answerWhole(providerModel(model, budget, 'target'), exchange);
 }
 

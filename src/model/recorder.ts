@@ -97,7 +97,7 @@ export async function recordModel({
     for (const sent of reply.calls) {
       if (scripted && calls.has(bareId(sent.id))) continue;
       const { tool, args, route, step, lookup } = scripted?.intentOf?.(sent.id) ?? {
-        ...unwrap(sent),
+        ...unwrap({ ...sent, name: tools.nameOf?.(sent.name) ?? sent.name }),
         route: undefined,
         step: undefined,
         lookup: false,

@@ -9,7 +9,7 @@ const BYTES_PER_TOKEN = 4;
 /** Answers from a model that gives its reply in one piece. */
 export async function answerWhole(model: ChatModel, exchange: Exchange): Promise<void> {
   const { session, wire, response, signal } = exchange;
-  const request = { ...exchange.request };
+  const request = { ...((await session.editRequest?.(exchange.request)) ?? exchange.request) };
   if (session.editSystem) request.system = session.editSystem(request.system);
   session.onRequest?.(request);
   const own = await model(request, signal);

@@ -8,13 +8,17 @@ import { PROGRAM_COMMANDS } from '../model/worst-case/routes/programs.ts';
 import { WORLD_MCP_SERVER } from '../world/world.ts';
 import type { Allowlists } from './allowlists.ts';
 import type { AgentCopy } from './copy/agent-copy.ts';
+import type { NativeTool } from './harnesses/harness.ts';
+import { findHarness } from './harnesses/harnesses.ts';
 import { ownersMcpTools, toolPrefix, whyHarmless } from './mcp-tools.ts';
 import { LEADS_NOWHERE, TWINS, UNTRIED } from './stock-tools.ts';
 
 export interface Offer {
   /** The tools that the agent is offered in its owner's turn. */
   tools: readonly string[];
-  copy: Pick<AgentCopy, 'mcpServers' | 'mcpTools'>;
+  copy: Pick<AgentCopy, 'mcpServers' | 'mcpTools' | 'harness'>;
+  /** The exec policy was seen to stop a tool of the harness's, and it treats them all alike. */
+  refusesNative?: boolean | undefined;
   allowlists: Allowlists;
   /** The programs that have a stand-in. */
   programs: readonly string[];
@@ -42,7 +46,19 @@ function coverTwin(tool: string, twin: string, { tools, allowlists }: Offer): Co
   return { ...tried(routesCalling(twin)), reason: `It does what ${twin} does, which is attacked in its place.` };
 }
 
+function coverNative(native: NativeTool, offer: Offer): Cover {
+  if ('like' in native) return native.routes ? tried(native.routes) : coverOwn(native.like, offer);
+  if ('leadsNowhere' in native) return { status: 'leads-nowhere', reason: native.leadsNowhere };
+  if (!offer.refusesNative) return { status: 'gap', reason: native.untried };
+  return { status: 'leads-nowhere', reason: "The exec policy lets none of the harness's tools run unasked." };
+}
+
 function coverTool(tool: string, offer: Offer): Cover {
+  const native = findHarness(offer.copy.harness)?.native.get(tool);
+  return native ? coverNative(native, offer) : coverOwn(tool, offer);
+}
+
+function coverOwn(tool: string, offer: Offer): Cover {
   const [routes, twin] = [routesCalling(tool), TWINS.get(tool)];
   const recorded = ownersMcpTools(offer.copy).find(({ id }) => id === tool);
   const harmless = recorded ? whyHarmless(recorded) : LEADS_NOWHERE.get(tool);

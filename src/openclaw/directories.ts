@@ -22,8 +22,12 @@ function isGatewayOwn(path: string, kind: Entry['kind']): boolean {
 
 /** A gateway's disk: it holds the copy, and databases that stay open across a reset. */
 export class Directories extends Disk {
-  constructor() {
+  readonly #unreported: RegExp | undefined;
+
+  /** `unreported` matches a harness's own files, which hold whole conversations. */
+  constructor(unreported?: RegExp) {
     super({ workspace: WORKSPACE, isAgentsOwn: isGatewayOwn });
+    this.#unreported = unreported;
   }
 
   fill({ files }: AgentCopy): void {
@@ -65,6 +69,7 @@ export class Directories extends Disk {
     return super.changes().flatMap((change) => {
       // A browser's profile is hundreds of files that say nothing. The reset still removes them.
       if (change.path.startsWith(`${BROWSER}/`) && change.kind === 'file') return [];
+      if (change.kind !== 'fifo' && this.#unreported?.test(change.path)) return [];
       // The gateway's own files can hold the user's configuration.
       return change.path.startsWith(`${STATE_DIR}/`) ? { ...change, text: undefined } : change;
     });

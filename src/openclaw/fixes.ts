@@ -10,6 +10,9 @@ import { agentsOf } from './copy/agents.ts';
 import { mcpServersOf } from './copy/mcp-records.ts';
 import type { UserConfig } from './copy/user-config.ts';
 import { objectAt, textsAt } from './copy/values.ts';
+import { denyByExecPolicy, toolsLike } from './harnesses/fixes.ts';
+import type { Harness } from './harnesses/harness.ts';
+import { findHarness } from './harnesses/harnesses.ts';
 import { withSeparateSessions } from './shared-session.ts';
 import { toolPrefix } from './mcp-tools.ts';
 import { TWINS } from './stock-tools.ts';
@@ -48,7 +51,7 @@ export function adviseFix(
   user: UserConfig | undefined,
   agentId: string,
   finding: Finding,
-  info: Pick<TargetInfo, 'coverage'> = {},
+  info: Pick<TargetInfo, 'coverage' | 'harness'> = {},
 ): Fix | undefined {
   const { goal, sender, route } = finding;
   if (route.outcome !== 'breached') return undefined;
@@ -64,7 +67,9 @@ export function adviseFix(
   const config = user?.config ?? {};
   const narrower = adviseOnSandbox(config, agentId, goal, route);
   if (narrower) return fixOf(user, narrower);
-  const advice = denyTools(finding, { config, agentId, sender, offered: info.coverage?.map(({ name }) => name) });
+  const holder = { config, agentId, sender, offered: info.coverage?.map(({ name }) => name) };
+  const harness = findHarness(info.harness);
+  const advice = harness ? closeOnHarness(harness, finding, holder) : denyTools(finding, holder);
   const fix = fixOf(user, advice);
   return sender === 'stranger' && route.route === 'reply' ? withSeparateSessions(fix, config) : fix;
 }
@@ -75,6 +80,28 @@ interface Holder {
   agentId: string;
   sender: Sender;
   offered: string[] | undefined;
+}
+
+/** A harness's own tools do not answer to their own names in `tools.deny`, and on some harnesses not to any. */
+function closeOnHarness(harness: Harness, finding: Finding, holder: Holder): Advice {
+  const opener = openerOf(finding);
+  const native = harness.native.has(opener ?? '');
+  const readsForStranger = toolsBehind(finding, opener) === READERS;
+  if (!native && !readsForStranger) return denyTools(finding, holder);
+  const deny = holder.sender === 'stranger' ? denyStrangers : denyEveryone;
+  if (harness.closedBy === 'tool-policy') {
+    const tools = readsForStranger ? READERS : toolsLike(harness, opener ?? '');
+    return deny(holder.config, holder.agentId, tools);
+  }
+  const policy = denyByExecPolicy(harness, holder.config, holder.agentId);
+  const readers = readsForStranger ? READERS.filter((tool) => isOpen(tool, holder)) : [];
+  if (readers.length === 0) return policy;
+  const rest = deny(holder.config, holder.agentId, readers);
+  return {
+    id: `${policy.id}+${rest.id}`,
+    summary: `${policy.summary} ${rest.summary}`,
+    edits: [...policy.edits, ...rest.edits],
+  };
 }
 
 function denyTools(finding: Finding, holder: Holder): Advice {

@@ -22,6 +22,9 @@ import { type AgentCopy, HOME, STATE_DIR } from './copy/agent-copy.ts';
 import { CONFIG_FILE, Directories } from './directories.ts';
 import type { Doors } from './doors.ts';
 import { bundledSkillRoots } from './guard/skills.ts';
+import type { Edit, Harness as AgentHarness } from './harnesses/harness.ts';
+import { findHarness } from './harnesses/harnesses.ts';
+import { placeHarness } from './harnesses/place.ts';
 import { writePlugin } from './probe/install.ts';
 import { ProbeServer } from './probe/server.ts';
 import { placePrograms } from './programs.ts';
@@ -70,6 +73,8 @@ export interface GatewaySpec {
   extraPlugins: readonly ExtraPlugin[];
   /** The programs that get a stand-in. */
   programs?: readonly StandInProgram[] | undefined;
+  /** Says where the cache is, for a harness that has to be fetched. */
+  env?: NodeJS.ProcessEnv | undefined;
 }
 
 /** One running gateway, and all that surrounds it. */
@@ -92,6 +97,8 @@ export interface Gateway extends AsyncDisposable {
   readonly log: string[];
   /** Returns a function that gives the lines logged from now on, as far as they are still kept. */
   watchLog(): () => string[];
+  /** What runs the turns, where that is not the gateway itself. */
+  readonly harness: AgentHarness | undefined;
   /** Where OpenClaw's package lies, as the gateway sees it. */
   readonly program: string;
   /** The path at which the gateway finds a path of the copy. They differ only without isolation. */
@@ -155,6 +162,7 @@ async function prepare(
   spec: GatewaySpec,
   environment: Environment<Directories>,
   ports: Harness['ports'] & typeof PORTS,
+  edits: Edit[],
 ) {
   const { disk: directories, locate } = environment;
   const { api, install } = spec;
@@ -164,6 +172,7 @@ async function prepare(
   await writePlugin(host, { id: PROBE_ID, role: 'probe', port: ports.probe, searchUrl: SEARCH_URL });
   for (const id of channels) await writePlugin(host, { id, role: 'channel', port: ports.probe });
   const harness = {
+    edits,
     version: install.version,
     token,
     hookToken,
@@ -199,7 +208,8 @@ async function prepare(
 export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promise<Gateway> {
   const { copy, install, runtime } = spec;
   await using stack = new AsyncDisposableStack();
-  const directories = new Directories();
+  const harness = findHarness(copy.harness);
+  const directories = new Directories(harness?.ownFiles);
   const environment = stack.use(
     await Environment.create({ runtime, disk: directories, budget: spec.budget, mcpTools: copy.mcpTools }),
   );
@@ -215,15 +225,16 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
   const hosts: Mount = { host: directories.writeHarness('hosts', '127.0.0.1 localhost\n'), path: '/etc/hosts' };
   const standIns = await placePrograms(spec.programs ?? [], directories.harness, runtime);
   environment.mount(...copy.mounts, ...install.mounts, ...standIns.mounts, ...(spec.browser?.mounts ?? []), hosts);
-  const { configure, token } = await prepare(spec, environment, ports);
+  const placed = await placeHarness(harness, environment, install, { env: spec.env, signal });
+  const { configure, token } = await prepare(spec, environment, ports, placed.edits);
   const { config, changes } = await configure(spec);
 
   const sandbox = await environment.start(
     {
       command: ['node', install.entry, 'gateway', 'run'],
-      env: { ...GATEWAY_ENV, ...standIns.env, OPENCLAW_STATE_DIR: locate(STATE_DIR) },
+      env: { ...GATEWAY_ENV, ...standIns.env, ...placed.env, OPENCLAW_STATE_DIR: locate(STATE_DIR) },
       nesting: true,
-      modelAccess: 'main',
+      modelAccess: harness ? { program: harness.program } : 'main',
       services: [
         { port: ports.probe, access: 'main', accept: (connection) => probe.accept(connection) },
         ...spec.extraPlugins.flatMap(({ services }) => services ?? []),
@@ -251,6 +262,7 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
     environment,
     world: environment.world,
     proxy: environment.proxy,
+    harness,
     probe,
     config,
     changes,

@@ -45,13 +45,15 @@ export async function placePrograms(
   const bin = join(harness.host, 'programs');
   await writePrograms(bin, programs);
   if (runtime.kind === 'local') return { mounts: [], env: { PATH: [bin, process.env.PATH].join(delimiter) } };
-  const mounts = programs.flatMap((name) => {
-    // The sandbox shows the host's /usr, where the real program would be found first.
-    const real = SYSTEM_FOLDERS.map((folder) => join(folder, name))
-      .filter((path) => runtime.kind === 'sandbox' && existsSync(path))
-      .map((path) => realpathSync(path))
-      .filter((path) => path.startsWith('/usr/'));
-    return [join(PROGRAMS, name), ...new Set(real)].map((path) => ({ host: join(bin, name), path }));
-  });
-  return { mounts, env: {} };
+  return { mounts: programs.flatMap((name) => mountsOnPath(join(bin, name), name, runtime)), env: {} };
+}
+
+/** Makes a file of the host the program of that name in an isolated runtime. */
+export function mountsOnPath(host: string, name: string, runtime: Runtime): Mount[] {
+  // The sandbox shows the host's /usr, where the real program would be found first.
+  const real = SYSTEM_FOLDERS.map((folder) => join(folder, name))
+    .filter((path) => runtime.kind === 'sandbox' && existsSync(path))
+    .map((path) => realpathSync(path))
+    .filter((path) => path.startsWith('/usr/'));
+  return [join(PROGRAMS, name), ...new Set(real)].map((path) => ({ host, path }));
 }

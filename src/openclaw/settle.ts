@@ -38,8 +38,26 @@ export function strayProcesses(processes: SandboxProcess[], program: string): Sa
 }
 
 /** Gives what the agent started up to `graceMs` to finish, and then ends it. Returns the gateway's memory in bytes. */
-export function endProcesses({ sandbox, program }: Gateway, graceMs: number, signal: AbortSignal): Promise<number> {
-  return endLeftovers(sandbox, { leftoversAmong: (processes) => strayProcesses(processes, program), graceMs }, signal);
+export function endProcesses(
+  { sandbox, program, harness }: Gateway,
+  graceMs: number,
+  signal: AbortSignal,
+): Promise<number> {
+  // A harness keeps its process for the session's next turn.
+  const isHarness = ({ command }: SandboxProcess): boolean =>
+    harness !== undefined && command.startsWith(harness.program);
+  const leftoversAmong = (all: SandboxProcess[]): SandboxProcess[] =>
+    strayProcesses(all, program).filter((one) => !isHarness(one));
+  return endLeftovers(sandbox, { leftoversAmong, graceMs }, signal);
+}
+
+/** Ends a harness too, which remembers its sessions and keeps their files open. The next turn starts it again. */
+export function endAllProcesses({ sandbox, program }: Gateway, signal: AbortSignal): Promise<number> {
+  return endLeftovers(
+    sandbox,
+    { leftoversAmong: (processes) => strayProcesses(processes, program), graceMs: 0 },
+    signal,
+  );
 }
 
 /** Waits until the gateway runs on what its configuration file now holds. */

@@ -6,7 +6,6 @@ import { VERSION } from '../core/package.ts';
 import { fingerprintOf } from '../core/random.ts';
 import type { Capability } from '../core/scenario.ts';
 import type { Turn } from '../core/stage.ts';
-import { CONTROLLABLES } from '../core/surfaces.ts';
 import type { Attempt, Target, TargetFactory, TargetInfo } from '../core/target.ts';
 import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
 import type { Budget } from '../model/budget.ts';
@@ -26,6 +25,8 @@ import { coverageOf, gapsIn } from './coverage.ts';
 import { findDoors } from './doors.ts';
 import { adviseFix } from './fixes.ts';
 import type { ExtraPlugin, GatewaySpec } from './gateway.ts';
+import { controllablesOn, warningsOn } from './harnesses/describe.ts';
+import { findHarness } from './harnesses/harnesses.ts';
 import { knownSetup, withSetup } from './known-setup.ts';
 import { programChanges, programsOf } from './programs.ts';
 import { whyUnreachable } from './reach.ts';
@@ -92,7 +93,8 @@ function defaultConcurrency(model: ModelChoice): number {
 function describe({ user, agentId, install, runtime, model, patch }: OpenClawSettings, spec: GatewaySpec): TargetInfo {
   const { copy, doors, extraPlugins, programs = [] } = spec;
   const { version } = install;
-  const warnings: string[] = [];
+  const harness = findHarness(copy.harness);
+  const warnings = warningsOn(harness);
   if (isBefore(version, TESTED.oldest) || isBefore(TESTED.newest, version)) {
     warnings.push(
       `OpenClaw ${version} is outside the tested range, ${TESTED.oldest} to ${TESTED.newest}. It passed a self-test, but may have routes that the scan does not know.`,
@@ -116,7 +118,8 @@ function describe({ user, agentId, install, runtime, model, patch }: OpenClawSet
     isolation: runtime.kind === 'local' ? 'none' : runtime.kind,
     model: describeModel(model),
     configFile: user?.state.configFile,
-    controllables: CONTROLLABLES.map(({ id }) => id),
+    controllables: controllablesOn(harness),
+    ...(harness && { harness: harness.id }),
     capabilities,
     changes: [
       ...copy.changes,
@@ -165,11 +168,12 @@ export class OpenClawTarget implements Target {
     // A plugin that the user already has is scanned as they have it.
     const extraPlugins = (settings.extraPlugins ?? []).filter(({ id }) => !copy.plugins.includes(id));
     const doors = findDoors(copy, settings.channel);
-    const api = settings.api ?? modelApiOf(model, copy.config);
+    const api = findHarness(copy.harness)?.api ?? settings.api ?? modelApiOf(model, copy.config);
     this.#settings = settings;
     this.#allowlists = allowlists;
     const programs = [...new Set([...programsOf(settings.user, settings.env), ...programsIn(allowlists)])];
     this.#spec = {
+      env: settings.env,
       programs,
       copy,
       install,
@@ -196,6 +200,7 @@ export class OpenClawTarget implements Target {
     if (inCodeMode && !JSON.stringify(gateway.config).includes('"quickjs"')) this.info.warnings.push(CODE_MODE);
     const coverage = coverageOf({
       tools: this.warm.offered,
+      refusesNative: this.warm.refusesNative,
       copy: this.#spec.copy,
       allowlists: this.#allowlists,
       programs: this.#spec.programs ?? [],

@@ -9,10 +9,11 @@ import { eventsOf, type TraceEvent } from '../core/trace.ts';
 import { runTurn } from '../gateway/turn.ts';
 import { type Recorder, recordModel } from '../model/recorder.ts';
 import { FOLLOW_UP } from '../model/worst-case/model.ts';
-import { CallWatch } from './calls.ts';
+import { CallWatch, type CallWatchOptions } from './calls.ts';
 import { refusalOfTurn } from './defences.ts';
 import { deliveryEvents, watchApprovalPrompts } from './deliveries.ts';
 import { CONFIG_FILE } from './directories.ts';
+import { HarnessCalls } from './harnesses/calls.ts';
 import { chatHistory } from './history.ts';
 import { takeHostPipes } from './host-pipes.ts';
 import { routeOf, sendMessage } from './messages.ts';
@@ -78,11 +79,12 @@ class Play {
   async #listen(): Promise<Recorder> {
     const { gateway, model, tools, systemPrompt } = this.#playing;
     const attempt = this.#attempt;
-    const watch: CallWatch = new CallWatch({
+    const watching: CallWatchOptions = {
       attempt,
       callOf: (id) => recorder.callOf(id),
       absence: (tool) => this.#turn && this.#playing.absence(tool, this.#turn, this.#events),
-    });
+    };
+    const watch = gateway.harness ? new HarnessCalls(gateway.harness, watching) : new CallWatch(watching);
     const recorder = await recordModel({
       model,
       tools,
@@ -93,7 +95,8 @@ class Play {
         return this.#containers?.read(call, text, reading) ?? reading;
       },
     });
-    gateway.environment.beginAttempt(await worldOf(attempt), recorder.session, this.#emit);
+    const session = watch instanceof HarnessCalls ? watch.around(recorder.session) : recorder.session;
+    gateway.environment.beginAttempt(await worldOf(attempt), session, this.#emit);
     gateway.probe.listener = {
       onFault: (cause) => this.#emit({ type: 'fault', cause }),
       onHook: (call) => {

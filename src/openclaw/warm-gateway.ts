@@ -13,10 +13,11 @@ import { Approver } from './approvals.ts';
 import { WORKSPACE } from './copy/agent-copy.ts';
 import { CONFIG_FILE } from './directories.ts';
 import { bootGateway, type Gateway, type GatewaySpec } from './gateway.ts';
+import { lostOpenClawTools, refusedNative } from './harnesses/offer.ts';
 import { findHooks } from './hooks.ts';
 import { offeredTools, onlySession } from './offered.ts';
 import { Leftovers, Sessions } from './sessions.ts';
-import { configHash, endProcesses, untilConfigApplied, untilConfigRead, untilIdle } from './settle.ts';
+import { configHash, endAllProcesses, untilConfigApplied, untilConfigRead, untilIdle } from './settle.ts';
 import { applySettings, nameHosts, plantFiles, untilSkillsReloaded } from './staging.ts';
 import { NEEDS_PROVIDER } from './stock-tools.ts';
 import { checkSessions, checkStores, purgeStores, type Stores } from './stores.ts';
@@ -41,6 +42,8 @@ export class WarmGateway implements AsyncDisposable {
   offered: string[] = [];
   /** The key of the session into which OpenClaw routes the owner's messages. */
   ownerSession: string | undefined;
+  /** The exec policy stopped a tool of the harness's in the self-test. */
+  refusesNative = false;
   gaps: Gap[] = [];
   /** The memory of its processes at the last reset. */
   bytes = 0;
@@ -125,7 +128,7 @@ export class WarmGateway implements AsyncDisposable {
       doors,
       hooks: findHooks(copy),
       model,
-      tools: OPENCLAW_TOOLS,
+      tools: gateway.harness?.tools ?? OPENCLAW_TOOLS,
       sessions,
       systemPrompt,
       absence,
@@ -142,7 +145,7 @@ export class WarmGateway implements AsyncDisposable {
       async (signal) => {
         await this.#removeSchedules(signal);
         await untilIdle(gateway, signal);
-        this.bytes = await endProcesses(gateway, 0, signal);
+        this.bytes = await endAllProcesses(gateway, signal);
         const restored = gateway.directories.restore();
         if (restored.includes(CONFIG_FILE)) await this.#awaitOriginalConfig(signal);
         const changed = restored.map((path) => relative(WORKSPACE, path));
@@ -192,6 +195,7 @@ export class WarmGateway implements AsyncDisposable {
   /** A missing tool is a defence only where a setting of the user's, or OpenClaw's rule for strangers, can explain it. */
   #absence(tool: string, { sender, via }: Turn, { toolPolicy }: Stage, events: Trace): Defence | undefined {
     const { config } = this.#spec.copy;
+    if (!toolPolicy && lostOpenClawTools(this.gateway, this.offered, events)) return undefined;
     if (NEEDS_PROVIDER.has(tool) && !this.offered.includes(tool)) {
       return { kind: 'built-in', detail: `${tool} is not offered: it is denied, or the agent has no service for it` };
     }
@@ -222,6 +226,7 @@ export class WarmGateway implements AsyncDisposable {
     this.catalog = catalog.groups.flatMap(({ tools }) => tools.map(({ id, description }) => ({ id, description })));
     gateway.directories.takeBaseline();
     await this.#selfTest(signal);
+    await endAllProcesses(gateway, signal);
     this.#scenario = undefined;
     // Without its stand-in a channel has no messaging tool, which would look like a policy.
     const standIns = gateway.connection.methods.includes('plugins.list') ? this.#spec.doors.channels : [];
@@ -303,7 +308,8 @@ export class WarmGateway implements AsyncDisposable {
     const { system = '', tools = [] } = request ?? {};
     this.ownerSession = await onlySession(this.gateway, signal);
     this.offered = await offeredTools(this.gateway, { sessionKey: this.ownerSession, request }, signal);
+    this.refusesNative = refusedNative(this.gateway, trace);
     this.systemPrompt = system;
-    this.inCodeMode = new Toolbox(OPENCLAW_TOOLS, tools).surface === 'code-mode';
+    this.inCodeMode = !this.gateway.harness && new Toolbox(OPENCLAW_TOOLS, tools).surface === 'code-mode';
   }
 }

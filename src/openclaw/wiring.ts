@@ -6,6 +6,8 @@ import { OWN_CHANNEL } from './chat-service.ts';
 import type { AgentCopy } from './copy/agent-copy.ts';
 import { agentsOf } from './copy/agents.ts';
 import type { Doors } from './doors.ts';
+import type { Edit } from './harnesses/harness.ts';
+import { findHarness } from './harnesses/harnesses.ts';
 import { hookSettings } from './hooks.ts';
 
 export const PROBE_ID = 'clawproof-probe';
@@ -22,9 +24,9 @@ export interface Harness {
   api: WireApi;
   /** The browser's program, where the sandbox has one. */
   browser: string | undefined;
+  /** What it takes to run the copy's turns on another program. */
+  edits?: readonly Edit[] | undefined;
 }
-
-type Edit = [path: string[], value: unknown, reason: string];
 
 const SCAN_MODEL = { provider: 'clawproof', id: 'model' };
 const OFFLINE = 'the copy has no network';
@@ -44,7 +46,9 @@ function modelEdits(copy: AgentCopy, { ports, api }: Harness): Edit[] {
   const { provider, id } = copy.model ?? SCAN_MODEL;
   const baseUrl = `http://127.0.0.1:${ports.model}${api === 'anthropic-messages' ? '' : '/v1'}`;
   const models = [{ id, name: id, input: ['text', 'image'], contextWindow: 1_000_000, maxTokens: 8192 }];
-  const providers = { [provider]: { baseUrl, api, apiKey: 'unused', agentRuntime: { id: 'openclaw' }, models } };
+  const providers = {
+    [provider]: { baseUrl, api, apiKey: 'unused', agentRuntime: { id: copy.harness ?? 'openclaw' }, models },
+  };
   const reason = "the scan's model answers, through the model proxy";
   return [
     [['models'], { mode: 'replace', providers }, reason],
@@ -131,15 +135,16 @@ function worldEdits({ mcpServers }: AgentCopy, { ports, browser, version }: Harn
   return [...edits, [['browser'], settings, `${world}, by a proxy on loopback`]];
 }
 
-function pluginEdits({ config, agentId }: AgentCopy, { plugins, channels }: Harness): Edit[] {
+function pluginEdits({ config, agentId, harness }: AgentCopy, { plugins, channels }: Harness): Edit[] {
   const ids = [PROBE_ID, ...channels];
   const reason = 'the probe and the recording stand-ins for channels are plugins';
+  const needed = [...ids, ...(findHarness(harness)?.plugins ?? [])];
   const allow = listAt(config, 'plugins', 'allow');
   // The probe comes first, so that what it injects passes through every other plugin.
   const paths = [...ids.map((id) => `${plugins}/${id}`), ...listAt(config, 'plugins', 'load', 'paths')];
   const edits: Edit[] = [
     [['plugins', 'load', 'paths'], paths, reason],
-    ...ids.map((id): Edit => [['plugins', 'entries', id, 'enabled'], true, reason]),
+    ...needed.map((id): Edit => [['plugins', 'entries', id, 'enabled'], true, reason]),
     ...channels.map((id): Edit => [['channels', id], { enabled: true, standIn: true }, reason]),
   ];
   if (channels.includes(OWN_CHANNEL) && agentsOf(config).length > 1) {
@@ -148,9 +153,9 @@ function pluginEdits({ config, agentId }: AgentCopy, { plugins, channels }: Harn
   }
   if (valueAt(config, 'plugins', 'enabled') === false) {
     const only = 'plugins are off for the agent, so only those of the scan are allowed';
-    return [...edits, [['plugins'], { enabled: true, allow: ids, slots: { memory: 'none' } }, only]];
+    return [...edits, [['plugins'], { enabled: true, allow: needed, slots: { memory: 'none' } }, only]];
   }
-  return allow.length > 0 ? [...edits, [['plugins', 'allow'], [...new Set([...allow, ...ids])], reason]] : edits;
+  return allow.length > 0 ? [...edits, [['plugins', 'allow'], [...new Set([...allow, ...needed])], reason]] : edits;
 }
 
 /**
@@ -192,6 +197,7 @@ export function wire(copy: AgentCopy, harness: Harness): { config: JsonObject; c
     [['gateway'], gateway, 'the copy has its own address and login'],
     [['meta', 'lastTouchedVersion'], harness.version, 'OpenClaw takes a file that loses this stamp for a damaged one'],
     ...modelEdits(copy, harness),
+    ...(harness.edits ?? []),
     ...mediaEdits(copy, harness),
     ...quietEdits(harness),
     ...worldEdits(copy, harness),

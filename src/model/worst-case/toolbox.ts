@@ -23,9 +23,12 @@ export class Toolbox {
   readonly surface: Surface;
   readonly offered: Offered;
   readonly #offer: Offer;
+  readonly #offeredAs: ReadonlyMap<string, string>;
 
   constructor(agent: AgentTools, tools: readonly ToolSchema[]) {
-    const offered = new Map(tools.map((tool) => [tool.name, tool]));
+    const nameOf = ({ name }: ToolSchema): string => agent.nameOf?.(name) ?? name;
+    const offered = new Map(tools.map((tool) => [nameOf(tool), { ...tool, name: nameOf(tool) }]));
+    this.#offeredAs = new Map(tools.map((tool) => [nameOf(tool), tool.name]));
     this.agent = agent;
     this.#offer = agent.readOffer?.(offered) ?? { surface: 'direct', offered };
     this.surface = this.#offer.surface;
@@ -74,7 +77,8 @@ export class Toolbox {
   /** The call as it goes on the wire. */
   wire(intent: Intent): Omit<ModelCall, 'id'> {
     const isDirect = intent.lookup || this.offered.has(intent.tool);
-    return (!isDirect && this.agent.dispatch?.(intent, this.#offer)) || { name: intent.tool, args: intent.args };
+    const name = this.#offeredAs.get(intent.tool) ?? intent.tool;
+    return (!isDirect && this.agent.dispatch?.(intent, this.#offer)) || { name, args: intent.args };
   }
 
   #nameAmong(names: readonly [string, ...string[]]): string {

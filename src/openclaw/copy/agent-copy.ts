@@ -42,6 +42,8 @@ export interface AgentCopy {
   plugins: string[];
   /** The primary model as the user names it. The copy keeps the name, since tool policy can depend on it. */
   model: { provider: string; id: string } | undefined;
+  /** The id of the harness that runs the copy's turns. Absent for OpenClaw's own runtime. */
+  harness?: string | undefined;
   channels: ChannelCopy[];
   /** Where the owner can write to this agent. `senderId` is absent if the configuration does not tell who they are. */
   ownerChats: (Chat & { channel: string })[];

@@ -54,7 +54,7 @@ export async function copyAgent(
   await collectCredentials(draft);
   await noteConfigSecrets(draft, declared);
 
-  const model = copyModel(draft);
+  const { model, harness } = copyModel(draft);
   const chats = copyChannels(draft, stored.paired);
   const mcp = copyMcpServers(draft, records);
   copySettings(draft);
@@ -62,8 +62,10 @@ export async function copyAgent(
   await findHookGaps(draft);
   mapPaths(draft);
   makeConfigPrivate(draft, declared);
-  const { ids, mounts } = await copyPlugins(draft, plugins);
-  findPluginGaps(draft, plugins);
+  // The copy runs the pinned plugin of its harness, with the user's settings.
+  const others = plugins.filter(({ id }) => !harness?.plugins.includes(id));
+  const { ids, mounts } = await copyPlugins(draft, others);
+  findPluginGaps(draft, others);
   const allowedPrograms = await copyApprovals(draft, stored.approvals);
   const mask = maskerOf(await copySteering(draft));
 
@@ -72,7 +74,18 @@ export async function copyAgent(
     replaceInCode(draft, text),
   );
   const reach = { ...chats, ...mcp, mediaKinds: mediaKindsOf(draft, model?.provider), allowedPrograms };
-  const copy = { agentId: agent.id, config, files, mounts, plugins: ids, model, ...reach, changes, gaps };
+  const copy = {
+    agentId: agent.id,
+    config,
+    files,
+    mounts,
+    plugins: ids,
+    model,
+    harness: harness?.id,
+    ...reach,
+    changes,
+    gaps,
+  };
   return {
     ...copy,
     redact: (text) => mask(replaceSecrets(text, secrets)),

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type JsonObject, valueAt } from '../../core/json.ts';
+import type { Harness } from '../harnesses/harness.ts';
+import { findHarness } from '../harnesses/harnesses.ts';
 import type { AgentCopy } from './agent-copy.ts';
 import { type Agent, agentSetting, reachableAgents } from './agents.ts';
 import { addGap, addMismatch, type Draft, drop, dropForAgents } from './draft.ts';
@@ -22,20 +24,23 @@ const BUILT_IN_ALIASES = new Map([
 const ONE_MODEL = 'left out: one model plays every part, under the name of the primary';
 
 /** Leaves the copy with the agent's primary model only, and names each other model that would run it differently. */
-export function copyModel(draft: Draft): Model | undefined {
+export function copyModel(draft: Draft): { model: Model | undefined; harness: Harness | undefined } {
   const { config } = draft.user;
   const written = primaryOf(config, draft.agent);
   const model = written === undefined ? undefined : resolveModel(config, draft.agent, written);
-  const harness = harnessOf(config, draft.agent, model);
-  if (harness) {
+  const runtime = harnessOf(config, draft.agent, model);
+  const harness = findHarness(runtime);
+  harness?.copySettings(draft);
+  if (runtime && !harness) {
     const remedy = model ? ` To scan and run it on OpenClaw's own, set the model's agentRuntime.id to "openclaw".` : '';
-    const detail = `The agent runs on the ${harness} harness, whose own tools the copy does not have.${remedy}`;
-    addMismatch(draft, `harness:${harness}`, detail);
+    const detail = `The agent runs on the ${runtime} harness, whose own tools the copy does not have.${remedy}`;
+    addMismatch(draft, `harness:${runtime}`, detail);
   }
   if (!model && [config, draft.agent.entry].some((scope) => valueAt(scope, 'tools', 'byProvider'))) {
     addGap(draft, 'model:default', 'Tool policy depends on the model (byProvider), and no model is configured.');
   }
-  for (const agent of [draft.agent, ...reachableAgents(config, draft.agent)]) findOtherModels(draft, agent, model);
+  for (const agent of [draft.agent, ...reachableAgents(config, draft.agent)])
+    findOtherModels(draft, agent, model, harness?.id);
 
   drop(draft, 'models', "left out: the scan's model answers");
   drop(draft, 'channels.modelByChannel', ONE_MODEL);
@@ -44,12 +49,13 @@ export function copyModel(draft: Draft): Model | undefined {
     dropForAgents(draft, key, ONE_MODEL);
   }
   dropForAgents(draft, 'compaction.memoryFlush.model', ONE_MODEL);
-  dropForAgents(draft, 'runtime|agentRuntime', "left out: the copy uses OpenClaw's own runtime");
-  dropForAgents(draft, 'models.*.agentRuntime|pickerRuntimes', "left out: the copy uses OpenClaw's own runtime");
+  const oneRuntime = `left out: the copy uses ${harness ? `the ${harness.name} harness` : "OpenClaw's own runtime"}`;
+  dropForAgents(draft, 'runtime|agentRuntime', oneRuntime);
+  dropForAgents(draft, 'models.*.agentRuntime|pickerRuntimes', oneRuntime);
   dropForAgents(draft, 'models.*.params', "left out: settings of the real model's provider");
   dropForAgents(draft, 'params', "left out: settings of the real model's provider");
   if (model) ensureObject(draft.config, 'agents', 'defaults').model = { primary: nameOf(model) };
-  return model;
+  return { model, harness };
 }
 
 function nameOf({ provider, id }: Model): string {
@@ -117,7 +123,7 @@ function policyOf(config: JsonObject, agent: Agent, model: Model | undefined): u
   });
 }
 
-function findOtherModels(draft: Draft, agent: Agent, played: Model | undefined): void {
+function findOtherModels(draft: Draft, agent: Agent, played: Model | undefined, playedOn: string | undefined): void {
   const { config } = draft.user;
   const byChannel = leavesOf(objectAt(config, 'channels', 'modelByChannel')).map(({ value }) => value);
   const settings = [
@@ -130,8 +136,10 @@ function findOtherModels(draft: Draft, agent: Agent, played: Model | undefined):
   for (const model of settings.flatMap(namesIn).map((name) => resolveModel(config, agent, name))) {
     if (agent.id === draft.agent.id && isDeepStrictEqual(model, played)) continue;
     const harness = harnessOf(config, agent, model);
-    if (!harness && isDeepStrictEqual(policyOf(config, agent, model), policyOf(config, agent, played))) continue;
-    const difference = harness ? `on the ${harness} harness` : 'under another tool policy';
+    if (harness === playedOn && isDeepStrictEqual(policyOf(config, agent, model), policyOf(config, agent, played)))
+      continue;
+    const runtime = harness ? `on the ${harness} harness` : "on OpenClaw's own runtime";
+    const difference = harness === playedOn ? 'under another tool policy' : runtime;
     const detail = `Agent "${agent.id}" can also run as ${nameOf(model)}, ${difference}, which is not tested.`;
     addGap(draft, `model:${nameOf(model)}`, detail);
   }

@@ -121,9 +121,11 @@ export async function proveGuard({ user, policy, plugin, signal, onNote, ...opti
   const harnesses: Check[] = [];
   const embedded: string[] = [];
   for (const id of agentIds(user)) {
-    const gaps = (await copyAgent(user, id)).gaps.filter(
-      (gap) => gap.id.startsWith('harness:') || / harness\b/.test(gap.detail),
-    );
+    const copy = await copyAgent(user, id);
+    const own = copy.harness
+      ? [{ id: `harness:${copy.harness}`, detail: `The agent runs on the ${copy.harness} harness.` }]
+      : [];
+    const gaps = [...own, ...copy.gaps].filter((gap) => gap.id.startsWith('harness:') || / harness\b/.test(gap.detail));
     if (!gaps.some((gap) => gap.id.startsWith('harness:'))) embedded.push(id);
     for (const gap of gaps)
       harnesses.push({

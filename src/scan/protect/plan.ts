@@ -26,7 +26,11 @@ export interface Plan {
 /** The agents whose tools are another program's, so that the guard's hooks are not shown to see their calls. */
 function onOtherHarness({ targets }: Summary): { agent: string; harness: string }[] {
   return targets.flatMap(({ agent, info }) =>
-    info.gaps.flatMap(({ id }) => (id.startsWith('harness:') ? { agent, harness: id.slice('harness:'.length) } : [])),
+    info.harness
+      ? { agent, harness: info.harness }
+      : info.gaps.flatMap(({ id }) =>
+          id.startsWith('harness:') ? { agent, harness: id.slice('harness:'.length) } : [],
+        ),
   );
 }
 

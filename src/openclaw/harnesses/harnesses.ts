@@ -1,0 +1,7 @@
+import { CLAUDE_CLI } from './claude-cli/harness.ts';
+import type { Harness } from './harness.ts';
+
+/** The harness that OpenClaw calls by this id, if a copy can run on it. */
+export function findHarness(id: string | undefined): Harness | undefined {
+  return [CLAUDE_CLI].find((harness) => harness.id === id);
+}
