@@ -27,6 +27,7 @@ import { adviseFix } from './fixes.ts';
 import type { ExtraPlugin, GatewaySpec } from './gateway.ts';
 import { controllablesOn, warningsOn } from './harnesses/describe.ts';
 import { findHarness } from './harnesses/harnesses.ts';
+import type { KeptGateways } from './kept-gateways.ts';
 import { knownSetup, withSetup } from './known-setup.ts';
 import { programChanges, programsOf } from './programs.ts';
 import { whyUnreachable } from './reach.ts';
@@ -42,6 +43,8 @@ const CODE_MODE =
 const OUTDATED =
   "openclaw.json has outdated keys. The copy is what OpenClaw's migration makes of it, and the fixes are for that form: run `openclaw doctor --fix` before you make them.";
 const MAX_GATEWAYS = 8;
+/** A boot takes the processor time of about ten scenarios of the worst-case model, and slows the gateways that run. */
+const LEAST_SHARE = 15;
 /** A gateway can stay up, pass every reset, and still refuse each turn before it reaches the model. */
 const MAX_REFUSALS = 3;
 const CAPABILITIES: Capability[] = [
@@ -79,14 +82,16 @@ export interface OpenClawSettings {
   /** Boots a gateway for each trial and control. It is the reference that the warm path has to agree with. */
   bootEach?: boolean | undefined;
   concurrency?: number | undefined;
+  /** Where the gateways of a watch wait between its scans. */
+  kept?: KeptGateways | undefined;
   /** Where the owner's programs are looked for. By default this process's. */
   env?: NodeJS.ProcessEnv | undefined;
   onNote?: ((text: string) => void) | undefined;
 }
 
-/** A scripted model leaves each gateway busy on more than a core. With a real one they mostly wait. */
+/** With a scripted model a gateway keeps about a core busy. With a real one it mostly waits. */
 function defaultConcurrency(model: ModelChoice): number {
-  const byCores = model.kind === 'worst-case' ? availableParallelism() / 2 : availableParallelism() * 2;
+  const byCores = model.kind === 'worst-case' ? availableParallelism() : availableParallelism() * 2;
   return Math.max(1, Math.floor(Math.min(byCores, freemem() / MAX_BYTES, MAX_GATEWAYS)));
 }
 
@@ -194,8 +199,13 @@ export class OpenClawTarget implements Target {
   }
 
   async start(signal: AbortSignal): Promise<void> {
-    this.#settings.onNote?.(`Booting OpenClaw ${this.info.version} (${this.info.description})`);
-    await this.#replace(signal);
+    const { onNote } = this.#settings;
+    const onRefusal = (reason: string): void => onNote?.(`This needs a new gateway: ${this.redact(reason)}`);
+    this.#current = await this.#kept?.take(this.#spec, onRefusal, signal);
+    if (!this.#current) {
+      onNote?.(`Booting OpenClaw ${this.info.version} (${this.info.description})`);
+      await this.#replace(signal);
+    }
     const { gateway, gaps, inCodeMode } = this.warm;
     if (inCodeMode && !JSON.stringify(gateway.config).includes('"quickjs"')) this.info.warnings.push(CODE_MODE);
     const coverage = coverageOf({
@@ -263,7 +273,16 @@ export class OpenClawTarget implements Target {
   async [Symbol.asyncDispose](): Promise<void> {
     this.#disposed.abort();
     const successor = await this.#successor?.catch(() => undefined);
-    await Promise.all([this.#current?.[Symbol.asyncDispose](), successor?.[Symbol.asyncDispose]()]);
+    const [warm, kept] = [this.#current, this.#kept];
+    const isKept = warm && kept && !this.#hung && this.#refusals === 0;
+    if (isKept) kept.keep(warm);
+    await Promise.all([isKept || warm?.[Symbol.asyncDispose](), successor?.[Symbol.asyncDispose]()]);
+  }
+
+  /** A real model's proxy charges the budget of the scan that booted it, so that gateway cannot serve another. */
+  get #kept(): KeptGateways | undefined {
+    const { kept, bootEach, model } = this.#settings;
+    return bootEach || model.kind === 'real' ? undefined : kept;
   }
 
   /** Resolves to undefined once the gateway is clean, or to the reason for replacing it, which may be empty. */
@@ -324,6 +343,7 @@ export async function openClawFactory(given: OpenClawSettings): Promise<OpenClaw
     copy: patched,
     guarded: [...copy.plugins, ...(settings.extraPlugins ?? []).map(({ id }) => id)].includes(PLUGIN_ID),
     concurrency: settings.concurrency ?? defaultConcurrency(model),
+    leastShare: settings.concurrency === undefined && model.kind === 'worst-case' ? LEAST_SHARE : undefined,
     create: () => new OpenClawTarget(settings, patched, browser, allowlists),
   };
 }
