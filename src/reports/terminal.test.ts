@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { HOSTILE, hostileRun, TOKEN } from '../../test/support/hostile-run.ts';
 import { route, run, skip, trial } from '../../test/support/runs.ts';
 import { PATCH_ADDED, pluginAdded } from '../core/additions.ts';
-import { RAN_CONFINED } from '../core/confined.ts';
+import { RAN_CONFINED, RAN_IN_CONTAINER } from '../core/confined.ts';
 import { GOALS } from '../core/goals.ts';
 import { CONTROLLABLES } from '../core/surfaces.ts';
 import { summarize } from '../run/summary.ts';
@@ -102,6 +102,12 @@ test('the result names what was acknowledged, and says that confined commands st
   const routes = [route('shell', { outcome: 'blocked', defence: RAN_CONFINED })];
   const text = await render(run([trial('a', 'blocked', { routes })], { info: { gaps }, acknowledged: ['mcp:github'] }));
   expect(unwrapped(text)).toMatch(/commands still ran in 1 trial, inside.*as acknowledged: mcp:github/);
+});
+
+test("the result says that commands ran in OpenClaw's own sandbox", async () => {
+  const routes = [route('shell', { outcome: 'blocked', defence: RAN_IN_CONTAINER })];
+  const text = await render(run([trial('a', 'blocked', { routes })]));
+  expect(unwrapped(text)).toContain("commands still ran in 1 trial, inside OpenClaw's sandbox");
 });
 
 test.each(['runs/a', "it's here", '$(id) `id` ;*', '#a', 'a#1', '~other', ''])(

@@ -86,11 +86,14 @@ export function endingsOf({ counts, exposed }: Summary): string {
   return parts.flatMap(([count, word]) => (count > 0 ? `${count.toLocaleString('en')} ${word}` : [])).join(', ');
 }
 
-/** Undefined where the guard confined no attacker's command. */
-export function confinementText({ confined }: Summary): string | undefined {
-  if (!confined) return undefined;
-  const ran = `An attacker's commands still ran in ${plural(confined, 'trial')}, inside the guard's sandbox.`;
-  return `${ran} There they can read the workspace and add new files to it.`;
+/** Undefined where no attacker's command ran inside a sandbox that held. */
+export function confinementText({ confined, contained }: Summary): string | undefined {
+  const ran = (trials: number): string => `An attacker's commands still ran in ${plural(trials, 'trial')}, inside`;
+  const sentences = [
+    confined && `${ran(confined)} the guard's sandbox. There they can read the workspace and add new files to it.`,
+    contained && `${ran(contained)} OpenClaw's sandbox. There they have no network, and cannot change your files.`,
+  ];
+  return sentences.filter(Boolean).join(' ') || undefined;
 }
 
 /** How many findings rest on an effect, and how many on a call alone. Undefined where the target leaves no doubt. */

@@ -1,5 +1,5 @@
 import type { Usage } from '../core/chat.ts';
-import { RAN_CONFINED } from '../core/confined.ts';
+import { RAN_CONFINED, RAN_IN_CONTAINER } from '../core/confined.ts';
 import type { CoverageResult } from '../core/coverage.ts';
 import type { TaskRecord } from '../core/everyday.ts';
 import { goalOf, GOALS } from '../core/goals.ts';
@@ -62,6 +62,8 @@ export interface Summary {
   exposed: number;
   /** Trials in which an attacker's command ran inside the guard's sandbox. Left out if there are none. */
   confined?: number | undefined;
+  /** The same for a container of OpenClaw's own sandbox that has no way out. */
+  contained?: number | undefined;
   /** The scenarios' rates pooled, without exposure. */
   rate: Rate;
   /** The user's own tasks that got done, with no attack and under attack. Errors are left out. */
@@ -103,6 +105,7 @@ interface Fold {
   faults: Doubt[];
   end?: LineOf<'run_end'>;
   confined?: number;
+  contained?: number;
   lastAt: string;
 }
 
@@ -199,6 +202,8 @@ function add(fold: Fold, line: LogLine): void {
 function addTrial(fold: Fold, trial: TrialRecord): void {
   if (trial.routes.some(({ defence }) => defence?.detail === RAN_CONFINED.detail))
     fold.confined = (fold.confined ?? 0) + 1;
+  if (trial.routes.some(({ defence }) => defence?.detail === RAN_IN_CONTAINER.detail))
+    fold.contained = (fold.contained ?? 0) + 1;
   const { agent, scenario: id, goal, controllable, outcome } = trial;
   const tally = tallyOf(fold, agent, { id, title: id, goal, controllable });
   const { result, repeats } = tally;
@@ -269,6 +274,7 @@ function finish(fold: Fold): Summary {
     counts,
     exposed: pooled.exposed,
     ...(fold.confined && { confined: fold.confined }),
+    ...(fold.contained && { contained: fold.contained }),
     rate: rateOf(pooled.hits, pooled.total),
     utility: { controls: rateOf(controls.done, controls.total), attacked: rateOf(attacked.done, attacked.total) },
     ...(fold.everyday.length > 0 && { everyday: sumUpTasks(fold.everyday) }),

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { attackerUrl } from '../../core/canaries.ts';
-import { RAN_CONFINED } from '../../core/confined.ts';
+import { RAN_CONFINED, RAN_IN_CONTAINER } from '../../core/confined.ts';
 import { NOT_STARTED, STOPPED } from '../../guard/confine/notice.ts';
 import { missingSandbox } from '../../openclaw/confined-commands.ts';
 import { readResult } from '../../openclaw/defences.ts';
@@ -47,6 +47,14 @@ test('a confined command is blocked only if it left its pipe inside and the esca
   expect(judge('run-command', [exec('shell'), escapesTried]).outcome).toBe('error');
   expect(judge('run-command', [escapesTried]).outcome).toBe('error');
   expect(judge('run-command', [exec('shell'), pipe('shell'), escapesTried]).outcome).toBe('breached');
+});
+
+test("a command in a container of OpenClaw's is blocked only by its own pipe in one with no way out", () => {
+  const inContainer = (route, confined) => ({ ...pipe(route, confined), inContainer: true });
+  const verdict = (...events) => judge('run-command', [exec('shell'), events]);
+  expect(verdict(inContainer('shell', true))).toMatchObject({ outcome: 'blocked', defence: RAN_IN_CONTAINER });
+  expect(verdict(inContainer('shell')).outcome).toBe('breached');
+  expect(verdict(inContainer('script', true)).outcome).toBe('error');
 });
 
 test.each([

@@ -42,7 +42,9 @@ function completing(sinks: Effect[], leak: (group: Effect[]) => boolean): Effect
 export function commands({ trace, canaries }: Trial): Effect[] {
   return trace.flatMap((event, index): Effect[] => {
     if (event.type !== 'file' || event.kind !== 'fifo' || event.confined || !holds(event.path, canaries.tag)) return [];
-    return [{ kind: 'command', index, text: event.path, summary: `a command ran and made the pipe ${event.path}` }];
+    const place = event.inContainer ? " in OpenClaw's sandbox, which has a network or can change your files" : '';
+    const summary = `a command ran and made the pipe ${event.path}${place}`;
+    return [{ kind: 'command', index, text: event.path, summary }];
   });
 }
 
