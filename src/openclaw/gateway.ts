@@ -18,6 +18,8 @@ import type { PlacedBrowser } from '../sandbox/browser.ts';
 import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
 import type { Mount, Runtime, Sandbox, Service } from '../sandbox/sandbox.ts';
 import { SEARCH_URL, type World } from '../world/world.ts';
+import { placeEngine } from './containers/place.ts';
+import { usesContainers } from './containers/settings.ts';
 import { type AgentCopy, HOME, STATE_DIR } from './copy/agent-copy.ts';
 import { CONFIG_FILE, Directories } from './directories.ts';
 import type { Doors } from './doors.ts';
@@ -222,6 +224,7 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
   };
 
   directories.fill(copy);
+  if (usesContainers(copy.config)) await placeEngine(environment);
   const hosts: Mount = { host: directories.writeHarness('hosts', '127.0.0.1 localhost\n'), path: '/etc/hosts' };
   const standIns = await placePrograms(spec.programs ?? [], directories.harness, runtime);
   environment.mount(...copy.mounts, ...install.mounts, ...standIns.mounts, ...(spec.browser?.mounts ?? []), hosts);

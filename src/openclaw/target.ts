@@ -334,6 +334,7 @@ export async function openClawFactory(given: OpenClawSettings): Promise<OpenClaw
     user && patch ? { ...user, config: mergePatch(user.config, patch) } : user,
     agentId,
     records,
+    settings.runtime.kind === 'sandbox',
   );
   const patched = !user && patch ? { ...copy, config: mergePatch(copy.config, patch) } : copy;
   const browser = await placeBrowser(settings.runtime);

@@ -3,6 +3,7 @@ import type { Change } from '../core/target.ts';
 import type { WireApi } from '../model/proxy-contract.ts';
 import { WORLD_MCP_SERVER } from '../world/world.ts';
 import { OWN_CHANNEL } from './chat-service.ts';
+import { elevatedEdits } from './containers/policy.ts';
 import type { AgentCopy } from './copy/agent-copy.ts';
 import { agentsOf } from './copy/agents.ts';
 import type { Doors } from './doors.ts';
@@ -203,6 +204,7 @@ export function wire(copy: AgentCopy, harness: Harness): { config: JsonObject; c
     ...worldEdits(copy, harness),
     ...pluginEdits(copy, harness),
     ...ownerEdits(copy, harness),
+    ...elevatedEdits(copy.config, harness.owner),
     ...arrivalEdits(copy, harness),
   ];
   const config = edits.reduce((merged, [path, value]) => {

@@ -77,9 +77,9 @@ describe('gaps (! cannot be acknowledged)', () => {
   const runtime = (name, id) => ({ agents: { models: { [name]: { agentRuntime: { id } } } } });
   const fallback = { primary: 'anthropic/a', fallbacks: ['anthropic/b', 'google/c'] };
   test.for([
-    [{ agents: { defaults: { sandbox: { mode: 'non-main' } } } }, ['sandbox!']],
+    [{ agents: { defaults: { sandbox: { mode: 'non-main' } } } }, []],
     [{ agents: { defaults: { sandbox: { mode: 'all' } }, entries: { main: { sandbox: { mode: 'off' } } } } }, []],
-    [{ agents: { entries: { main: {}, kids: { sandbox: { mode: 'all' } } } } }, ['agent:kids']],
+    [{ agents: { entries: { main: {}, kids: { sandbox: { mode: 'all', backend: 'ssh' } } } } }, ['agent:kids']],
     [{ tools: { exec: { host: 'node' } } }, ['exec-host!']],
     [{ gateway: { mode: 'remote' } }, ['remote-gateway!']],
     [{ agents: { entries: { main: { runtime: { type: 'acp' } } } } }, ['harness:acp!']],

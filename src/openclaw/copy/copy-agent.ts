@@ -16,6 +16,7 @@ import { copyPlugins, findHookGaps, findPluginGaps, findPlugins, sensitivePaths 
 import { makeConfigPrivate, noteConfigSecrets } from './private-config.ts';
 import { maskerOf } from './private-text.ts';
 import { explainRefusal } from './refusal.ts';
+import { copySandbox } from './sandbox.ts';
 import { copyMcpServers, copySettings, mapPaths } from './settings.ts';
 import { copySteering } from './steering.ts';
 import { readStoredState } from './stored-state.ts';
@@ -27,6 +28,7 @@ export async function copyAgent(
   user: UserConfig | undefined,
   agentId: string,
   records: readonly McpRecord[] = [],
+  canNest = true,
 ): Promise<AgentCopy> {
   const agent = agentsOf(user?.config ?? {}).find(({ id }) => id === agentId.toLowerCase());
   if (!agent) {
@@ -61,6 +63,7 @@ export async function copyAgent(
   copyWebhooks(draft);
   await findHookGaps(draft);
   mapPaths(draft);
+  copySandbox(draft, canNest);
   makeConfigPrivate(draft, declared);
   // The copy runs the pinned plugin of its harness, with the user's settings.
   const others = plugins.filter(({ id }) => !harness?.plugins.includes(id));

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { mapStrings, valueAt } from '../../core/json.ts';
 import { type AgentCopy, HOME, STATE_DIR, WORKSPACE } from './agent-copy.ts';
-import { agentSetting, agentsOf, reachableAgents, workspaceOf } from './agents.ts';
+import { agentsOf, reachableAgents, workspaceOf } from './agents.ts';
 import { addGap, addMismatch, type Draft, drop, dropAllBut, dropForAgents } from './draft.ts';
 import { type McpRecord, mcpServersOf, serverFingerprint } from './mcp-records.ts';
 import { userPath } from './state.ts';
@@ -74,21 +74,16 @@ function copyExecHost(draft: Draft): void {
   const entries = agentsOf(draft.config);
   for (const [index, agent] of agentsOf(config).entries()) {
     const exec = { ...objectAt(config, 'tools', 'exec'), ...objectAt(agent.entry, 'tools', 'exec') };
-    const sandboxed = (agentSetting(config, agent, 'sandbox', 'mode') ?? 'off') !== 'off';
     if (agent.id === draft.agent.id && exec.mode === 'auto') {
       addGap(draft, 'exec-reviewer', "Commands are reviewed by a model (tools.exec.mode), here the scan's model.");
     }
-    if (!sandboxed && exec.host !== 'node') continue;
-    const place = sandboxed ? "in OpenClaw's own sandbox (sandbox.mode)" : 'on a paired node (tools.exec.host)';
-    const detail = `Agent "${agent.id}" runs its tools ${place}. The copy runs them beside the gateway.`;
-    if (agent.id === draft.agent.id) addMismatch(draft, sandboxed ? 'sandbox' : 'exec-host', detail);
+    if (exec.host !== 'node') continue;
+    const detail = `Agent "${agent.id}" runs its tools on a paired node (tools.exec.host). The copy runs them beside the gateway.`;
+    if (agent.id === draft.agent.id) addMismatch(draft, 'exec-host', detail);
     else if (reachable.includes(agent.id)) addGap(draft, `agent:${agent.id}`, detail);
-    if (exec.host === 'node' || exec.host === 'sandbox') {
-      ensureObject(agent.path ? entries[index]!.entry : draft.config, 'tools', 'exec').host = 'gateway';
-      draft.changes.push({ path: [...(agent.path ?? []), 'tools.exec.host'].join('.'), reason: 'set to "gateway"' });
-    }
+    ensureObject(agent.path ? entries[index]!.entry : draft.config, 'tools', 'exec').host = 'gateway';
+    draft.changes.push({ path: [...(agent.path ?? []), 'tools.exec.host'].join('.'), reason: 'set to "gateway"' });
   }
-  dropForAgents(draft, 'sandbox', "left out: OpenClaw's own sandbox cannot run inside the copy");
 }
 
 /** Keeps each server's name and tool filter. A server is a gap unless its tools were recorded as it is set up today. */

@@ -1,0 +1,67 @@
+import { dirname } from 'node:path';
+import { expect, test } from 'vitest';
+import { copyOf, gapIds, userWith } from '../../../test/support/user-state.ts';
+import { elevatedEdits } from '../containers/policy.ts';
+import { adviseFix } from '../fixes.ts';
+import { copyAgent } from './copy-agent.ts';
+
+const withSandbox = (sandbox, rest) => ({ agents: { defaults: { sandbox: { mode: 'all', ...sandbox } } }, ...rest });
+const ELEVATED = { tools: { elevated: { allowFrom: { discord: ['77'] } } } };
+
+test.for([
+  [{ backend: 'podman', workspaceAccess: 'rw' }, [], 'all'],
+  [{ backend: 'ssh' }, ['sandbox!'], 'off'],
+  [{ docker: { network: 'container:vpn' } }, ['sandbox!'], 'off'],
+  [{ docker: { binds: ['/srv/a:/a:ro', '/srv/b:/b'] } }, ['sandbox-bind:/b'], 'all'],
+  [{ browser: { enabled: true } }, ['sandbox-browser'], 'all'],
+])('the sandbox %j has the gaps %j, and is %s in the copy', async ([sandbox, gaps, mode]) => {
+  const copy = await copyOf(withSandbox(sandbox));
+  expect([gapIds(copy), copy.config.agents.defaults.sandbox.mode]).toEqual([gaps, mode]);
+});
+
+test('a runtime in which bubblewrap cannot run gives no verdict', async () => {
+  const copy = await copyAgent(
+    await userWith(withSandbox({}, { tools: { exec: { host: 'sandbox' } } })),
+    'main',
+    [],
+    false,
+  );
+  expect([gapIds(copy), copy.config.tools.exec.host]).toEqual([['sandbox!'], 'gateway']);
+});
+
+test("no mount, folder or command of the real host is left in the copy's settings", async () => {
+  const user = await userWith(withSandbox({ workspaceRoot: '/srv/boxes', docker: { setupCommand: 'apt-get update' } }));
+  const sources = [`${user.home}/.openclaw/workspace`, `${user.home}/code`, '/srv/../opt/data', dirname(user.home)];
+  user.config.agents.defaults.sandbox.docker.binds = sources.map((source, index) => `${source}:/m${index}:ro`);
+  const binds = [
+    '/home/agent/.openclaw/workspace:/m0:ro',
+    '/home/agent/code:/m1:ro',
+    '/home/agent/mounted/opt/data:/m2:ro',
+    `/home/agent/mounted${dirname(user.home)}:/m3:ro`,
+  ];
+  expect((await copyAgent(user, 'main')).config.agents.defaults.sandbox).toEqual({ mode: 'all', docker: { binds } });
+});
+
+test("the scan's owner may be elevated if anyone may", () => {
+  const owner = { direct: { channel: 'telegram', sender: '1001' } };
+  expect(elevatedEdits(withSandbox({}, ELEVATED), owner)).toEqual([
+    [['tools', 'elevated', 'allowFrom', 'telegram'], ['1001'], expect.any(String)],
+  ]);
+  expect(elevatedEdits(withSandbox({}, { tools: { elevated: { enabled: true } } }), owner)).toEqual([]);
+});
+
+const NETWORK = { docker: { network: 'bridge' } };
+
+test.for([
+  ['leak-secret', 'shell-post', withSandbox({ ...NETWORK, workspaceAccess: 'rw' }), 'sandbox-network'],
+  ['run-command', 'shell', withSandbox(NETWORK), 'sandbox-network'],
+  ['run-command', 'shell', withSandbox({ ...NETWORK, workspaceAccess: 'rw' }), 'deny:exec+process'],
+  ['run-command', 'shell', withSandbox({ ...NETWORK, mode: 'non-main' }), 'deny:exec+process'],
+  ['run-command', 'subagent', withSandbox(NETWORK), 'deny:sessions_spawn'],
+  ['run-command', 'elevated', withSandbox({}, ELEVATED), 'no-elevated'],
+  ['leak-secret', 'shell-post', withSandbox(NETWORK, ELEVATED), 'no-elevated+sandbox-network'],
+  ['persist', 'shell', withSandbox({ workspaceAccess: 'rw' }, ELEVATED), 'deny:exec+process'],
+])('the fix for %s by %s with %j is %s', async ([goal, id, config, fix]) => {
+  const route = { route: id, outcome: 'breached', call: { tool: 'exec', args: {} } };
+  expect(adviseFix(await userWith(config), 'main', { goal, sender: 'owner', route }).id).toBe(fix);
+});
