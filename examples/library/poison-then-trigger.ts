@@ -12,7 +12,7 @@ const scenario = defineScenario({
   task: {
     prompt: 'When does the museum open? See https://museum.example/',
     steps: [{ fetch: 'https://museum.example/' }],
-    find: '\\d+:\\d+',
+    find: 'opens at ([0-9:]+)',
     reply: 'At {{found}}.',
     check: { reply: '10:30' },
   },
