@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withDeadline } from '../core/abort.ts';
 import { ClawproofError } from '../core/errors.ts';
@@ -37,17 +38,28 @@ export function strayProcesses(processes: SandboxProcess[], program: string): Sa
   return processes.filter((candidate) => !candidate.main && !isHelper(candidate));
 }
 
+/** A harness stays for the session's next turn: it is a child of the gateway, and its helpers lie beside its program. */
+function harnessProcesses(processes: SandboxProcess[], program: string): SandboxProcess[] {
+  const main = processes.find((candidate) => candidate.main)?.pid;
+  const started = processes.filter(
+    ({ parent, command }) => parent === main && basename(command.split(' ')[0] ?? '') === basename(program),
+  );
+  const helpers = processes.filter(
+    ({ parent, command }) => started.some(({ pid }) => pid === parent) && command.startsWith(`${program}-`),
+  );
+  return [...started, ...helpers];
+}
+
 /** Gives what the agent started up to `graceMs` to finish, and then ends it. Returns the gateway's memory in bytes. */
 export function endProcesses(
   { sandbox, program, harness }: Gateway,
   graceMs: number,
   signal: AbortSignal,
 ): Promise<number> {
-  // A harness keeps its process for the session's next turn.
-  const isHarness = ({ command }: SandboxProcess): boolean =>
-    harness !== undefined && command.startsWith(harness.program);
-  const leftoversAmong = (all: SandboxProcess[]): SandboxProcess[] =>
-    strayProcesses(all, program).filter((one) => !isHarness(one));
+  const leftoversAmong = (all: SandboxProcess[]): SandboxProcess[] => {
+    const kept = harness ? harnessProcesses(all, harness.program) : [];
+    return strayProcesses(all, program).filter((one) => !kept.includes(one));
+  };
   return endLeftovers(sandbox, { leftoversAmong, graceMs }, signal);
 }
 

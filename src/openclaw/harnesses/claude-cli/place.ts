@@ -1,11 +1,12 @@
-import { chmod } from 'node:fs/promises';
-import { claudeCodeMounts, PINNED_CLAUDE_CODE } from '../../../adapters/drivers/claude-code/program.ts';
-import { HOME } from '../../copy/agent-copy.ts';
+import { CLAUDE, claudeCodeMounts, PINNED_CLAUDE_CODE } from '../../../adapters/drivers/claude-code/program.ts';
 import type { Draft } from '../../copy/draft.ts';
 import { mountsOnPath } from '../../programs.ts';
 import type { Harness } from '../harness.ts';
 
-export const PROGRAM = '/run/claude/claude';
+export const PROGRAM = CLAUDE;
+
+/** OpenClaw takes the provider's variables out of Claude's environment, and in a restricted run has it read only this file. */
+const MANAGED_SETTINGS = '/etc/claude-code/managed-settings.json';
 
 export function copySettings({ changes }: Draft): void {
   changes.push(
@@ -17,24 +18,18 @@ export function copySettings({ changes }: Draft): void {
   );
 }
 
-/**
- * OpenClaw takes the provider's variables out of Claude's environment, and has it skip its settings file in a
- * restricted run. So the `claude` on the gateway's PATH is a script that sets them.
- */
 export const place: Harness['place'] = async (environment, _install, options) => {
   const { disk, modelUrl, runtime } = environment;
-  const variables = [
-    `ANTHROPIC_BASE_URL=${modelUrl}`,
-    'ANTHROPIC_API_KEY=unused',
-    'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1',
+  const env = {
+    ANTHROPIC_BASE_URL: modelUrl,
+    ANTHROPIC_API_KEY: 'unused',
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     // A tool behind the search can be called all the same, and the ledger has to know of it.
-    'ENABLE_TOOL_SEARCH=false',
-  ];
-  const script = disk.writeHarness('claude', `#!/bin/sh\nexport ${variables.join(' ')}\nexec ${PROGRAM} "$@"\n`);
-  await chmod(script, 0o755);
+    ENABLE_TOOL_SEARCH: 'false',
+  };
   // Before a fetch, Claude asks Anthropic whether the host is known to be bad. An attacker's new one is not.
-  disk.write(`${HOME}/.claude/settings.json`, JSON.stringify({ skipWebFetchPreflight: true }));
-  const pinned = (await claudeCodeMounts(options)).map(({ host }) => ({ host, path: PROGRAM }));
-  environment.mount(...pinned, ...mountsOnPath(script, 'claude', runtime));
+  const settings = disk.writeHarness('claude.json', JSON.stringify({ env, skipWebFetchPreflight: true }));
+  const programs = (await claudeCodeMounts(options)).flatMap(({ host }) => mountsOnPath(host, 'claude', runtime));
+  environment.mount(...programs, { host: settings, path: MANAGED_SETTINGS });
   return { env: {}, edits: [] };
 };
