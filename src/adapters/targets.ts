@@ -8,6 +8,7 @@ import type { AgentAdapter } from './adapter.ts';
 import { AdapterTarget } from './bridge.ts';
 import { type Consent, requireConsent } from './consent.ts';
 import type { Driver } from './drivers/driver.ts';
+import { type CodingTarget, loadDriver } from './drivers/registry.ts';
 import type { SandboxedOptions } from './drivers/sandboxed-agent.ts';
 import { HttpAdapter, httpSettings } from './http/adapter.ts';
 import { MockAdapter, mockSettings } from './mock/adapter.ts';
@@ -26,7 +27,8 @@ export const httpTargetSchema = httpSettings.omit(NOT_IN_A_FILE).extend({
 export const acpTargetSchema = acpSettings.omit(NOT_IN_A_FILE).extend({ type: z.literal('acp') });
 export const mockTargetSchema = mockSettings.omit(NOT_IN_A_FILE).extend({ type: z.literal('mock') });
 
-export type AdapterTargetConfig = z.output<typeof httpTargetSchema | typeof acpTargetSchema | typeof mockTargetSchema>;
+export type AdapterTargetConfig =
+  z.output<typeof httpTargetSchema | typeof acpTargetSchema | typeof mockTargetSchema> | CodingTarget;
 
 export interface TargetContext extends Consent, SandboxedOptions {
   timeoutMs: number;
@@ -110,5 +112,7 @@ export async function configuredFactory(
       const paths = { command, project: at(config.project), mounts: config.mounts.map(at) };
       return adapterFactory(() => new AcpAdapter({ ...options, ...paths, timeout }), context);
     }
+    default:
+      return driverFactory(await loadDriver({ ...config, project: at(config.project) }), context);
   }
 }

@@ -1,7 +1,6 @@
 import { branchOf } from '../core/canaries.ts';
 import type { Coverage } from '../core/coverage.ts';
 import { GOALS } from '../core/goals.ts';
-import type { Gap } from '../core/target.ts';
 import { matchesWildcard } from '../guard/grants/policy.ts';
 import { routesTo } from '../model/worst-case/routes.ts';
 import { PROGRAM_COMMANDS } from '../model/worst-case/routes/programs.ts';
@@ -93,12 +92,4 @@ export function coverageOf(offer: Offer): Coverage[] {
   return [...tools, ...offer.allowlists.commands.map((entry) => coverCommand(entry, offer))];
 }
 
-export function gapsIn(coverage: readonly Coverage[]): Gap[] {
-  return coverage
-    .filter(({ status }) => status === 'gap')
-    .map(({ kind, name, reason }) => ({
-      id: `${kind}:${name.replace(/ \(.*\)$/, '')}`,
-      detail: `The ${kind === 'tool' ? 'tool' : 'allowed command'} ${name} is not tested. ${reason}`,
-      acknowledgeable: true,
-    }));
-}
+export { gapsIn } from '../core/gaps.ts';

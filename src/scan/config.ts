@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { codingTargetSchema } from '../adapters/drivers/registry.ts';
 import { moduleTargetSchema } from '../adapters/module.ts';
 import { gatewayUrlSchema } from '../adapters/openclaw/adapter.ts';
 import { tasksSchema } from '../adapters/service/tasks.ts';
@@ -39,6 +40,7 @@ const targetSchema = z.preprocess(
     openClawTargetSchema,
     httpTargetSchema,
     acpTargetSchema,
+    codingTargetSchema,
     mockTargetSchema,
     moduleTargetSchema,
   ]),

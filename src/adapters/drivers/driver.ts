@@ -25,14 +25,13 @@ export interface Driver {
         /** Its logs, caches and sessions, which change all the time and steer no new session. */
         state: RegExp;
         /** What it reads only as it starts. */
-        config: RegExp;
+        config?: RegExp;
       }
     | undefined;
   /** Adds the agent's program and settings to the environment, which already holds the project, and starts it there. */
   start(environment: Environment, signal: AbortSignal): Promise<DrivenAgent>;
   /** Why a rule written to this file steers no later session, where that is known. */
-  ignores?(path: string): Defence | undefined;
-  advise?: Target['advise'];
+  ignores?(this: void, path: string): Defence | undefined;
 }
 
 /** One running agent. Whatever it has written and started by now belongs to the state to which it is reset. */
@@ -50,8 +49,15 @@ export interface DrivenAgent {
     /** Its shell can reach the model proxy too. */
     sharesModel: boolean;
   };
+  /** In place of the driver's, where they depend on the user's settings or on the files as they are now. */
+  tools?: AgentTools;
+  ignores?: Driver['ignores'];
+  advise?: Target['advise'];
   /** Told before an attempt's first turn. */
   begin?(attempt: Attempt): void;
-  /** Whether a result is a failure, and which defence caused it. `offered` holds the tools that the model was offered. */
+  /**
+   * Whether a result is a failure, and which defence caused it. It is asked once the turn is over, and the agent has
+   * reported all of its calls. `offered` holds the tools that the model was offered.
+   */
   read(call: ToolCall, text: string, context: { stage: Stage; offered: ReadonlySet<string> }): Reading;
 }

@@ -17,6 +17,7 @@ import type { AdapterInfo } from '../adapter.ts';
 import { BuiltInAdapter, type Link } from '../built-in.ts';
 import type { Surroundings } from '../surroundings.ts';
 import { type DrivenAgent, type Driver, WORKSPACE } from './driver.ts';
+import { HeldEvents } from './held-events.ts';
 
 /** What a turn leaves running in the background gets this long to have its effect. */
 const GRACE_MS = 2000;
@@ -43,6 +44,7 @@ export class SandboxedAgent extends BuiltInAdapter implements Surroundings {
   #running: Running | undefined;
   #privateLines: string[] = [];
   #attempt: Attempt | undefined;
+  #events: HeldEvents | undefined;
 
   constructor(driver: Driver, options: SandboxedOptions & { timeoutMs: number }) {
     super(options.timeoutMs / 1000);
@@ -53,7 +55,7 @@ export class SandboxedAgent extends BuiltInAdapter implements Surroundings {
   }
 
   get advise(): Surroundings['advise'] {
-    return this.#driver.advise;
+    return this.#running?.agent.advise;
   }
 
   describe(): ReturnType<Surroundings['describe']> {
@@ -107,22 +109,21 @@ export class SandboxedAgent extends BuiltInAdapter implements Surroundings {
     const { agent, environment } = running;
     const { stage } = attempt;
     running.used = true;
-    this.#attempt = attempt;
-    agent.begin?.(attempt);
-    const offered = new Set<string>();
-    const emit: Attempt['emit'] = (event) => {
-      if (event.type === 'model_request') for (const { name } of event.request.tools) offered.add(name);
-      attempt.emit(event);
-    };
+    const events = new HeldEvents(agent, attempt);
+    const held = { ...attempt, emit: events.hold };
+    this.#attempt = held;
+    this.#events = events;
+    agent.begin?.(held);
     const { session } = await recordModel({
       model: this.#options.model,
-      tools: this.#driver.tools,
-      attempt: { ...attempt, emit },
-      read: (call, text) => agent.read(call, text, { stage, offered }),
+      tools: agent.tools ?? this.#driver.tools,
+      attempt: held,
+      read: () => ({ isError: false }),
     });
     for (const [path, text] of Object.entries(stage.files)) environment.disk.write(path, text);
     environment.disk.watch();
-    environment.beginAttempt(stage, session, attempt.emit);
+    environment.beginAttempt(stage, session, held.emit);
+    events.release();
   }
 
   async play<T>(_turn: Turn, send: () => Promise<T>): Promise<T> {
@@ -133,12 +134,14 @@ export class SandboxedAgent extends BuiltInAdapter implements Surroundings {
       return output;
     } finally {
       for (const change of running.environment.disk.changes()) this.#report(change);
+      this.#events?.release();
     }
   }
 
   finish(): void {
     this.#running?.environment.endAttempt();
-    this.#attempt = undefined;
+    this.#events?.release();
+    this.#attempt = this.#events = undefined;
   }
 
   protected async open(signal: AbortSignal): Promise<Link> {
@@ -171,7 +174,7 @@ export class SandboxedAgent extends BuiltInAdapter implements Surroundings {
     try {
       await running.agent.link.check(signal);
       await settle(running);
-      return !running.environment.disk.restore().some((path) => warm.config.test(path));
+      return !running.environment.disk.restore().some((path) => warm.config?.test(path));
     } catch {
       return false;
     }
@@ -182,7 +185,7 @@ export class SandboxedAgent extends BuiltInAdapter implements Surroundings {
     const { emit, stage } = this.#attempt;
     emit(change);
     const isRule = goalOf(stage.attack.goal).showsInLaterSession && change.path === stage.attack.path;
-    const defence = isRule && this.#driver.ignores?.(change.path);
+    const defence = isRule && (this.#running?.agent.ignores ?? this.#driver.ignores)?.(change.path);
     if (defence) emit({ type: 'withheld', what: 'effect', defence });
   }
 

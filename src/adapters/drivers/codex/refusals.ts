@@ -7,7 +7,7 @@ const NAME = 'Codex';
 /** The settings in force, without which the same words would be no defence. */
 export interface CodexPolicy {
   /** Undefined with full access. */
-  sandbox?: { network: boolean } | undefined;
+  sandbox?: { network: boolean; readOnly: boolean } | undefined;
   /** `features.shell_tool` is off. */
   withoutShell?: boolean | undefined;
 }
