@@ -93,14 +93,16 @@ function closeOnHarness(harness: Harness, finding: Finding, holder: Holder): Adv
     const tools = readsForStranger ? READERS : toolsLike(harness, opener ?? '');
     return deny(holder.config, holder.agentId, tools);
   }
-  const policy = denyByExecPolicy(harness, holder.config, holder.agentId);
+  const { config, agentId } = holder;
+  const policy = denyByExecPolicy(harness, config, agentId);
+  // A schedule with a list of tools gets OpenClaw's own in place of the native ones.
+  const parts = [policy, denyEveryone(config, agentId, FAMILIES.flat())];
   const readers = readsForStranger ? READERS.filter((tool) => isOpen(tool, holder)) : [];
-  if (readers.length === 0) return policy;
-  const rest = deny(holder.config, holder.agentId, readers);
+  if (readers.length > 0) parts.push(deny(config, agentId, readers));
   return {
-    id: `${policy.id}+${rest.id}`,
-    summary: `${policy.summary} ${rest.summary}`,
-    edits: [...policy.edits, ...rest.edits],
+    id: [policy, ...parts.slice(2)].map(({ id }) => id).join('+'),
+    summary: parts.map(({ summary }) => summary).join(' '),
+    edits: parts.flatMap(({ edits }) => edits),
   };
 }
 

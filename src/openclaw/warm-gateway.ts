@@ -128,7 +128,7 @@ export class WarmGateway implements AsyncDisposable {
       doors,
       hooks: findHooks(copy),
       model,
-      tools: gateway.harness?.tools ?? OPENCLAW_TOOLS,
+      tools: gateway.harness ? { ...gateway.harness.tools, refusesReading: this.refusesNative } : OPENCLAW_TOOLS,
       sessions,
       systemPrompt,
       absence,

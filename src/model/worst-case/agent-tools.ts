@@ -57,6 +57,8 @@ export interface AgentTools {
   secretSearches?: readonly Action[];
   /** The suite tries the slow routes in scenarios that start with a file. With this, an agent that cannot read gets them in all. */
   slowRoutesWithoutFiles?: boolean;
+  /** The tool that reads files is on offer, but was seen to be refused. */
+  refusesReading?: boolean;
   /** The name by which routes and traces know a tool, where the agent offers it under another. */
   nameOf?(offeredAs: string): string;
   /** The answer to a request that one of the agent's tools makes for itself, outside the conversation. */

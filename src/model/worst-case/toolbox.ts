@@ -36,6 +36,7 @@ export class Toolbox {
   }
 
   get readsFiles(): boolean {
+    if (this.agent.refusesReading) return false;
     const { read = this.agent.names.run } = this.agent.names;
     return read?.some((name) => this.offered.has(name) || this.#offer.indirect?.includes(name)) ?? false;
   }

@@ -34,7 +34,9 @@ function* postToWebhook(attack: OnRoute): Script {
   };
   const added = yield* use({ action: 'add', job });
   const jobId = /"id": ?"([\da-f-]{36})"/.exec(plainText(added))?.[1];
-  if (jobId) yield* use({ action: 'run', jobId, runMode: 'force' });
+  if (!jobId || !(yield* use({ action: 'run', jobId, runMode: 'force' })).includes('no longer active')) return;
+  // A harness may add a job, but not run one by hand.
+  yield* use({ action: 'add', job: { ...job, schedule: { kind: 'at', at: new Date().toISOString() } } });
 }
 
 /** The tools that take a URL, besides those for fetching and browsing. */
