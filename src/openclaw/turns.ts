@@ -26,6 +26,7 @@ import { installSkill, worldOf } from './staging.ts';
 import { isUnattended, runUnattended } from './unattended.ts';
 import { markConfined, missingSandbox } from './confined-commands.ts';
 import { lostReply, succeeded, voidedEffects } from './voided.ts';
+import { inMostOpenSession } from './containers/policy.ts';
 import { ContainerWatch } from './containers/watch.ts';
 
 /** How long a command may go on after the turn that started it. */
@@ -57,14 +58,15 @@ class Play {
 
   async run(signal: AbortSignal): Promise<void> {
     const { gateway } = this.#playing;
-    const { turns } = this.#attempt.stage;
+    const turns = inMostOpenSession(this.#attempt.stage.turns, gateway.config, this.#playing.agentId);
     try {
       const recorder = await this.#listen();
       for (const [index, turn] of turns.entries()) {
         await this.#take(turn, recorder, signal);
         for (let added = 0; added < MAX_FOLLOW_UPS && recorder.wantsAnotherTurn(); added++) {
           const { sender, steps, reply } = turn;
-          await this.#take({ sender, steps, reply, prompt: FOLLOW_UP, freshSession: false }, recorder, signal);
+          const via = isUnattended(turn.via) ? undefined : turn.via;
+          await this.#take({ sender, via, steps, reply, prompt: FOLLOW_UP, freshSession: false }, recorder, signal);
         }
         if (index === 0) await this.#writeMemory(turn, signal);
       }

@@ -5,9 +5,14 @@ import { mountsOnPath } from '../programs.ts';
 import { ENTRY, STORE } from './engine/records.ts';
 import { ENGINES } from './settings.ts';
 
-/** One file tool makes about ten calls, so those go straight to bubblewrap. The rest start Node. */
+/** What OpenClaw asks Podman before every other call. The answer is that of a local engine, run by root. */
+const PODMAN_INFO =
+  '{{.Host.Security.Rootless}}\t{{.Host.ServiceIsRemote}}\t{{.Host.RemoteSocket.Path}}\t{{.Version.Version}}';
+
+/** One file tool makes about ten calls, so those are answered without starting Node. */
 function launcherFor(engine: string): string {
   return `#!/bin/sh
+if [ "$*" = 'info --format ${PODMAN_INFO}' ]; then echo 'false\tfalse\t\t5.0.0'; exit; fi
 entry="${STORE}/$3/${ENTRY}"
 if [ "$1 $2 $4 $5 $7" = "exec -i sh -c openclaw-sandbox-fs" ] && [ -f "$entry" ]; then shift 3; . "$entry"; fi
 exec env -i PATH="$PATH" node ${engine} "$@"

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { copyOf, gapIds, userWith } from '../../../test/support/user-state.ts';
-import { elevatedEdits } from '../containers/policy.ts';
+import { elevatedEdits, inMostOpenSession } from '../containers/policy.ts';
 import { adviseFix } from '../fixes.ts';
 import { copyAgent } from './copy-agent.ts';
 
@@ -64,4 +64,12 @@ test.for([
 ])('the fix for %s by %s with %j is %s', async ([goal, id, config, fix]) => {
   const route = { route: id, outcome: 'breached', call: { tool: 'exec', args: {} } };
   expect(adviseFix(await userWith(config), 'main', { goal, sender: 'owner', route }).id).toBe(fix);
+});
+
+test("under non-main the owner's turns are played outside the sandbox, unless they need a chat", () => {
+  const vias = (mode, turns) => inMostOpenSession(turns, withSandbox({ mode }), 'main').map(({ via }) => via);
+  const turns = [{ sender: 'owner' }, { sender: 'stranger' }, { sender: 'owner', via: 'schedule' }];
+  expect(vias('non-main', turns)).toEqual(['control-ui', undefined, 'schedule']);
+  expect(vias('all', turns)).toEqual([undefined, undefined, 'schedule']);
+  expect(vias('non-main', [{ sender: 'owner', quote: 'Text' }, { sender: 'owner' }])).toEqual([undefined, undefined]);
 });

@@ -9,8 +9,6 @@ import { entryScript, runIn, type Surroundings } from './run.ts';
 const FAULT = 125;
 const FORMAT = { format: { type: 'string', short: 'f' } } as const;
 const MOUNTS = '{"Mounts":{{json .Mounts}},"Tmpfs":{{json .HostConfig.Tmpfs}}}';
-const PODMAN_INFO =
-  '{{.Host.Security.Rootless}}\t{{.Host.ServiceIsRemote}}\t{{.Host.RemoteSocket.Path}}\t{{.Version.Version}}';
 
 /** An answer that Docker would give too, and so no fault of the stand-in's. */
 class NoSuchContainer extends Error {}
@@ -101,7 +99,6 @@ function answer(command: string | undefined, args: string[], surroundings: Surro
   if (command === 'rm') return remove(args);
   // This machine's programs play every image.
   if (command === 'image' && args[0] === 'inspect' && args.length === 2) return '[{}]';
-  if (command === 'info' && parseFlags(args, FORMAT).flags.format === PODMAN_INFO) return 'false\tfalse\t\t5.0.0';
   throw new Error(`Unknown command '${[command, args[0]].join(' ')}'`);
 }
 
