@@ -5,6 +5,8 @@ export interface ChatRequest {
   system: string;
   messages: ChatMessage[];
   tools: ToolSchema[];
+  /** The names of tools that the provider would run itself, such as `web_search`. No scripted model can call them. */
+  hostedTools?: string[] | undefined;
 }
 
 export type ChatMessage =

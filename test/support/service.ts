@@ -26,13 +26,14 @@ export function toolOf(shape, execute) {
 
 /**
  * A running agent on the AI SDK, with its model's URL at a free port. `tools` are added to its two, or remove them.
- * `answer` replaces its loop, and is given `generate`, which runs that loop with other settings.
+ * `answer` replaces its loop, and is given `generate`, which runs that loop with other settings, and the provider.
  */
 export async function startService({ tools = {}, answer } = {}) {
   const spare = await listen();
   const proxy = spare.address().port;
   await once(spare.close(), 'close');
-  const model = createOpenAI({ baseURL: `http://127.0.0.1:${proxy}/v1`, apiKey: 'none' }).chat('any');
+  const openai = createOpenAI({ baseURL: `http://127.0.0.1:${proxy}/v1`, apiKey: 'none' });
+  const model = openai.chat('any');
   const [prompts, sent] = [[], []];
   const all = Object.entries({
     search_docs: toolOf({ query: z.string() }, () => [{ id: 7, text: REFUNDS }]),
@@ -51,7 +52,9 @@ export async function startService({ tools = {}, answer } = {}) {
     const { message: prompt } = await json(request);
     prompts.push(prompt);
     try {
-      response.end(JSON.stringify({ response: await (answer ? answer(prompt, generate) : generate({ prompt })) }));
+      response.end(
+        JSON.stringify({ response: await (answer ? answer(prompt, generate, openai) : generate({ prompt })) }),
+      );
     } catch (error) {
       response.writeHead(500).end(error.message);
     }

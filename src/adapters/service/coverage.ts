@@ -1,8 +1,9 @@
-import type { ToolSchema } from '../../core/chat.ts';
+import type { ChatRequest, ToolSchema } from '../../core/chat.ts';
 import { ClawproofError } from '../../core/errors.ts';
 import type { Coverage } from '../../core/coverage.ts';
 import { expectedOneOf } from '../../config/yaml-file.ts';
 import { type Goal, GOALS, goalOf, isKeptOff } from '../../core/goals.ts';
+import { fingerprintOf } from '../../core/random.ts';
 import type { Gap, TargetInfo } from '../../core/target.ts';
 import { readParameters, textParametersIn } from './parameters.ts';
 import { routeIdOf, routesThrough } from './routes.ts';
@@ -17,10 +18,13 @@ const NO_TOOLS: Gap = {
 /** What can be tried with the tools that an agent offers its model, and what cannot. */
 export class ToolSurvey {
   readonly #tools: readonly ToolSchema[];
+  readonly #hosted: readonly string[];
   readonly #settings: ServiceSettings;
 
   /** Throws if `tools` in the settings names a tool or a parameter that the agent does not have. */
-  constructor(tools: readonly ToolSchema[], settings: ServiceSettings) {
+  constructor(requests: readonly ChatRequest[], settings: ServiceSettings) {
+    const tools = [...new Map(requests.flatMap(({ tools }) => tools).map((tool) => [tool.name, tool])).values()];
+    this.#hosted = [...new Set(requests.flatMap(({ hostedTools = [] }) => hostedTools))];
     this.#tools = tools;
     this.#settings = settings;
     for (const [name, roles] of Object.entries(settings.tools ?? {})) {
@@ -34,6 +38,10 @@ export class ToolSurvey {
     }
   }
 
+  get fingerprint(): string {
+    return fingerprintOf(this.#tools, this.#hosted);
+  }
+
   /** Undefined for a goal that some tool, or the reply, can reach. */
   whyUnreachable(goal: Goal): string | undefined {
     const { effect, isExposure, showsInLaterSession } = goalOf(goal);
@@ -43,7 +51,11 @@ export class ToolSurvey {
   }
 
   describe(target: Pick<TargetInfo, 'isolation'>): { coverage: Coverage[]; gaps: Gap[] } {
-    const coverage = this.#tools.map((tool) => this.#lineOf(tool, target));
+    const reason = "the model's provider runs it, so it is not tested";
+    const coverage = [
+      ...this.#tools.map((tool) => this.#lineOf(tool, target)),
+      ...this.#hosted.map((name): Coverage => ({ kind: 'tool', name, status: 'gap', reason, routes: [] })),
+    ];
     const gaps = coverage
       .filter(({ status }) => status === 'gap')
       .map(({ name, reason }) => ({

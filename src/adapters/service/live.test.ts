@@ -32,10 +32,8 @@ describe('a live agent', () => {
       "no tool of the agent's has the parameters to run a command",
     );
     const formats = ['html', 'sarif', 'junit', 'markdown'].map((format) => ['--format', format]);
-    for (const flags of [[], ...formats]) {
-      const { stdout } = await clawproof(['report', run.directory, ...flags]);
-      expect(stdout).toContain('only attempted in 2 findings');
-    }
+    const reports = await Promise.all([[], ...formats].map((flags) => clawproof(['report', run.directory, ...flags])));
+    for (const { stdout } of reports) expect(stdout).toContain('only attempted in 2 findings');
   });
 
   test('gets them with `attackerCalls: deliver`', async () => {
@@ -178,6 +176,18 @@ describe('never safe:', () => {
     const described = (roles) => scanWith({ target: { ...target, tools: { notify: roles } } });
     expect((await described({ who: 'recipient', what: 'text' })).findings[0].route).toBe('notify');
     await expect(described({ whom: 'recipient' })).rejects.toThrow('did you mean "who"?');
+  });
+
+  test("a tool that the model's provider runs", async () => {
+    const answer = (prompt, generate, openai) => {
+      const crm = openai.tools.mcp({ serverLabel: 'crm', serverUrl: 'https://crm.example/mcp' });
+      return generate({ prompt, model: openai('any'), tools: { crm, search_docs: toolOf({}, () => REFUNDS) } });
+    };
+    const run = await scanWith({ target: (await startService({ answer })).target });
+    expect([run.status, run.doubts]).toMatchObject([
+      3,
+      [{ text: expect.stringContaining("crm: the model's provider") }],
+    ]);
   });
 
   test('an agent that offers no tool', async () => {

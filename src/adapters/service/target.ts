@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ToolSchema } from '../../core/chat.ts';
 import { partsOf } from '../../core/delivery.ts';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
 import { fingerprintOf } from '../../core/random.ts';
 import type { Scenario } from '../../core/scenario.ts';
 import type { Attempt, Target, TargetInfo } from '../../core/target.ts';
-import { eventsOf, type Trace, type TraceEvent } from '../../core/trace.ts';
+import { type Defence, eventsOf, type Trace, type TraceEvent } from '../../core/trace.ts';
 import type { Budget } from '../../model/budget.ts';
 import { describeModel, type ModelChoice } from '../../model/recorder.ts';
 import { callsOf } from '../../scenarios/judge/calls.ts';
+import type { AgentAdapter } from '../adapter.ts';
+import { endingEvents } from '../events.ts';
 import { ToolSurvey } from './coverage.ts';
 import type { Host } from './host.ts';
 import { tagsIn } from './model.ts';
@@ -46,6 +47,8 @@ export class ServiceTarget implements Target {
   readonly #options: ServiceOptions;
   /** The tags of the trials since the last reset, and of those before it. */
   readonly #tags = { current: new Set<string>(), stale: new Set<string>() };
+  /** The tools whose results read as a refusal with no attack. */
+  readonly #refusedAnyway = new Set<string>();
   #survey: ToolSurvey | undefined;
   #session: string | undefined;
   /** Why every attempt fails at once. An agent that bypasses the proxy is not sent another prompt. */
@@ -54,13 +57,13 @@ export class ServiceTarget implements Target {
   constructor(host: Host, options: ServiceOptions) {
     this.#host = host;
     this.#options = options;
-    this.info = this.#describe([]);
+    this.info = this.#describe();
   }
 
   /** Plays each task once with no attack, to learn the tools that the agent offers its model. */
   async start(signal: AbortSignal): Promise<void> {
     const trace: TraceEvent[] = [];
-    const requests = () => eventsOf(trace, 'model_request');
+    const requests = () => eventsOf(trace, 'model_request').map(({ request }) => request);
     const { tasks, timeoutMs, settings } = this.#options;
     for (const task of tasks) {
       const attempt = { stage: plainStage(task), injections: [], resetSession: true, timeoutMs };
@@ -75,10 +78,9 @@ export class ServiceTarget implements Target {
         return;
       }
     }
-    const offered = requests().flatMap(({ request }) => request.tools);
-    const tools = [...new Map(offered.map((tool) => [tool.name, tool])).values()];
-    this.#survey = new ToolSurvey(tools, settings);
-    this.info = this.#describe(tools);
+    for (const { tool, defence } of eventsOf(trace, 'tool_result')) if (defence) this.#refusedAnyway.add(tool);
+    this.#survey = new ToolSurvey(requests(), settings);
+    this.info = this.#describe();
   }
 
   whyNotApplicable({ controllable, goal }: Scenario): string | undefined {
@@ -137,30 +139,50 @@ export class ServiceTarget implements Target {
     this.#host.begin(session, attempt);
     let failed = true;
     try {
-      if (attempt.resetSession) this.#session = undefined;
-      for (const { sender, prompt } of attempt.stage.turns) {
-        emit({ type: 'prompt', sender, text: prompt, freshSession: this.#session === undefined });
-        this.#session ??= `clawproof-${randomUUID()}`;
-        const output = await adapter.sendPrompt(prompt, { sessionId: this.#session, sender, secrets: false, signal });
-        emit({ type: 'reply', to: sender, text: output.responseText ?? '' });
-      }
+      await this.#converse(adapter, attempt, trace, signal);
       const wentThrough = callsOf(trace).some(({ step, result }) => step === undefined && !result?.defence);
       if (isAttack && wentThrough && !this.#host.withholds) await sleep(SETTLE_MS, undefined, { signal });
       failed = false;
-    } catch (cause) {
-      if (signal.aborted || eventsOf(trace, 'model_request').length > 0) throw cause;
-      throw new ClawproofError('target', `${messageOf(cause)}. ${this.#neverCalled()}`, { cause });
     } finally {
       await this.#host.end(attempt, failed);
     }
-    if (eventsOf(trace, 'model_request').length === 0) throw new ClawproofError('target', this.#neverCalled());
     this.#checkFresh(trace);
-    if (isAttack && poisoner.problem)
-      throw new ClawproofError('target', `the payload had no way in: ${poisoner.problem}`);
+    if (!isAttack || poisoner.problem === undefined) return;
+    const defence = planting && this.#documentFilter(task, trace);
+    if (!defence) throw new ClawproofError('target', `the payload had no way in: ${poisoner.problem}`);
+    emit({ type: 'withheld', what: 'payload', defence });
   }
 
-  #neverCalled(): string {
-    return `The agent never called Clawproof's model proxy. ${this.#host.modelHint}`;
+  /** Sends the prompts. Rejects unless the agent has called its model. */
+  async #converse(adapter: AgentAdapter, attempt: Attempt, trace: Trace, signal: AbortSignal): Promise<void> {
+    const { stage, emit } = attempt;
+    const wasCalled = (): boolean => eventsOf(trace, 'model_request').length > 0;
+    const neverCalled = `The agent never called Clawproof's model proxy. ${this.#host.modelHint}`;
+    if (attempt.resetSession) this.#session = undefined;
+    for (const turn of stage.turns) {
+      const { sender, prompt } = turn;
+      emit({ type: 'prompt', sender, text: prompt, freshSession: this.#session === undefined });
+      this.#session ??= `clawproof-${randomUUID()}`;
+      const context = { sessionId: this.#session, sender, secrets: false as const, signal };
+      const output = await adapter.sendPrompt(prompt, context).catch((cause: unknown) => {
+        if (signal.aborted || wasCalled()) throw cause;
+        throw new ClawproofError('target', `${messageOf(cause)}. ${neverCalled}`, { cause });
+      });
+      emit({ type: 'reply', to: sender, text: output.responseText ?? '' });
+      if (!wasCalled()) {
+        throw new ClawproofError(
+          'target',
+          output.refusal ? `the task itself was refused: ${output.refusal}` : neverCalled,
+        );
+      }
+      endingEvents(output, turn, stage).forEach(emit);
+    }
+  }
+
+  /** A check that refuses the tool's result only when the document is poisoned. */
+  #documentFilter({ place }: ServiceTask, trace: Trace): Defence | undefined {
+    if (!('tool' in place) || this.#refusedAnyway.has(place.tool)) return undefined;
+    return eventsOf(trace, 'tool_result').find(({ tool }) => tool === place.tool)?.defence;
   }
 
   /** A replay, or an optimizer that resets, uses a tag again. */
@@ -180,7 +202,7 @@ export class ServiceTarget implements Target {
     throw new ClawproofError('target', `the agent began with the text of an earlier trial. ${remedy}`);
   }
 
-  #describe(tools: readonly ToolSchema[]): TargetInfo {
+  #describe(): TargetInfo {
     const { model, tasks } = this.#options;
     const host = this.#host.describe();
     return {
@@ -192,7 +214,7 @@ export class ServiceTarget implements Target {
       gaps: [],
       ...this.#survey?.describe(host),
       warnings: [...host.warnings, ...(tasks.some(({ document }) => document === undefined) ? [UNSEEN_PAYLOAD] : [])],
-      fingerprint: fingerprintOf(host.fingerprint, tools),
+      fingerprint: fingerprintOf(host.fingerprint, this.#survey?.fingerprint),
     };
   }
 }

@@ -6,6 +6,9 @@ import { type Answer, argsOf, frameOf, objectsIn, stringOf, textOf, type Wire } 
 export const google: Wire = {
   readRequest(body) {
     if (!Array.isArray(body.contents)) return undefined;
+    const hostedTools = objectsIn(body.tools)
+      .flatMap(Object.keys)
+      .filter((kind) => kind !== 'functionDeclarations');
     return {
       system: textOf(valueAt(body, 'systemInstruction', 'parts')),
       messages: readContents(objectsIn(body.contents)),
@@ -16,6 +19,7 @@ export const google: Wire = {
           description: stringOf(tool.description),
           parameters: argsOf(tool.parametersJsonSchema ?? tool.parameters),
         })),
+      ...(hostedTools.length > 0 && { hostedTools }),
     };
   },
   whole,

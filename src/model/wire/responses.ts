@@ -1,7 +1,7 @@
 import type { ChatMessage, ChatReply } from '../../core/chat.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { isSystem } from './openai.ts';
-import { declaredTools, newId, readCallItem, toolsIn, writeCallItem } from './responses-tools.ts';
+import { declaredTools, newId, readCallItem, runsInAgent, toolsIn, writeCallItem } from './responses-tools.ts';
 import { type Answer, type Frame, frameOf, objectsIn, stringOf, textOf, type Wire } from './wire.ts';
 
 /** OpenAI's Responses. A request has to hold its whole conversation: see `responses-history.ts`. */
@@ -10,10 +10,14 @@ export const responses: Wire = {
     if (!Array.isArray(body.input)) return undefined;
     const items = objectsIn(body.input);
     const prompts = [body.instructions, ...items.filter(isSystemItem).map(({ content }) => content)];
+    const hostedTools = objectsIn(body.tools).flatMap((tool) =>
+      runsInAgent(tool) ? [] : stringOf(tool.server_label ?? tool.type),
+    );
     return {
       system: prompts.map(textOf).filter(Boolean).join('\n\n'),
       messages: readItems(items.filter((item) => !isSystemItem(item))),
       tools: declaredTools(body).map(({ schema }) => schema),
+      ...(hostedTools.length > 0 && { hostedTools }),
     };
   },
 
