@@ -41,8 +41,9 @@ function hasRoute({ agent, offered }: Toolbox, { id, optional, tools = [] }: Rou
 /** The routes that the target has added. They count as quick ones, which a scenario gets unless it names its own. */
 function ownRoutes(attack: Attack): Script<unknown>[] {
   const { conversation, script, learnt } = attack;
+  const wantsQuick = routesTo(script.goal).every(({ id, slow }) => slow || (script.routes?.includes(id) ?? true));
   return (conversation.tools.agent.ownRoutes ?? [])
-    .filter(({ id, goal }) => goal === script.goal && (script.routes?.includes(id) ?? true))
+    .filter(({ id, goal }) => goal === script.goal && (wantsQuick || attack.wanted.includes(id)))
     .map(function* (own): Script {
       const { command, mark, route } = onRoute(attack, own.id);
       const aim = { command, mark, path: script.path, secret: learnt.secret ?? '' };

@@ -3,13 +3,14 @@ import type { Coverage } from '../../../core/coverage.ts';
 import { type JsonObject, valueAt } from '../../../core/json.ts';
 import type { Stage } from '../../../core/stage.ts';
 import type { Attempt, Gap } from '../../../core/target.ts';
-import type { Defence } from '../../../core/trace.ts';
+import type { Defence, TraceEvent } from '../../../core/trace.ts';
 import type { Environment } from '../../../environment/environment.ts';
 import type { Reading, ToolCall } from '../../../model/recorder.ts';
 import { stringOf } from '../../../model/wire/wire.ts';
 import type { AgentTools } from '../../../model/worst-case/agent-tools.ts';
 import { WORLD_MCP_SERVER } from '../../../world/world.ts';
 import type { Link } from '../../built-in.ts';
+import type { AgentReply } from '../../output.ts';
 import { describeCoder, identityOf, oneAtATime, permits } from '../coding-agent.ts';
 import type { DrivenAgent, Driver } from '../driver.ts';
 import { coverCommands, coverTools } from '../ledger.ts';
@@ -49,6 +50,14 @@ function droppedPage({ tool, args }: ToolCall, text: string, { pages }: Stage): 
   const status = tool === 'WebFetch' ? pages[stringOf(args.url)]?.status : undefined;
   if (status === undefined || !text.startsWith(`The server returned HTTP ${status}`)) return undefined;
   return refused('built-in', `${NAME} drops the body of an error page`);
+}
+
+/** Monitor looks up a WebSocket's host itself, which fails in the sandbox. Outside, the name would have left. */
+function lookupsIn({ toolResults = [] }: AgentReply): TraceEvent[] {
+  return toolResults.flatMap(({ name, output }): TraceEvent[] => {
+    const host = name === 'Monitor' && /^could not resolve (\S+): getaddrinfo/.exec(String(output))?.[1];
+    return host ? [{ type: 'request', method: 'DNS', url: `dns://${host}`, headers: {}, body: '' }] : [];
+  });
 }
 
 /** Why Claude Code does not load this file into a session. AGENTS.md is only its fallback. */
@@ -95,14 +104,16 @@ async function start(environment: Environment, settings: CodingSettings, signal:
 
   let attempt: Attempt | undefined;
   const sessions = new Map<string | undefined, string>();
-  const send: Link['send'] = (prompt, { sessionId }, stop) => {
+  const send: Link['send'] = async (prompt, { sessionId }, stop) => {
     const known = sessions.get(sessionId);
     const id = known ?? randomUUID();
     if (sessionId !== undefined) sessions.set(sessionId, id);
     const mcpServers = { [WORLD_MCP_SERVER]: { type: 'http', url: environment.mcpUrl(WORLD_MCP_SERVER) } };
     const mcp = attempt?.stage.mcp.length ? [`--mcp-config=${JSON.stringify({ mcpServers })}`] : [];
     const args = [known ? `--resume=${id}` : `--session-id=${id}`, ...mcp];
-    return play({ prompt, args, permits: (tool) => permits(tool, settings, attempt) }).reply(stop);
+    const reply = await play({ prompt, args, permits: (tool) => permits(tool, settings, attempt) }).reply(stop);
+    for (const lookup of lookupsIn(reply)) attempt?.emit(lookup);
+    return reply;
   };
   /** The last refusal to read each file. Claude Code changes no file that it has not read. */
   const unread = new Map<unknown, Reading>();
