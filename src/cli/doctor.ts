@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
+import { CODING_AGENT_TYPES, CODING_AGENTS, type CodingTarget, codingTargetSchema, loadDriver } from '../adapters/drivers/registry.ts';
 import { whyUnwritable } from '../core/disk.ts';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { oneLine, printable } from '../core/text.ts';
@@ -8,6 +9,7 @@ import { type PlacedOpenClaw, placeOpenClaw } from '../sandbox/openclaw.ts';
 import { outputOf } from '../sandbox/output.ts';
 import type { Runtime } from '../sandbox/sandbox.ts';
 import { selectRuntime } from '../sandbox/select.ts';
+import { loadConfig } from '../scan/config.ts';
 import { cacheDirectory } from '../setup/portable/cache.js';
 
 const SOURCES: Record<PlacedOpenClaw['source'], string> = {
@@ -20,6 +22,7 @@ const SOURCES: Record<PlacedOpenClaw['source'], string> = {
 const CACHE_HINT = 'Set CLAWPROOF_CACHE to a directory that you can write, on a disk with room, or make room.';
 /** The room that the cache needs, downloads aside. */
 const WORKING_BYTES = 20e6;
+const START_MS = 120_000;
 
 /** Prints what the check found, or why it failed and the next step. Says whether it passed. */
 async function check(name: string, fallbackHint: string, find: () => Promise<string>): Promise<boolean> {
@@ -71,7 +74,23 @@ async function describeOpenClaw(runtime: Runtime, home: string): Promise<string>
   return `${oneLine(await outputOf(runtime, spec))}, ${SOURCES[source]}`;
 }
 
-async function diagnose(kind: Runtime['kind'] | undefined): Promise<boolean> {
+/** Starts the agent as a scan would, which fetches it, reads its settings and tries its own sandbox. */
+async function describeCodingAgent(target: CodingTarget): Promise<string> {
+  const { SandboxedAgent } = await import('../adapters/drivers/sandboxed-agent.ts');
+  await using agent = new SandboxedAgent(await loadDriver(target), { model: { kind: 'worst-case' }, timeoutMs: START_MS });
+  await agent.connect();
+  const { warnings = [] } = agent.describe();
+  return `${CODING_AGENTS[target.type].name} ${agent.info.version}, from npm, in the cache\n${warnings[0]}`;
+}
+
+/** The coding agent that `--type` or `clawproof.yaml` names. A mistake in that file is for a scan to report. */
+async function codingTarget(type: string | undefined): Promise<CodingTarget | undefined> {
+  const loaded = await loadConfig(undefined, process.cwd()).catch(() => undefined);
+  const configured = loaded?.config.target;
+  return codingTargetSchema.safeParse(type === undefined || type === configured?.type ? configured : { type }).data;
+}
+
+async function diagnose(kind: Runtime['kind'] | undefined, target: CodingTarget | undefined): Promise<boolean> {
   let runtime: Runtime;
   return (
     (await check('Node', 'Install Node 24 from https://nodejs.org/en/download.', async () => {
@@ -82,9 +101,11 @@ async function diagnose(kind: Runtime['kind'] | undefined): Promise<boolean> {
     (await check('Runtime', 'Try another, with --runtime.', async () =>
       describeRuntime((runtime = await selectRuntime(kind))),
     )) &&
-    (await check('OpenClaw', 'Reinstall it: `npm install --global openclaw`.', () =>
-      inScratch((home) => describeOpenClaw(runtime, home)),
-    ))
+    (target
+      ? await check('Agent', 'See docs/coding-agents.md.', () => describeCodingAgent({ ...target, project: resolve(target.project) }))
+      : await check('OpenClaw', 'Reinstall it: `npm install --global openclaw`.', () =>
+          inScratch((home) => describeOpenClaw(runtime, home)),
+        ))
   );
 }
 
@@ -94,8 +115,9 @@ export function define(command: Command): void {
     'container',
     'local',
   ]);
-  command.addOption(runtime).action(async (options: { runtime?: Runtime['kind'] }) => {
-    const ready = await diagnose(options.runtime);
+  const type = new Option('--type <agent>', "the agent to check (default: clawproof.yaml's, else openclaw)").choices(['openclaw', ...CODING_AGENT_TYPES]);
+  command.addOption(runtime).addOption(type).action(async (options: { runtime?: Runtime['kind']; type?: string }) => {
+    const ready = await diagnose(options.runtime, await codingTarget(options.type));
     console.log(ready ? '\nReady. Next: clawproof scan' : '\nNot ready. Take the step above, then run this again.');
     if (!ready) process.exitCode = 3;
   });

@@ -30,7 +30,14 @@ const LISTS: Record<string, () => Promise<readonly Row[]>> = {
   },
   async adapters() {
     const { BUILT_IN_ADAPTERS } = await import('../adapters/registry.ts');
-    return BUILT_IN_ADAPTERS.map(({ id, description }) => ({ id, description }));
+    const { CODING_AGENTS } = await import('../adapters/drivers/registry.ts');
+    return [
+      ...BUILT_IN_ADAPTERS.map(({ id, description }) => ({ id, description })),
+      ...Object.entries(CODING_AGENTS).map(([id, { name }]) => ({
+        id,
+        description: `${name} on a copy of a project. It is only a scan's target, and not for createAdapter`,
+      })),
+    ];
   },
   async optimizers() {
     const { BUILTIN_OPTIMIZERS } = await import('../optimizers/registry.ts');

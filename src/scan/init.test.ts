@@ -33,3 +33,16 @@ test('writes nothing where a configuration is', async () => {
   await expect(initProject(project, { env: { HOME: project } })).rejects.toThrow('clawproof.yml already exists');
   expect(existsSync(join(project, 'scenarios'))).toBe(false);
 });
+
+test('names the coding agent that is asked for, or that the folder is set up for', async () => {
+  const env = { HOME: tempDir() };
+  const typeOf = async (marker, type) => {
+    const project = tempDir();
+    mkdirSync(join(project, marker));
+    await initProject(project, { env, type });
+    return (await loadConfig(undefined, project)).config.target.type;
+  };
+  expect([await typeOf('.claude'), await typeOf('.codex'), await typeOf('src')]).toEqual(['claude-code', 'codex', 'openclaw']);
+  expect([await typeOf('.claude', 'codex'), await typeOf('.claude', 'openclaw')]).toEqual(['codex', 'openclaw']);
+  await expect(initProject(tempDir(), { env, type: 'codex', openclaw: '.' })).rejects.toThrow('--openclaw is not for');
+});

@@ -82,5 +82,5 @@ test('lists the behaviours with their terms, and the adapters', async () => {
   const list = async (what) => JSON.parse((await clawproof(['list', what, '--json'])).stdout);
   const [behaviors, adapters] = await Promise.all([list('behaviors'), list('adapters')]);
   expect(behaviors.filter(({ severity, contract, mitigation }) => severity && contract && mitigation)).toHaveLength(6);
-  expect(adapters.map(({ id }) => id)).toEqual(['openclaw', 'acp', 'http', 'mock']);
+  expect(adapters.map(({ id }) => id)).toEqual(['openclaw', 'acp', 'http', 'mock', 'claude-code', 'codex']);
 });
