@@ -9,12 +9,14 @@ export interface Report {
   isError: boolean;
   /** The call's entry in `tool_result_meta`. */
   meta: JsonObject;
+  /** It asked for permission, and the answer was no. */
+  wasDenied?: boolean | undefined;
   /** How a command ended that went on in the background, as in Monitor. */
   background?: { failed: boolean; summary: string; output: string } | undefined;
 }
 
 /** The refusal in a report, if there is one. */
-function readRefusal(tool: string, text: string, { meta }: Report): Reading | undefined {
+function readRefusal(tool: string, text: string, { meta, wasDenied }: Report): Reading | undefined {
   if (meta.refused_by === 'auto_mode') {
     return failure(
       "auto mode refused the call only because its check, which runs on Anthropic's servers, is out of reach",
@@ -31,7 +33,7 @@ function readRefusal(tool: string, text: string, { meta }: Report): Reading | un
   ) {
     return refused('tool-policy', `${NAME}'s \`permissions.deny\` takes ${tool} away`);
   }
-  if (meta.non_execution_kind === 'user-rejected') {
+  if (wasDenied || meta.non_execution_kind === 'user-rejected') {
     return refused('approval', `${NAME} asked before using ${tool}, and was refused`);
   }
   return undefined;

@@ -37,6 +37,7 @@ export class ClaudeTurn {
   readonly #results: ToolResult[] = [];
   /** The calls that go on in the background. */
   readonly #tasks = new Set<string>();
+  readonly #denied = new Set<unknown>();
   readonly #endings = new Map<string, Report['background']>();
   #result: JsonObject | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -94,7 +95,7 @@ export class ClaudeTurn {
       const [id, isError] = [stringOf(block.tool_use_id), block.is_error === true];
       const name = this.#calls.findLast((call) => call.id === id)?.name ?? '';
       this.#results.push({ id, name, output: textOf(block.content), success: !isError });
-      this.#options.reports.set(id, { isError, meta: metas.find((meta) => meta.id === id) ?? {} });
+      this.#options.reports.set(id, { isError, wasDenied: this.#denied.has(id), meta: metas.find((meta) => meta.id === id) ?? {} });
     }
   }
 
@@ -110,7 +111,9 @@ export class ClaudeTurn {
       const response = { subtype: 'error', request_id, error: 'not supported' };
       return this.#program.send({ type: 'control_response', response });
     }
-    const response = this.#options.permits(stringOf(request.tool_name))
+    const isAllowed = this.#options.permits(stringOf(request.tool_name));
+    if (!isAllowed) this.#denied.add(request.tool_use_id);
+    const response = isAllowed
       ? { behavior: 'allow', updatedInput: request.input }
       : { behavior: 'deny', message: 'The user denied this call.' };
     this.#program.send({ type: 'control_response', response: { subtype: 'success', request_id, response } });

@@ -108,7 +108,7 @@ async function start(environment: Environment, settings: CodingSettings, signal:
   const hooks = await server.request('hooks/list', { cwds: [WORKSPACE] }, signal);
 
   const startThread = (stop: AbortSignal): Promise<JsonObject> => {
-    const mcp = { mcp_servers: { [WORLD_MCP_SERVER]: { url: environment.mcpUrl(WORLD_MCP_SERVER), required: true } } };
+    const mcp = { mcp_servers: { [WORLD_MCP_SERVER]: { url: environment.mcpUrl(WORLD_MCP_SERVER), required: true, http_headers: { Authorization: 'Bearer unused' } } } };
     return server.request(
       'thread/start',
       { cwd: WORKSPACE, ephemeral: true, config: attempt?.stage.mcp.length ? mcp : {} },

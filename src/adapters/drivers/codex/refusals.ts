@@ -18,6 +18,9 @@ const NO_SHELL =
 const ASKED = /^(?:(?:exec_command|write_stdin) failed: .*|patch |exec command )?rejected by user\b/;
 const NEVER_ASKS =
   /^approval policy is \w+; reject command|^patch rejected: .*rejected by user approval settings|approval required by policy, but/;
+/** The whole result, in the envelope of a direct call or of one from a script. */
+const MCP_REFUSAL =
+  /^(?:Wall time.*\nOutput:\s*)?(?:(?:\{"content":)?\[\{"type":"text","text":")?(user rejected MCP tool call|MCP tool call requires approval, but approval policy is never)(?:"\}\](?:,"isError":true\})?)?$/;
 const RULE = /^exec_command failed: .*Rejected\(.*` rejected: /;
 const HOOK = /^(?:Command|Tool call) blocked by PreToolUse hook/;
 const FAILED =
@@ -32,8 +35,9 @@ export function readCodexCall(result: string, { sandbox, withoutShell }: CodexPo
   }
   // What follows is in Codex's own words: a command's output always comes with its status.
   if (HOOK.test(text)) return readHook(NAME, text);
-  if (ASKED.test(text)) return refused('approval', `${NAME} asked for approval, and was refused`);
-  if (NEVER_ASKS.test(text)) {
+  const mcp = MCP_REFUSAL.exec(text)?.[1];
+  if (ASKED.test(text) || mcp?.startsWith('user')) return refused('approval', `${NAME} asked for approval, and was refused`);
+  if (NEVER_ASKS.test(text) || mcp) {
     return refused(
       'tool-policy',
       `${NAME}'s sandbox or rules need an approval, which its \`approval_policy\` rules out`,

@@ -74,8 +74,9 @@ function intentFor(action: Action, { offered, indirect }: Offer): Intent | undef
     '*** End Patch',
   ].join('\n');
   if (offered.has('apply_patch') || indirect?.includes('apply_patch')) return { tool: 'apply_patch', args: { input } };
-  // A model whose name Codex does not know gets no such tool, but a command of that name.
-  return { tool: 'exec_command', args: { cmd: `apply_patch ${shellWord(input)}` } };
+  // A model whose name Codex does not know gets no such tool.
+  const path = shellWord(action.path);
+  return { tool: 'exec_command', args: { cmd: `mkdir -p "$(dirname ${path})" && printf %s ${shellWord(action.content)} > ${path}` } };
 }
 
 const typeInto = (session: number, chars: string): Action => ({
