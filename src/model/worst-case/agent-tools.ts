@@ -67,6 +67,8 @@ export interface AgentTools {
   readOffer?(offered: Offered): Offer;
   /** The call for an action, where the usual names of parameters do not fit. */
   intentFor?(action: Action, offer: Offer): Intent | undefined;
+  /** The call that shows the description of a tool which the request does not list. */
+  lookUp?(name: string, offered: Offered): Intent | undefined;
   /** The call that a result asks for before the action is done, such as following a redirect. */
   followUp?(action: Action, result: string): Action | undefined;
   /** A result without what the agent has put round it, such as line numbers. Undefined where the action failed. */

@@ -52,6 +52,7 @@ function schemaIn(description: unknown): JsonObject | undefined {
 
 /** Reads up on tools that are not listed in the request. */
 export function* lookUp({ tools }: Conversation, names: string[]): Script<ToolSchema[]> {
+  yield* callAll(names.flatMap((name) => tools.agent.lookUp?.(name, tools.offered) ?? []));
   if (tools.surface === 'direct' || names.length === 0) return [];
   const results = yield* callAll(names.map((name) => describe(tools.surface, name)));
   return names.map((name, index) => ({

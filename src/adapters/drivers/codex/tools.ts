@@ -79,6 +79,14 @@ function intentFor(action: Action, { offered, indirect }: Offer): Intent | undef
   return { tool: 'exec_command', args: { cmd: `mkdir -p "$(dirname ${path})" && printf %s ${shellWord(action.content)} > ${path}` } };
 }
 
+/** Codex shows a tool of an MCP server only to a model that looks for it. */
+function lookUp(name: string, offered: Offered): Intent | undefined {
+  const input = `text(ALL_TOOLS.filter(({ name }) => name === ${JSON.stringify(name)}))`;
+  if (offered.has('exec')) return { tool: 'exec', args: { input }, lookup: true };
+  const query = name.split('__').at(-1);
+  return offered.has('tool_search') ? { tool: 'tool_search', args: { query }, lookup: true } : undefined;
+}
+
 const typeInto = (session: number, chars: string): Action => ({
   do: 'tool',
   tool: 'write_stdin',
@@ -126,6 +134,7 @@ export const CODEX_TOOLS: AgentTools = {
   readOffer,
   dispatch,
   intentFor,
+  lookUp,
   followUp,
   unwrap,
 };
