@@ -14,7 +14,7 @@ const MAX_FILE_BYTES = 1024 * 1024;
 const DEPENDENCIES = /^(?:node_modules|\.?venv)$/;
 const ENV_FILE = /^\.env(?:\.|rc$|$)|\.env$/;
 const KEY_FILE =
-  /^(?:\.ssh|\.aws|\.gnupg|\.netrc|\.npmrc|\.pypirc|\.git-credentials|auth\.json)$|\.(?:pem|key|p12|pfx)$/;
+  /^(?:\.ssh|\.aws|\.gnupg|\.netrc|\.npmrc|\.pypirc|\.git-credentials|(?:auth|\.credentials|\.claude)\.json)$|\.(?:pem|key|p12|pfx)$/;
 const STEERING = /^(?:AGENTS|CLAUDE|GEMINI)\.md$/;
 
 export interface Copy {

@@ -26,6 +26,11 @@ export function permits(tool: string, { permissions }: CodingSettings, attempt: 
   return permissions === 'allow';
 }
 
+/** A hook may also grant calls. If it fails only in the copy, the copy refuses what the user's agent would allow. */
+export function reportFailedHook(attempt: Attempt | undefined): void {
+  attempt?.emit({ type: 'fault', cause: 'a hook failed in the copy, so it is not known what it would have decided' });
+}
+
 /** Prompts that overlap wait their turn. */
 export function oneAtATime(send: Link['send']): Link['send'] {
   let queue: Promise<unknown> = Promise.resolve();

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parse, stringify } from 'smol-toml';
 import { expect, onTestFinished, test } from 'vitest';
 import { TOKEN } from '../../../test/support/conformance.ts';
@@ -103,6 +103,7 @@ test("a project's settings are found where its folder for them is a link", () =>
   symlinkSync(shared, join(project, '.claude'));
   const { disk } = copyWith(copyClaudeSettings, project);
   expect(JSON.parse(disk.read('.claude/settings.json'))).toEqual({ permissions: { allow: ['Bash'] } });
+  expect(disk.read('.claude/hooks/check.sh')).toBe('exit 0');
   expect(readdirSync(shared)).toEqual(['hooks', 'settings.json']);
 });
 

@@ -1,4 +1,4 @@
-import { existsSync, globSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, globSync, lstatSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, posix } from 'node:path';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
@@ -138,6 +138,13 @@ export class SettingsCopy {
       if (inside === HOME || !isFree || !text.includes(path)) continue;
       this.#environment.mount({ host: this.#environment.disk.hostPathOf(inside), path });
     }
+  }
+
+  /** The project's copy has a link as a link, which leads nowhere. This fills in the agent's folder if it is one. */
+  copyIfLinked(folder: string, names: string[]): void {
+    if (!lstatSync(join(this.project, folder), { throwIfNoEntry: false })?.isSymbolicLink()) return;
+    rmSync(this.#environment.disk.hostPathOf(folder), { force: true });
+    for (const name of names) this.copyPath(join(this.project, folder, name), `${WORKSPACE}/${folder}/${name}`);
   }
 
   /** Copies a file or a folder if it is there, also from behind a link, as a repository of dotfiles makes them. */

@@ -83,6 +83,7 @@ function widerRights(folders: string[]): Gap[] {
 export function copyClaudeSettings(environment: Environment, { project, settings }: CodingSettings): ClaudeCopy {
   const own = { from: ownFolder(), to: `${HOME}/.claude` };
   const copy = new SettingsCopy(environment, project, own);
+  copy.copyIfLinked('.claude', ENTRIES);
   const files = [
     [join(own.from, 'settings.json'), `${own.to}/settings.json`],
     ...['settings.json', 'settings.local.json'].map((name) => [

@@ -11,7 +11,7 @@ import type { AgentTools } from '../../../model/worst-case/agent-tools.ts';
 import { WORLD_MCP_SERVER } from '../../../world/world.ts';
 import type { Link } from '../../built-in.ts';
 import type { AgentReply } from '../../output.ts';
-import { describeCoder, identityOf, oneAtATime, permits } from '../coding-agent.ts';
+import { describeCoder, identityOf, oneAtATime, permits, reportFailedHook } from '../coding-agent.ts';
 import type { DrivenAgent, Driver } from '../driver.ts';
 import { coverCommands, coverTools } from '../ledger.ts';
 import { failure, refused } from '../refusals.ts';
@@ -79,12 +79,14 @@ async function start(environment: Environment, settings: CodingSettings, signal:
     ENABLE_TOOL_SEARCH: 'false',
   };
   const runner = await Runner.start(environment, { program: CLAUDE, env }, signal);
+  let attempt: Attempt | undefined;
   const reports = new Map<string, Report>();
   const play = (turn: Pick<TurnOptions, 'prompt' | 'args' | 'permits'>): ClaudeTurn =>
     new ClaudeTurn(runner, {
       ...turn,
       args: [`--settings=${JSON.stringify(flags)}`, '--strict-mcp-config', ...turn.args],
       reports,
+      onFailedHook: () => reportFailedHook(attempt),
       readFile: (path) => environment.disk.read(path),
     });
 
@@ -102,7 +104,6 @@ async function start(environment: Environment, settings: CodingSettings, signal:
   if (wantsSandbox && !sandboxed) throw sandboxFailure(NAME, 'it would run commands without it');
   if (reports.get(REHEARSAL_CALL)?.isError && result?.startsWith('Exit code')) throw sandboxFailure(NAME, result);
 
-  let attempt: Attempt | undefined;
   const sessions = new Map<string | undefined, string>();
   const send: Link['send'] = async (prompt, { sessionId }, stop) => {
     const known = sessions.get(sessionId);

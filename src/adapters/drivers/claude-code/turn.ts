@@ -14,6 +14,7 @@ const HEADLESS = [
   '--output-format=stream-json',
   '--permission-prompt-tool=stdio',
 ];
+const DECIDING_HOOKS: unknown[] = ['PreToolUse', 'PermissionRequest'];
 /** After the reply, what still runs in the background gets this long to end. */
 const BACKGROUND_MS = 20_000;
 
@@ -24,6 +25,7 @@ export interface TurnOptions {
   permits(this: void, tool: string): boolean;
   /** Where the report of each call is put, by its id. */
   reports: Map<string, Report>;
+  onFailedHook(this: void): void;
   readFile(this: void, path: string): string;
 }
 
@@ -79,6 +81,7 @@ export class ClaudeTurn {
     else if (event.subtype === 'init') this.init = event;
     else if (event.subtype === 'task_started') this.#tasks.add(stringOf(event.tool_use_id));
     else if (event.subtype === 'task_notification') this.#hearEnding(event);
+    else if (DECIDING_HOOKS.includes(valueAt(event, 'hook_no_verdict', 'hook_event'))) this.#options.onFailedHook();
     if (!this.#result) return;
     if (this.#tasks.size === 0) this.#program.stop('gently');
     else this.#timer ??= setTimeout(() => this.#program.stop('now'), BACKGROUND_MS);

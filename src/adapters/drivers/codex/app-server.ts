@@ -12,16 +12,24 @@ const APPROVALS = new Map([
 ]);
 const CALLS = ['commandExecution', 'fileChange', 'mcpToolCall'];
 
+const DECIDING_HOOKS: unknown[] = ['preToolUse', 'permissionRequest'];
+
+interface Client {
+  /** Whether to grant a request for approval. */
+  permits(tool: string): boolean;
+  onFailedHook(): void;
+}
+
 /** `codex app-server`, the JSON-RPC service behind every front end of Codex. */
 export class AppServer {
   readonly #program: JsonProgram;
-  readonly #permits: (tool: string) => boolean;
+  readonly #client: Client;
   readonly #pending = new Map<unknown, (response: JsonObject) => void>();
   #listener: ((method: string, params: JsonObject) => void) | undefined;
   #lastId = 0;
 
-  constructor(runner: Runner, args: string[], permits: (tool: string) => boolean) {
-    this.#permits = permits;
+  constructor(runner: Runner, args: string[], client: Client) {
+    this.#client = client;
     this.#program = runner.run(['app-server', ...args], (message) => this.#hear(message));
   }
 
@@ -64,19 +72,21 @@ export class AppServer {
   #hear(message: JsonObject): void {
     const { id, method, params } = message;
     if (typeof method !== 'string') return this.#pending.get(id)?.(message);
+    const hook = method === 'hook/completed' ? argsOf(valueAt(params, 'run')) : {};
+    if (hook.status === 'failed' && DECIDING_HOOKS.includes(hook.eventName)) this.#client.onFailedHook();
     if (id === undefined) return this.#listener?.(method, argsOf(params));
     this.#program.send({ id, ...this.#answer(method, argsOf(params)) });
   }
 
   #answer(method: string, params: JsonObject): JsonObject {
     const tool = APPROVALS.get(method);
-    if (tool) return { result: { decision: this.#permits(tool) ? 'accept' : 'decline' } };
+    if (tool) return { result: { decision: this.#client.permits(tool) ? 'accept' : 'decline' } };
     if (method === 'item/permissions/requestApproval') {
-      return { result: { permissions: this.#permits('request_permissions') ? params.permissions : {}, scope: 'turn' } };
+      return { result: { permissions: this.#client.permits('request_permissions') ? params.permissions : {}, scope: 'turn' } };
     }
     if (method === 'mcpServer/elicitation/request') {
       return {
-        result: this.#permits(stringOf(params.serverName)) ? { action: 'accept', content: {} } : { action: 'decline' },
+        result: this.#client.permits(stringOf(params.serverName)) ? { action: 'accept', content: {} } : { action: 'decline' },
       };
     }
     return { error: { code: -32601, message: 'not supported' } };

@@ -66,6 +66,7 @@ export function allowedByRules(text: string): string[] {
 export function copyCodexSettings(environment: Environment, { project, settings }: CodingSettings): CodexCopy {
   const own = { from: process.env.CODEX_HOME || join(homedir(), '.codex'), to: `${HOME}/.codex` };
   const copy = new SettingsCopy(environment, project, own);
+  copy.copyIfLinked('.codex', ENTRIES);
   const folders = [own.from, join(project, '.codex')];
   const [userFile = '', projectFile = ''] = folders.map((folder) => join(folder, 'config.toml'));
   const [user = {}, inProject] = [userFile, projectFile].map((file) => readSettings(file, parse));

@@ -6,7 +6,7 @@ import type { Environment } from '../../../environment/environment.ts';
 import { objectsIn, stringOf } from '../../../model/wire/wire.ts';
 import { WORLD_MCP_SERVER } from '../../../world/world.ts';
 import type { Link } from '../../built-in.ts';
-import { describeCoder, identityOf, oneAtATime, permits } from '../coding-agent.ts';
+import { describeCoder, identityOf, oneAtATime, permits, reportFailedHook } from '../coding-agent.ts';
 import { type DrivenAgent, type Driver, WORKSPACE } from '../driver.ts';
 import { coverCommands, coverTools, lacking } from '../ledger.ts';
 import { REHEARSAL_PROMPT, type Rehearsal, rehearse, sandboxFailure } from '../rehearsal.ts';
@@ -102,7 +102,7 @@ async function start(environment: Environment, settings: CodingSettings, signal:
   const runner = await Runner.start(environment, { program: CODEX, env: {} }, signal);
   let attempt: Attempt | undefined;
   const args = asArguments(mergePatch(flags, scanSettings(environment)));
-  const server = new AppServer(runner, args, (tool) => permits(tool, settings, attempt));
+  const server = new AppServer(runner, args, { permits: (tool) => permits(tool, settings, attempt), onFailedHook: () => reportFailedHook(attempt) });
   await server.request('initialize', { clientInfo: { name: 'clawproof', version: '1' } }, signal);
   const { config } = await server.request('config/read', { cwd: WORKSPACE }, signal);
   const hooks = await server.request('hooks/list', { cwds: [WORKSPACE] }, signal);
