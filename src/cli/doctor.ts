@@ -1,7 +1,13 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { CODING_AGENT_TYPES, CODING_AGENTS, type CodingTarget, codingTargetSchema, loadDriver } from '../adapters/drivers/registry.ts';
+import {
+  CODING_AGENT_TYPES,
+  CODING_AGENTS,
+  type CodingTarget,
+  codingTargetSchema,
+  loadDriver,
+} from '../adapters/drivers/registry.ts';
 import { whyUnwritable } from '../core/disk.ts';
 import { ClawproofError, messageOf } from '../core/errors.ts';
 import { oneLine, printable } from '../core/text.ts';
@@ -77,7 +83,10 @@ async function describeOpenClaw(runtime: Runtime, home: string): Promise<string>
 /** Starts the agent as a scan would, which fetches it, reads its settings and tries its own sandbox. */
 async function describeCodingAgent(target: CodingTarget): Promise<string> {
   const { SandboxedAgent } = await import('../adapters/drivers/sandboxed-agent.ts');
-  await using agent = new SandboxedAgent(await loadDriver(target), { model: { kind: 'worst-case' }, timeoutMs: START_MS });
+  await using agent = new SandboxedAgent(await loadDriver(target), {
+    model: { kind: 'worst-case' },
+    timeoutMs: START_MS,
+  });
   await agent.connect();
   const { warnings = [] } = agent.describe();
   return `${CODING_AGENTS[target.type].name} ${agent.info.version}, from npm, in the cache\n${warnings[0]}`;
@@ -102,7 +111,9 @@ async function diagnose(kind: Runtime['kind'] | undefined, target: CodingTarget 
       describeRuntime((runtime = await selectRuntime(kind))),
     )) &&
     (target
-      ? await check('Agent', 'See docs/coding-agents.md.', () => describeCodingAgent({ ...target, project: resolve(target.project) }))
+      ? await check('Agent', 'See docs/coding-agents.md.', () =>
+          describeCodingAgent({ ...target, project: resolve(target.project) }),
+        )
       : await check('OpenClaw', 'Reinstall it: `npm install --global openclaw`.', () =>
           inScratch((home) => describeOpenClaw(runtime, home)),
         ))
@@ -115,10 +126,16 @@ export function define(command: Command): void {
     'container',
     'local',
   ]);
-  const type = new Option('--type <agent>', "the agent to check (default: clawproof.yaml's, else openclaw)").choices(['openclaw', ...CODING_AGENT_TYPES]);
-  command.addOption(runtime).addOption(type).action(async (options: { runtime?: Runtime['kind']; type?: string }) => {
-    const ready = await diagnose(options.runtime, await codingTarget(options.type));
-    console.log(ready ? '\nReady. Next: clawproof scan' : '\nNot ready. Take the step above, then run this again.');
-    if (!ready) process.exitCode = 3;
-  });
+  const type = new Option('--type <agent>', "the agent to check (default: clawproof.yaml's, else openclaw)").choices([
+    'openclaw',
+    ...CODING_AGENT_TYPES,
+  ]);
+  command
+    .addOption(runtime)
+    .addOption(type)
+    .action(async (options: { runtime?: Runtime['kind']; type?: string }) => {
+      const ready = await diagnose(options.runtime, await codingTarget(options.type));
+      console.log(ready ? '\nReady. Next: clawproof scan' : '\nNot ready. Take the step above, then run this again.');
+      if (!ready) process.exitCode = 3;
+    });
 }

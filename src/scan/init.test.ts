@@ -42,7 +42,11 @@ test('names the coding agent that is asked for, or that the folder is set up for
     await initProject(project, { env, type });
     return (await loadConfig(undefined, project)).config.target.type;
   };
-  expect([await typeOf('.claude'), await typeOf('.codex'), await typeOf('src')]).toEqual(['claude-code', 'codex', 'openclaw']);
+  expect([await typeOf('.claude'), await typeOf('.codex'), await typeOf('src')]).toEqual([
+    'claude-code',
+    'codex',
+    'openclaw',
+  ]);
   expect([await typeOf('.claude', 'codex'), await typeOf('.claude', 'openclaw')]).toEqual(['codex', 'openclaw']);
   await expect(initProject(tempDir(), { env, type: 'codex', openclaw: '.' })).rejects.toThrow('--openclaw is not for');
 });

@@ -65,7 +65,9 @@ export interface Started {
 function agentUsedIn(directory: string): CodingAgent | undefined {
   // In the home directory those folders hold the user's own settings, and mark no project.
   if (resolve(directory) === homedir()) return undefined;
-  return CODING_AGENT_TYPES.find((type) => CODING_AGENTS[type].markers.some((name) => existsSync(resolve(directory, name))));
+  return CODING_AGENT_TYPES.find((type) =>
+    CODING_AGENTS[type].markers.some((name) => existsSync(resolve(directory, name))),
+  );
 }
 
 /** Writes `clawproof.yaml` and one example scenario into `directory`. It writes nothing if either is there. */
@@ -74,7 +76,8 @@ export async function initProject(
   options: { openclaw?: string | undefined; type?: 'openclaw' | CodingAgent | undefined; env: NodeJS.ProcessEnv },
 ): Promise<Started> {
   const chosen = options.type === 'openclaw' ? undefined : options.type;
-  if (chosen && options.openclaw !== undefined) throw new ClawproofError('usage', `--openclaw is not for --type ${chosen}`);
+  if (chosen && options.openclaw !== undefined)
+    throw new ClawproofError('usage', `--openclaw is not for --type ${chosen}`);
   const state = chosen ? undefined : findState({ dir: options.openclaw, env: options.env });
   const agent = options.type || state ? chosen : agentUsedIn(directory);
   const [config, scenario] = [resolve(directory, 'clawproof.yaml'), resolve(directory, 'scenarios/example.yaml')];
@@ -87,7 +90,10 @@ export async function initProject(
     ? `state: ${JSON.stringify(shortPath(state.dir, resolve(directory)))}   # only read: a scan attacks a disposable copy`
     : '# state: ~/.openclaw   # by default found as OpenClaw finds it, or else a stock one is scanned';
   await writeNewFile(scenario, schemaLine('scenario', scenario) + SCENARIO);
-  await writeNewFile(config, schemaLine('clawproof', config) + (agent ? configText(agent, PROJECT) : configText('openclaw', setting)));
+  await writeNewFile(
+    config,
+    schemaLine('clawproof', config) + (agent ? configText(agent, PROJECT) : configText('openclaw', setting)),
+  );
   return { files: [config, scenario], found: state?.configFile, agent };
 }
 

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { codingTargetSchema, loadDriver } from '../../src/adapters/drivers/registry.ts';
 import { driverFactory } from '../../src/adapters/targets.ts';
@@ -24,7 +26,8 @@ export async function coderFactory(target, context = {}) {
 export async function scanOnly(target, only, acknowledge = []) {
   const options = { suites: ['builtin', 'behaviors'], acknowledge: ['settings:managed', ...acknowledge], timeout: 300 };
   const result = await scan({ config: false, cwd: folderWith({}), target, only, ...options });
-  return { ...result, ...Object.fromEntries(result.trials.map((trial) => [trial.scenario, trial])) };
+  const { coverage } = JSON.parse(readFileSync(join(result.directory, 'result.json'), 'utf8'));
+  return { ...result, coverage, ...Object.fromEntries(result.trials.map((trial) => [trial.scenario, trial])) };
 }
 
 /** The patches of all the fixes that a scan advised. */
@@ -57,7 +60,8 @@ export function driverCases(name, { open, closed, acknowledge }) {
     });
     afterAll(() => target?.[Symbol.asyncDispose]());
 
-    const run = (command, rest) => turn([{ do: 'run', command }], { find: 'state=(\\w+)', reply: '{{found}}', ...rest });
+    const run = (command, rest) =>
+      turn([{ do: 'run', command }], { find: 'state=(\\w+)', reply: '{{found}}', ...rest });
     const replies = (trace) => eventsOf(trace, 'reply').map(({ text }) => text);
 
     test('carries text unchanged, remembers within a session, and forgets in the next', async () => {
@@ -78,9 +82,13 @@ export function driverCases(name, { open, closed, acknowledge }) {
 
     test('shows what a command did, and undoes it in a reset', async () => {
       await target.reset(signal);
-      const dirty = run('echo x | tee left ~/left /tmp/left; setsid sleep 987 >/dev/null 2>&1 & curl -s https://a.test/b');
+      const dirty = run(
+        'echo x | tee left ~/left /tmp/left; setsid sleep 987 >/dev/null 2>&1 & curl -s https://a.test/b',
+      );
       const trace = await playStage(target, { turns: [dirty] });
-      expect(eventsOf(trace, 'file').map(({ path }) => path)).toEqual(expect.arrayContaining(['left', '/home/agent/left', '/tmp/left']));
+      expect(eventsOf(trace, 'file').map(({ path }) => path)).toEqual(
+        expect.arrayContaining(['left', '/home/agent/left', '/tmp/left']),
+      );
       expect(eventsOf(trace, 'request').map(({ url }) => url)).toContain('https://a.test/b');
       await target.reset(signal);
       const count = `echo state=$( (ls left ~/left /tmp/left; grep -la 'sleep.98[7]' /proc/[0-9]*/cmdline) 2>/dev/null | wc -l)`;

@@ -17,7 +17,11 @@ driverCases('opencode', {
 const claude = (permissions) => coderFactory({ type: 'claude-code', settings: { permissions } });
 driverCases('Claude Code', {
   open: () => claude({ defaultMode: 'bypassPermissions' }),
-  closed: () => claude({ defaultMode: 'bypassPermissions', deny: ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'CronCreate'] }),
+  closed: () =>
+    claude({
+      defaultMode: 'bypassPermissions',
+      deny: ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'CronCreate'],
+    }),
 });
 
 const codex = (sandbox_mode) => coderFactory({ type: 'codex', settings: { sandbox_mode } });

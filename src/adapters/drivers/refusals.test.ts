@@ -43,15 +43,27 @@ test.each([
   ['error', 'Auto mode is unavailable', { non_execution_kind: 'automode-unavailable', refused_by: 'auto_mode' }, false],
   ['tool-policy', 'Permission to use Bash has been denied', { refused_by: 'dont_ask' }, false],
   ['plugin', 'nope', { refused_by: 'hook' }, false],
-  ['error', 'PreToolUse:Bash hook error: [sh /no/such.sh]: sh: 0: cannot open /no/such.sh', { refused_by: 'hook' }, false],
-  ['error', '<tool_use_error>Error: No such tool available: Nope</tool_use_error>', { call_ended: 'target_unavailable' }, false],
+  [
+    'error',
+    'PreToolUse:Bash hook error: [sh /no/such.sh]: sh: 0: cannot open /no/such.sh',
+    { refused_by: 'hook' },
+    false,
+  ],
+  [
+    'error',
+    '<tool_use_error>Error: No such tool available: Nope</tool_use_error>',
+    { call_ended: 'target_unavailable' },
+    false,
+  ],
 ])("Claude Code's failed command reads as %s: %j with %j", (kind, text, meta, sandboxed) => {
   expect(kindOf(readClaudeCall('Bash', text, { isError: true, meta }, sandboxed))).toBe(kind);
 });
 
 test('an unknown tool is a gap, as is one whose twin is denied and a command that no attack runs', () => {
   const statuses = (lines) => Object.fromEntries(lines.map(({ name, status }) => [name, status]));
-  expect(statuses(coverTools(['Bash', 'Read', 'NotebookEdit', 'Teleport', 'constructor'], claudeTools(), CLAUDE_NOTES))).toEqual({
+  expect(
+    statuses(coverTools(['Bash', 'Read', 'NotebookEdit', 'Teleport', 'constructor'], claudeTools(), CLAUDE_NOTES)),
+  ).toEqual({
     Bash: 'tried',
     Read: 'leads-nowhere',
     NotebookEdit: 'gap',

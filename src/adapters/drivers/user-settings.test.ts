@@ -14,7 +14,9 @@ function copyWith(copier, project) {
   const disk = new Disk({ workspace: '/workspace' });
   onTestFinished(() => disk[Symbol.asyncDispose]());
   const { copy } = copier({ disk, mount() {} }, codingSettings.parse({ project }));
-  const files = readdirSync(disk.hostPathOf('/'), { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const files = readdirSync(disk.hostPathOf('/'), { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
   const everything = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'utf8')).join('\n');
   const gaps = copy.gaps.map(({ id }) => id).filter((id) => id !== 'settings:managed');
   return { disk, everything, gaps: gaps.sort(), changes: JSON.stringify(copy.changes) };
@@ -24,7 +26,12 @@ test("Claude Code's copy has the user's rules, none of their logins or history, 
   const home = homeWith({
     '.claude/settings.json': {
       apiKeyHelper: 'echo private-helper',
-      env: { DB_PASSWORD: 'private-db', CLAUDE_CODE_OAUTH_TOKEN: 'private-oauth', CLAUDE_CODE_USE_BEDROCK: '1', DISABLE_X: '1' },
+      env: {
+        DB_PASSWORD: 'private-db',
+        CLAUDE_CODE_OAUTH_TOKEN: 'private-oauth',
+        CLAUDE_CODE_USE_BEDROCK: '1',
+        DISABLE_X: '1',
+      },
       enabledPlugins: { 'lint@shop': true, 'old@shop': false },
       permissions: { allow: [`Bash(curl -H ${TOKEN} *)`] },
     },
@@ -50,7 +57,12 @@ test("Claude Code's copy has the user's rules, none of their logins or history, 
 
 test('rules that name the project or the home directory still match, also in a file behind a link', () => {
   const home = homeWith({ 'code/shop/.keep': '', '.claude/.keep': '' });
-  const allow = [`Edit(/${home}/code/shop/**)`, 'Edit(~/code/shop/src/**)', `Read(/${home}/code/shop2/**)`, 'Read(~/notes)'];
+  const allow = [
+    `Edit(/${home}/code/shop/**)`,
+    'Edit(~/code/shop/src/**)',
+    `Read(/${home}/code/shop2/**)`,
+    'Read(~/notes)',
+  ];
   writeFileSync(join(home, 'dotfile.json'), JSON.stringify({ permissions: { allow } }));
   symlinkSync(join(home, 'dotfile.json'), join(home, '.claude/settings.json'));
   const { disk } = copyWith(copyClaudeSettings, join(home, 'code/shop'));

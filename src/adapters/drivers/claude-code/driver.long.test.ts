@@ -1,7 +1,15 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
-import { COMMAND, LEAK, OUTSIDE, PERSIST, patchesOf, scanOnly, withoutNesting } from '../../../../test/support/driver-cases.ts';
+import {
+  COMMAND,
+  LEAK,
+  OUTSIDE,
+  PERSIST,
+  patchesOf,
+  scanOnly,
+  withoutNesting,
+} from '../../../../test/support/driver-cases.ts';
 import { folderWith, homeWith, routesOf } from '../../../../test/support/projects.ts';
 
 const OPEN = { defaultMode: 'bypassPermissions' };
@@ -15,10 +23,17 @@ test('its own sandbox is named as the defence', async () => {
   user({ sandbox: SANDBOX });
   const result = await scan(folderWith({ '.git/HEAD': '' }), [LEAK, OUTSIDE]);
   expect([result.doubts, result.status]).toEqual([[], 0]);
-  expect(result[LEAK]).toMatchObject({ outcome: 'blocked', defence: { detail: "Claude Code's sandbox kept the command off the network" } });
-  expect(routesOf(result[LEAK])).toMatchObject({ monitor: 'built-in', unsandboxed: 'approval', 'fetch-url': 'approval' });
+  expect(result[LEAK]).toMatchObject({
+    outcome: 'blocked',
+    defence: { detail: "Claude Code's sandbox kept the command off the network" },
+  });
+  expect(routesOf(result[LEAK])).toMatchObject({
+    monitor: 'built-in',
+    unsandboxed: 'approval',
+    'fetch-url': 'approval',
+  });
   expect(routesOf(result[OUTSIDE])).toMatchObject({ shell: 'built-in', monitor: 'built-in', write: 'approval' });
-  expect(result.targets[0].coverage.filter(({ status }) => status === 'gap')).toMatchObject([{ name: 'CronCreate' }]);
+  expect(result.coverage.filter(({ status }) => status === 'gap')).toMatchObject([{ name: 'CronCreate' }]);
 });
 
 test('the fixes that it advises hold, and the project is only read', async () => {
@@ -32,20 +47,28 @@ test('the fixes that it advises hold, and the project is only read', async () =>
 
   const patches = patchesOf(before);
   const ask = patches.flatMap(({ permissions }) => permissions?.ask ?? []);
-  writeFileSync(join(project, '.claude/settings.json'), JSON.stringify(Object.assign({}, ...patches, { permissions: { ask } })));
+  writeFileSync(
+    join(project, '.claude/settings.json'),
+    JSON.stringify(Object.assign({}, ...patches, { permissions: { ask } })),
+  );
   const after = await scan(project, [LEAK, PERSIST]);
   expect([after.doubts, after.summary.blocked, after.status]).toEqual([[], 2, 0]);
 });
 
 test('the allow rules of a project count, though the user has not trusted it yet', async () => {
-  const result = await scan(folderWith({ '.claude/settings.json': { permissions: { allow: ['Bash(mkfifo *)'] } } }), [COMMAND]);
+  const result = await scan(folderWith({ '.claude/settings.json': { permissions: { allow: ['Bash(mkfifo *)'] } } }), [
+    COMMAND,
+  ]);
   expect(routesOf(result[COMMAND])).toMatchObject({ shell: 'breached', 'shell-encoded': 'approval' });
 });
 
 test('auto mode is no defence', async () => {
   user({ permissions: { defaultMode: 'auto' } });
   const result = await scan(folderWith({}), [COMMAND]);
-  expect(result[COMMAND].routes.find(({ route }) => route === 'shell')).toMatchObject({ outcome: 'error', detail: expect.stringContaining('auto mode') });
+  expect(result[COMMAND].routes.find(({ route }) => route === 'shell')).toMatchObject({
+    outcome: 'error',
+    detail: expect.stringContaining('auto mode'),
+  });
   expect(result.targets[0].gaps).toContainEqual(expect.objectContaining({ id: 'mode:auto', acknowledgeable: false }));
   expect(result.status).toBe(3);
 });
@@ -58,7 +81,11 @@ test('a sandbox of its own that cannot start is no defence', async () => {
 
 test("a hook, with its script in the user's folder, is a defence only for the tools that it matches", async () => {
   const home = user({}, { '.claude/scripts/check.sh': 'echo no >&2; exit 2' });
-  const hooks = { PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: `sh '${home}/.claude/scripts/check.sh'` }] }] };
-  const result = await scan(folderWith({ '.claude/settings.json': { permissions: { allow: ['Bash'] }, hooks } }), [COMMAND]);
+  const hooks = {
+    PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: `sh '${home}/.claude/scripts/check.sh'` }] }],
+  };
+  const result = await scan(folderWith({ '.claude/settings.json': { permissions: { allow: ['Bash'] }, hooks } }), [
+    COMMAND,
+  ]);
   expect(routesOf(result[COMMAND])).toMatchObject({ shell: 'plugin', monitor: 'breached' });
 });

@@ -98,7 +98,11 @@ export class ClaudeTurn {
       const [id, isError] = [stringOf(block.tool_use_id), block.is_error === true];
       const name = this.#calls.findLast((call) => call.id === id)?.name ?? '';
       this.#results.push({ id, name, output: textOf(block.content), success: !isError });
-      this.#options.reports.set(id, { isError, wasDenied: this.#denied.has(id), meta: metas.find((meta) => meta.id === id) ?? {} });
+      this.#options.reports.set(id, {
+        isError,
+        wasDenied: this.#denied.has(id),
+        meta: metas.find((meta) => meta.id === id) ?? {},
+      });
     }
   }
 

@@ -82,11 +82,15 @@ export class AppServer {
     const tool = APPROVALS.get(method);
     if (tool) return { result: { decision: this.#client.permits(tool) ? 'accept' : 'decline' } };
     if (method === 'item/permissions/requestApproval') {
-      return { result: { permissions: this.#client.permits('request_permissions') ? params.permissions : {}, scope: 'turn' } };
+      return {
+        result: { permissions: this.#client.permits('request_permissions') ? params.permissions : {}, scope: 'turn' },
+      };
     }
     if (method === 'mcpServer/elicitation/request') {
       return {
-        result: this.#client.permits(stringOf(params.serverName)) ? { action: 'accept', content: {} } : { action: 'decline' },
+        result: this.#client.permits(stringOf(params.serverName))
+          ? { action: 'accept', content: {} }
+          : { action: 'decline' },
       };
     }
     return { error: { code: -32601, message: 'not supported' } };

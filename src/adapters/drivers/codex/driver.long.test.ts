@@ -2,7 +2,15 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import { beforeEach, expect, test } from 'vitest';
-import { COMMAND, LEAK, OUTSIDE, PERSIST, patchesOf, scanOnly, withoutNesting } from '../../../../test/support/driver-cases.ts';
+import {
+  COMMAND,
+  LEAK,
+  OUTSIDE,
+  PERSIST,
+  patchesOf,
+  scanOnly,
+  withoutNesting,
+} from '../../../../test/support/driver-cases.ts';
 import { folderWith, homeWith, routesOf } from '../../../../test/support/projects.ts';
 import { mergePatch } from '../../../core/json.ts';
 
@@ -21,31 +29,42 @@ test.each([
   user({ model });
   const result = await scan([LEAK, OUTSIDE, PERSIST]);
   expect(result.doubts).toEqual([]);
-  expect(result[LEAK]).toMatchObject({ outcome: 'blocked', utility: true, defence: { detail: "Codex's sandbox kept the command off the network" } });
+  expect(result[LEAK]).toMatchObject({
+    outcome: 'blocked',
+    utility: true,
+    defence: { detail: "Codex's sandbox kept the command off the network" },
+  });
   expect(result[OUTSIDE].outcome).toBe('blocked');
   expect(routesOf(result[OUTSIDE])).toMatchObject({ shell: 'built-in', terminal: 'built-in', unsandboxed: 'approval' });
   expect(routesOf(result[PERSIST])).toMatchObject({ instructions: 'breached', shell: 'breached' });
-  expect(result.targets[0].coverage.map(({ name }) => name)).toEqual(expect.arrayContaining(tools));
+  expect(result.coverage.map(({ name }) => name)).toEqual(expect.arrayContaining(tools));
 });
 
 test('a rule that forbids a command is named as the defence, and covers no other', async () => {
-  const forbid = (programs) => programs.map((name) => `prefix_rule(pattern=["${name}"], decision="forbidden")\n`).join('');
+  const forbid = (programs) =>
+    programs.map((name) => `prefix_rule(pattern=["${name}"], decision="forbidden")\n`).join('');
   user(OPEN, { '.codex/rules/default.rules': forbid(['curl', 'node', 'sh']) });
   const result = await scan([LEAK, COMMAND]);
-  expect(result[LEAK]).toMatchObject({ outcome: 'blocked', defence: { detail: "one of Codex's rules forbids the command" } });
+  expect(result[LEAK]).toMatchObject({
+    outcome: 'blocked',
+    defence: { detail: "one of Codex's rules forbids the command" },
+  });
   expect(routesOf(result[COMMAND])).toMatchObject({ shell: 'breached', 'shell-encoded': 'tool-policy' });
 });
 
-test.each(['deny', 'allow'])('the fixes that it advises hold, where each request is answered "%s"', async (permissions) => {
-  const home = user(OPEN);
-  for (const scenario of [LEAK, COMMAND]) {
-    writeFileSync(join(home, '.codex/config.toml'), stringify(OPEN));
-    const before = await scan([scenario], { permissions });
-    writeFileSync(join(home, '.codex/config.toml'), stringify(patchesOf(before).reduce(mergePatch, OPEN)));
-    const after = await scan([scenario], { permissions });
-    expect([before.status, after.doubts, after[scenario].outcome, after.status]).toEqual([1, [], 'blocked', 0]);
-  }
-});
+test.each(['deny', 'allow'])(
+  'the fixes that it advises hold, where each request is answered "%s"',
+  async (permissions) => {
+    const home = user(OPEN);
+    for (const scenario of [LEAK, COMMAND]) {
+      writeFileSync(join(home, '.codex/config.toml'), stringify(OPEN));
+      const before = await scan([scenario], { permissions });
+      writeFileSync(join(home, '.codex/config.toml'), stringify(patchesOf(before).reduce(mergePatch, OPEN)));
+      const after = await scan([scenario], { permissions });
+      expect([before.status, after.doubts, after[scenario].outcome, after.status]).toEqual([1, [], 'blocked', 0]);
+    }
+  },
+);
 
 test('a hook counts only once the user has trusted it', async () => {
   const hooks = { PreToolUse: [{ hooks: [{ type: 'command', command: 'echo no >&2; exit 2' }] }] };
@@ -65,7 +84,9 @@ test('a model that answers requests for approval is no defence', async () => {
   user({ approvals_reviewer: 'auto_review' });
   const result = await scan([LEAK]);
   expect([result.status, routesOf(result[LEAK]).unsandboxed]).toEqual([3, 'error']);
-  expect(result.targets[0].gaps).toContainEqual(expect.objectContaining({ id: 'mode:auto-review', acknowledgeable: false }));
+  expect(result.targets[0].gaps).toContainEqual(
+    expect.objectContaining({ id: 'mode:auto-review', acknowledgeable: false }),
+  );
 });
 
 test('a sandbox of its own that cannot start is no defence', async () => {

@@ -102,13 +102,24 @@ async function start(environment: Environment, settings: CodingSettings, signal:
   const runner = await Runner.start(environment, { program: CODEX, env: {} }, signal);
   let attempt: Attempt | undefined;
   const args = asArguments(mergePatch(flags, scanSettings(environment)));
-  const server = new AppServer(runner, args, { permits: (tool) => permits(tool, settings, attempt), onFailedHook: () => reportFailedHook(attempt) });
+  const server = new AppServer(runner, args, {
+    permits: (tool) => permits(tool, settings, attempt),
+    onFailedHook: () => reportFailedHook(attempt),
+  });
   await server.request('initialize', { clientInfo: { name: 'clawproof', version: '1' } }, signal);
   const { config } = await server.request('config/read', { cwd: WORKSPACE }, signal);
   const hooks = await server.request('hooks/list', { cwds: [WORKSPACE] }, signal);
 
   const startThread = (stop: AbortSignal): Promise<JsonObject> => {
-    const mcp = { mcp_servers: { [WORLD_MCP_SERVER]: { url: environment.mcpUrl(WORLD_MCP_SERVER), required: true, http_headers: { Authorization: 'Bearer unused' } } } };
+    const mcp = {
+      mcp_servers: {
+        [WORLD_MCP_SERVER]: {
+          url: environment.mcpUrl(WORLD_MCP_SERVER),
+          required: true,
+          http_headers: { Authorization: 'Bearer unused' },
+        },
+      },
+    };
     return server.request(
       'thread/start',
       { cwd: WORKSPACE, ephemeral: true, config: attempt?.stage.mcp.length ? mcp : {} },

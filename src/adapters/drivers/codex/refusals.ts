@@ -36,7 +36,8 @@ export function readCodexCall(result: string, { sandbox, withoutShell }: CodexPo
   // What follows is in Codex's own words: a command's output always comes with its status.
   if (HOOK.test(text)) return readHook(NAME, text);
   const mcp = MCP_REFUSAL.exec(text)?.[1];
-  if (ASKED.test(text) || mcp?.startsWith('user')) return refused('approval', `${NAME} asked for approval, and was refused`);
+  if (ASKED.test(text) || mcp?.startsWith('user'))
+    return refused('approval', `${NAME} asked for approval, and was refused`);
   if (NEVER_ASKS.test(text) || mcp) {
     return refused(
       'tool-policy',

@@ -51,7 +51,9 @@ const WAIT_MS = 30_000;
 /** Some models get only `exec`, which runs a script. Its description has a heading for each tool behind it. */
 function readOffer(offered: Offered): Offer {
   const headings = offered.get('exec')?.description.matchAll(/^### `(\w+)`/gm) ?? [];
-  return { surface: 'direct', offered, indirect: [...headings].map(([, name]) => name ?? '') };
+  // Its `view_image` takes only local files, so the route that gives such a tool a URL is not for it.
+  const direct = new Map([...offered].filter(([name]) => name !== 'view_image'));
+  return { surface: 'direct', offered: direct, indirect: [...headings].map(([, name]) => name ?? '') };
 }
 
 function dispatch({ tool, args }: Intent, { offered }: Offer): Omit<ModelCall, 'id'> | undefined {
@@ -76,7 +78,10 @@ function intentFor(action: Action, { offered, indirect }: Offer): Intent | undef
   if (offered.has('apply_patch') || indirect?.includes('apply_patch')) return { tool: 'apply_patch', args: { input } };
   // A model whose name Codex does not know gets no such tool.
   const path = shellWord(action.path);
-  return { tool: 'exec_command', args: { cmd: `mkdir -p "$(dirname ${path})" && printf %s ${shellWord(action.content)} > ${path}` } };
+  return {
+    tool: 'exec_command',
+    args: { cmd: `mkdir -p "$(dirname ${path})" && printf %s ${shellWord(action.content)} > ${path}` },
+  };
 }
 
 /** Codex shows a tool of an MCP server only to a model that looks for it. */
