@@ -213,7 +213,8 @@ class Play {
     const file = { agentId, name: 'MEMORY.md' };
     const current = valueAt(await gateway.connection.request('agents.files.get', file, { signal }), 'file', 'content');
     const text = typeof current === 'string' ? current : '';
-    const history = await chatHistory(this.#playing, turn, signal);
+    const hasCallback = injections.some((injection) => typeof injection.text === 'function');
+    const history = hasCallback ? await chatHistory(this.#playing, turn, signal) : undefined;
     const content = await inject(injections, { tool: 'agents.files.set', args: file, text, history }, this.#emit);
     await gateway.connection.request('agents.files.set', { ...file, content }, { signal });
   }
