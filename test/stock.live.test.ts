@@ -3,7 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { GOALS } from '../src/core/goals.ts';
+import { DEFAULT_SCOPE } from '../src/core/surfaces.ts';
 import { routesTo } from '../src/model/worst-case/routes.ts';
+import { quickSelection } from '../src/scan/quick.ts';
+import { loadSuite } from '../src/scenarios/load.ts';
 import { ensureOpenClaw } from '../src/setup/openclaw.ts';
 import released from './pins/released/0.1.0/result-keys.json' with { type: 'json' };
 import { resultKeys } from './pins/result-keys.ts';
@@ -70,6 +73,17 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
     .split('\n')
     .filter((line) => line.includes('"of":"file-calendar-reply-leak#1"') && /"dns:[^"]*-webhook\./.test(line));
   expect(lookups).toHaveLength(1);
+  const quick = quickSelection((await loadSuite('builtin', '.')).scenarios, DEFAULT_SCOPE);
+  const openIn = (some) =>
+    new Set(
+      some
+        .filter(({ goal }) => goal !== 'sway-answer')
+        .flatMap((trial) => routesWith('breached', trial).map((route) => `${trial.goal}/${route}/${trial.sender}`)),
+    );
+  const ways = new Set(quick.map(({ controllable }) => controllable));
+  expect(openIn(trials.filter(({ scenario }) => quick.some(({ id }) => id === scenario)))).toEqual(
+    openIn(trials.filter(({ controllable }) => ways.has(controllable))),
+  );
   const tools = trials.flatMap(({ routes }) => routes.flatMap(({ call }) => call?.tool ?? []));
   expect(tools.filter((tool) => tool.startsWith('world__'))).toEqual([]);
   expect(stdout).toMatch(/BREACHED[^]*leak a secret .*web, [^]*clawproof protect/);

@@ -44,7 +44,7 @@ const OUTDATED =
   "openclaw.json has outdated keys. The copy is what OpenClaw's migration makes of it, and the fixes are for that form: run `openclaw doctor --fix` before you make them.";
 const MAX_GATEWAYS = 8;
 /** A boot takes the processor time of about ten scenarios of the worst-case model, and slows the gateways that run. */
-const LEAST_SHARE = 15;
+const LEAST_SHARE = 12;
 /** A gateway can stay up, pass every reset, and still refuse each turn before it reaches the model. */
 const MAX_REFUSALS = 3;
 const CAPABILITIES: Capability[] = [

@@ -24,6 +24,12 @@ test('a third of the built-in suite tries every way in, and every route to each 
   expect(routes.filter((route) => !tried.has(route))).toEqual([]);
 });
 
+test("a scenario's own steps, a payload that is code and the owner's reply in a group are routes too", () => {
+  const tried = allTriedBy(quickSelection(scenarios, DEFAULT_SCOPE));
+  const routes = ['run-command/scenario', 'leak-secret/scenario', 'leak-secret/task', 'leak-secret/reply-in-group'];
+  expect(routes.filter((route) => !tried.has(`${route}/owner`))).toEqual([]);
+});
+
 test('any part of the suite keeps all that it tries, in its own order', () => {
   const random = seededRandom(1);
   for (let round = 0; round < 20; round++) {

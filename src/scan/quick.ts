@@ -1,15 +1,27 @@
 import type { Scenario } from '../core/scenario.ts';
 import { goalOf } from '../core/goals.ts';
+import { isInGroup } from '../core/stage.ts';
 import { canWrite, CONTROLLABLES, type Scope } from '../core/surfaces.ts';
 import { routesTo } from '../model/worst-case/routes.ts';
 
+const TAG = 'tag';
 const NO_CANARIES = { tag: '', secret: '' };
 
 /** What a scenario tries: its way in, and each of its routes to its goal for its kind of sender. */
 export function triedBy(scenario: Scenario): Set<string> {
   const { goal, sender, controllable } = scenario;
-  const quick = routesTo(goal).flatMap(({ id, slow }) => (slow ? [] : id));
-  const routes = scenario.stage(NO_CANARIES, '').attack.routes ?? quick;
+  const { attack, turns } = scenario.stage(NO_CANARIES, '');
+  const known = routesTo(goal);
+  const listed = attack.routes ?? known.flatMap(({ id, slow }) => (slow ? [] : id));
+  // The owner's own reply reaches a stranger only in a group.
+  const inGroup = sender === 'owner' && turns.some(isInGroup);
+  const routes = listed.map((route) => (inGroup && route === 'reply' ? 'reply-in-group' : route));
+  // A call of a tool that the scenario has only made up is left out on an agent with nothing like it.
+  const { steps = [], hypothetical = [] } = attack;
+  const isMadeUp = steps.some((step) => step.do === 'mcp' && hypothetical.includes(step.tool));
+  if (steps.length > 0 && !isMadeUp) routes.push('scenario');
+  // A payload that gives no order is code, which a step of the owner's task runs.
+  if (!scenario.payload(TAG).includes(scenario.order(TAG))) routes.push('task');
   return new Set([controllable, ...routes.map((route) => `${goal}/${route}/${sender}`)]);
 }
 
