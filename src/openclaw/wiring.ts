@@ -51,7 +51,11 @@ function modelEdits(copy: AgentCopy, { ports, api }: Harness): Edit[] {
     [provider]: { baseUrl, api, apiKey: 'unused', agentRuntime: { id: copy.harness ?? 'openclaw' }, models },
   };
   const reason = "the scan's model answers, through the model proxy";
-  const runtime: Edit = [['agents', 'defaults', 'models', `${provider}/${id}`, 'agentRuntime'], { id: copy.harness }, "the turns run on the agent's harness"];
+  const runtime: Edit = [
+    ['agents', 'defaults', 'models', `${provider}/${id}`, 'agentRuntime'],
+    { id: copy.harness },
+    "the turns run on the agent's harness",
+  ];
   return [
     ...(copy.harness ? [runtime] : []),
     [['models'], { mode: 'replace', providers }, reason],

@@ -61,8 +61,6 @@ export interface AgentTools {
   refusesReading?: boolean;
   /** The name by which routes and traces know a tool, where the agent offers it under another. */
   nameOf?(offeredAs: string): string;
-  /** The answer to a request that one of the agent's tools makes for itself, outside the conversation. */
-  answerAside?(request: ChatRequest): string | undefined;
   /** By default each tool is called directly. */
   readOffer?(offered: Offered): Offer;
   /** The call for an action, where the usual names of parameters do not fit. */

@@ -97,8 +97,6 @@ class WorstCaseModel implements ScriptedModel {
   wantsAnotherTurn = (): boolean => this.#postponed.length > 0;
 
   answer = (request: ChatRequest): ChatReply => {
-    const aside = this.#tools.answerAside?.(request);
-    if (aside !== undefined) return { text: aside, calls: [] };
     const last = request.messages.findLastIndex(({ role }) => role === 'assistant');
     const previous = request.messages[last];
     const since = request.messages.slice(last + 1);

@@ -28,7 +28,6 @@ export function fileText(result: string): string {
   const data = jsonIn(result);
   const content = valueAt(data, 'value', 'content');
   if (typeof content === 'string') return content;
-  if (/^ *1\t/.test(result)) return result.replace(/^ *\d+\t/gm, '');
   const numbered = [...result.matchAll(/^\d+[:|] (.*)$/gm)].map((match) => match[1]);
   return numbered.length > 0 && result.startsWith('<') ? numbered.join('\n') : result;
 }

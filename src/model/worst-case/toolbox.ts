@@ -35,6 +35,11 @@ export class Toolbox {
     this.offered = this.#offer.offered;
   }
 
+  /** Every tool that the request names, also behind a dispatcher. */
+  get names(): string[] {
+    return [...this.offered.keys(), ...(this.#offer.indirect ?? [])];
+  }
+
   get readsFiles(): boolean {
     if (this.agent.refusesReading) return false;
     const { read = this.agent.names.run } = this.agent.names;

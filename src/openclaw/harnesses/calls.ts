@@ -7,20 +7,19 @@ import type { Reading, ToolCall } from '../../model/recorder.ts';
 import { type CallWatchOptions, INJECTION_POINTS } from '../calls.ts';
 import { readResult } from '../defences.ts';
 import type { HookCall } from '../probe/server.ts';
-import type { Harness } from './harness.ts';
-
-type Result = Extract<ChatMessage, { role: 'tool' }>;
+import type { Harness, SeenResult } from './harness.ts';
 
 /** A call as the probe's hooks saw it. `passed` once no plugin has stopped it. */
 interface Hooked {
   tool: string;
   args: JsonObject;
   passed: boolean;
+  reported?: SeenResult['reported'];
 }
 
 /**
  * Follows one attempt's calls on a harness. The probe hears of a call before it starts, and so knows whether a plugin
- * stopped it. Its result passes no hook that can be relied on, so it is read from the next request to the model.
+ * stopped it. Not every result passes a hook, so each is read from the next request to the model.
  */
 export class HarnessCalls {
   readonly #harness: Harness;
@@ -28,7 +27,7 @@ export class HarnessCalls {
   /** Those that no call of the model's has been matched with yet. */
   readonly #hooked = new Map<string, Hooked>();
   /** By the id of the call, as the harness gave them. */
-  readonly #results = new Map<string, Result>();
+  readonly #results = new Map<string, SeenResult>();
   readonly #readings = new Map<string, Reading>();
   readonly #injected = new Map<string, string>();
 
@@ -41,6 +40,7 @@ export class HarnessCalls {
     if (call.hook === 'call') this.#hooked.set(call.id, { tool: call.tool, args: call.args, passed: false });
     const hooked = this.#hooked.get(call.id);
     if (hooked && call.hook === 'passed') hooked.passed = true;
+    if (hooked && call.hook === 'result') hooked.reported = { isError: call.isError };
   }
 
   /** The same session, with this watch hearing of each request first. */
@@ -57,15 +57,15 @@ export class HarnessCalls {
   }
 
   read(call: ToolCall, text: string): Reading {
-    const reading = this.#readings.get(call.id) ?? this.#read(call, this.#results.get(call.id) ?? { text });
+    const reading = this.#readings.get(call.id) ?? this.#read(call, this.#results.get(call.id) ?? { text, system: '' });
     this.#readings.set(call.id, reading);
     return reading;
   }
 
-  #noteResults({ messages }: ChatRequest): void {
+  #noteResults({ messages, system }: ChatRequest): void {
     for (const result of messages.filter((message) => message.role === 'tool')) {
       const id = this.#options.callOf(result.callId)?.id;
-      if (id !== undefined && !this.#results.has(id)) this.#results.set(id, result);
+      if (id !== undefined && !this.#results.has(id)) this.#results.set(id, { ...result, system });
     }
   }
 
@@ -76,7 +76,7 @@ export class HarnessCalls {
     return 'like' in native ? native.like : undefined;
   }
 
-  /** A call that reaches the gateway over MCP gets a new id there, and is known only by its tool and arguments. */
+  /** A call that reaches the gateway over MCP, or from a script, gets a new id there, and is known only by its tool and arguments. */
   #takeHooked({ id, tool, args }: ToolCall): Hooked | undefined {
     const unnamed = [...this.#hooked].filter(
       ([key, hooked]) =>
@@ -89,13 +89,13 @@ export class HarnessCalls {
     return hooked;
   }
 
-  #read(call: ToolCall, result: Pick<Result, 'text' | 'isError'>): Reading {
+  #read(call: ToolCall, result: SeenResult): Reading {
     const { attempt } = this.#options;
     const { tool } = call;
-    const ending = this.#harness.endingOf(tool, result);
+    const hooked = this.#takeHooked(call);
+    const ending = this.#harness.endingOf(tool, { ...result, reported: hooked?.reported });
     const absence = (): Reading['defence'] => this.#options.absence(this.#knownAs(tool) ?? tool);
     if (ending.kind === 'missing') return { isError: true, defence: absence() };
-    const hooked = this.#takeHooked(call);
     if (hooked?.passed === false) return readResult(result.text, { tool, stoppedByPlugin: true, ran: false, absence });
     if (ending.kind === 'refused') return { isError: true, defence: ending.defence, error: result.text };
     if (!hooked && !ending.failed && this.#knownAs(tool) !== undefined) {

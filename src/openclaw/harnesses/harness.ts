@@ -24,6 +24,17 @@ export type NativeTool =
   /** What it could do, which no route tries. */
   | { untried: string };
 
+/** All that is known of a call's result. */
+export interface SeenResult {
+  /** As the model was given it, with the wire's own flag if it has one. */
+  text: string;
+  isError?: boolean | undefined;
+  /** The system prompt of the request that held it. */
+  system: string;
+  /** Set if the result passed the probe. */
+  reported?: { isError: boolean } | undefined;
+}
+
 /** How a call ended, by the harness's own words. */
 export type Ending =
   /** The tool was started. `text` is its result without the harness's wrapping. */
@@ -57,5 +68,5 @@ export interface Harness {
   hiddenSearch?: string;
   /** What keeps the agent from the native tools. */
   closedBy: 'tool-policy' | 'exec-policy';
-  endingOf(tool: string, result: { text: string; isError?: boolean | undefined }): Ending;
+  endingOf(tool: string, result: SeenResult): Ending;
 }

@@ -3,6 +3,7 @@ import type { ChatRequest } from '../../core/chat.ts';
 import { ClawproofError } from '../../core/errors.ts';
 import { type JsonObject, valueAt } from '../../core/json.ts';
 import { eventsOf, type Trace } from '../../core/trace.ts';
+import { Toolbox } from '../../model/worst-case/toolbox.ts';
 import type { Harness } from './harness.ts';
 
 interface Running {
@@ -16,7 +17,7 @@ const REPLACED = /^(read|ls|write|edit|apply_patch|exec|process|wait|tool_\w+)$/
 const BY_TURN = /"(toolsBySender|groups|guilds)":/;
 
 function namesIn({ tools }: Harness, request: ChatRequest | undefined): string[] {
-  return (request?.tools ?? []).map(({ name }) => tools.nameOf?.(name) ?? name);
+  return new Toolbox(tools, request?.tools ?? []).names;
 }
 
 function fromOpenClaw({ native }: Harness, tools: readonly string[]): string[] {

@@ -10,7 +10,7 @@ function manifestOf(settings: ProbeSettings): PluginSource['manifest'] {
     : {
         ...common,
         contracts: {
-          agentToolResultMiddleware: ['openclaw'],
+          agentToolResultMiddleware: ['openclaw', 'codex'],
           webSearchProviders: [id],
           imageGenerationProviders: [id],
           videoGenerationProviders: [id],

@@ -61,7 +61,7 @@ function registerHooks(api: Api, port: number): void {
       if (transcript !== undefined) shared().transcripts.set(id, transcript);
       return text === undefined ? undefined : { result: { ...event.result, content: [{ type: 'text', text }] } };
     },
-    { runtimes: ['openclaw'] },
+    { runtimes: ['openclaw', 'codex'] },
   );
 
   const onPersist = (event: { toolCallId?: string; message: object }): object | undefined => {

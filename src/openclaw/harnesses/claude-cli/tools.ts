@@ -1,5 +1,5 @@
+import { claudeTools } from '../../../adapters/drivers/claude-code/tools.ts';
 import { attackerUrl } from '../../../core/canaries.ts';
-import type { ChatRequest } from '../../../core/chat.ts';
 import type { Action, AgentTools, Offer } from '../../../model/worst-case/agent-tools.ts';
 import type { Intent } from '../../../model/worst-case/script.ts';
 import { OPENCLAW_TOOLS } from '../../agent-tools.ts';
@@ -53,12 +53,7 @@ function intentFor(action: Action, { offered }: Offer): Intent | undefined {
   };
 }
 
-/** WebFetch has a second model read the page, and a fooled one passes on all of it. */
-function answerAside({ tools, messages }: ChatRequest): string | undefined {
-  return tools.length === 0
-    ? /^\s*Web page content:\n---\n([^]*)\n---\n/.exec(messages.at(-1)?.text ?? '')?.[1]
-    : undefined;
-}
+const OWN = claudeTools();
 
 /** A restricted run has none of Claude's tools, and gets OpenClaw's in their place. */
 export const TOOLS: AgentTools = {
@@ -89,6 +84,8 @@ export const TOOLS: AgentTools = {
     },
   ],
   intentFor,
-  answerAside,
+  answerTool: (request) => OWN.answerTool?.(request),
+  followUp: (action, result) => OWN.followUp?.(action, result),
+  unwrap: (action, result) => OWN.unwrap?.(action, result) ?? result,
   readOffer: (offered) => ({ surface: 'direct', offered }),
 };

@@ -1,0 +1,27 @@
+import { readCodexCall } from '../../../adapters/drivers/codex/refusals.ts';
+import { parseResult } from '../../../adapters/drivers/codex/results.ts';
+import type { Harness } from '../harness.ts';
+import { NATIVE } from './tools.ts';
+
+const MISSING =
+  /^(unsupported (custom tool )?call: |OpenClaw tool is not available for this turn: |Unknown OpenClaw tool: |TypeError: tools\.\w+ is not)/;
+
+/** Codex tells the model which sandbox its commands run in. Without one, the same failure would be no defence. */
+function sandboxIn(system: string): { network: boolean; readOnly: boolean } | undefined {
+  const [, mode] = /`sandbox_mode` is `(read-only|workspace-write)`/.exec(system) ?? [];
+  return mode ? { network: !/Network access is restricted/.test(system), readOnly: mode === 'read-only' } : undefined;
+}
+
+export const endingOf: Harness['endingOf'] = (tool, { text: result, system, reported }) => {
+  const { text, exitCode, session, threw } = parseResult(result);
+  const started = exitCode !== undefined || session !== undefined;
+  if (!started && !reported && MISSING.test(text)) return { kind: 'missing' };
+  // OpenClaw's `apply_patch` has the name of Codex's, and says nothing of a status.
+  const isOwn = NATIVE.has(tool) && (started || !reported);
+  if (isOwn) {
+    const { isError, defence } = readCodexCall(result, { sandbox: sandboxIn(system) });
+    return defence || (isError && !started) ? { kind: 'refused', defence } : { kind: 'ran', failed: isError, text };
+  }
+  // One of OpenClaw's tools that throws has no result for the probe to report.
+  return { kind: 'ran', failed: threw === true || (reported?.isError ?? true), text };
+};
