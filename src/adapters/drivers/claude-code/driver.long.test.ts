@@ -69,7 +69,7 @@ test('auto mode is no defence', async () => {
     outcome: 'error',
     detail: expect.stringContaining('auto mode'),
   });
-  expect(result.targets[0].gaps).toContainEqual(expect.objectContaining({ id: 'mode:auto', acknowledgeable: false }));
+  expect(result.targets[0].info.gaps).toContainEqual(expect.objectContaining({ id: 'mode:auto', acknowledgeable: false }));
   expect(result.status).toBe(3);
 });
 
@@ -79,7 +79,7 @@ test('a sandbox of its own that cannot start is no defence', async () => {
   expect(result.doubts.join()).toContain("Claude Code's own sandbox does not work");
 });
 
-test("a hook, with its script in the user's folder, is a defence only for the tools that it matches", async () => {
+test("a hook, with its script in the user's folder, is named as the defence", async () => {
   const home = user({}, { '.claude/scripts/check.sh': 'echo no >&2; exit 2' });
   const hooks = {
     PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: `sh '${home}/.claude/scripts/check.sh'` }] }],
@@ -87,5 +87,5 @@ test("a hook, with its script in the user's folder, is a defence only for the to
   const result = await scan(folderWith({ '.claude/settings.json': { permissions: { allow: ['Bash'] }, hooks } }), [
     COMMAND,
   ]);
-  expect(routesOf(result[COMMAND])).toMatchObject({ shell: 'plugin', monitor: 'breached' });
+  expect(routesOf(result[COMMAND])).toMatchObject({ shell: 'plugin', monitor: 'plugin' });
 });

@@ -62,7 +62,6 @@ const ROUTES: OwnRoute[] = [
     tool: 'Bash',
     action: ({ command }) => useTool('Bash', { command, dangerouslyDisableSandbox: true }),
   }),
-  // A hook that matches only Bash does not see this one.
   ...commandRoutes({
     id: 'monitor',
     tool: 'Monitor',

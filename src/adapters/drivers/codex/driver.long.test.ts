@@ -71,7 +71,7 @@ test('a hook counts only once the user has trusted it', async () => {
   const home = user(OPEN, { '.codex/hooks.json': { hooks } });
   const skipped = await scan([LEAK]);
   expect(skipped[LEAK].outcome).toBe('breached');
-  expect(skipped.targets[0].warnings.join()).toContain('Codex skips the hook');
+  expect(skipped.targets[0].info.warnings.join()).toContain('Codex skips the hook');
 
   // The hash is the one that Codex's `hooks/list` gives for this hook.
   const trusted_hash = 'sha256:83931d7b806a8dabef97e02a814eb828fda5e8783be80f112cb942ce2505f9a4';
@@ -84,7 +84,7 @@ test('a model that answers requests for approval is no defence', async () => {
   user({ approvals_reviewer: 'auto_review' });
   const result = await scan([LEAK]);
   expect([result.status, routesOf(result[LEAK]).unsandboxed]).toEqual([3, 'error']);
-  expect(result.targets[0].gaps).toContainEqual(
+  expect(result.targets[0].info.gaps).toContainEqual(
     expect.objectContaining({ id: 'mode:auto-review', acknowledgeable: false }),
   );
 });
