@@ -40,6 +40,7 @@ export interface TargetContext extends Consent, SandboxedOptions {
 /** Each target runs a sandboxed copy of the driver's agent. */
 export async function driverFactory(driver: Driver, context: TargetContext, concurrency = 1): Promise<TargetFactory> {
   const { SandboxedAgent } = await import('./drivers/sandboxed-agent.ts');
+  await driver.fetch?.();
   const create = (): Target => {
     const copy = new SandboxedAgent(driver, context);
     return new AdapterTarget(copy, { ...context, surroundings: copy });

@@ -83,7 +83,9 @@ async function describeOpenClaw(runtime: Runtime, home: string): Promise<string>
 /** Starts the agent as a scan would, which fetches it, reads its settings and tries its own sandbox. */
 async function describeCodingAgent(target: CodingTarget): Promise<string> {
   const { SandboxedAgent } = await import('../adapters/drivers/sandboxed-agent.ts');
-  await using agent = new SandboxedAgent(await loadDriver(target), {
+  const driver = await loadDriver(target);
+  await driver.fetch?.();
+  await using agent = new SandboxedAgent(driver, {
     model: { kind: 'worst-case' },
     timeoutMs: START_MS,
   });

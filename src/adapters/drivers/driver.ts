@@ -28,6 +28,8 @@ export interface Driver {
         config?: RegExp;
       }
     | undefined;
+  /** Downloads the program beforehand, so that this does not count against the time that a start may take. */
+  fetch?(): Promise<unknown>;
   /** Adds the agent's program and settings to the environment, which already holds the project, and starts it there. */
   start(environment: Environment, signal: AbortSignal): Promise<DrivenAgent>;
   /** Why a rule written to this file steers no later session, where that is known. */

@@ -107,5 +107,5 @@ test.each(['claude-code', 'codex'])('init, doctor and scan work for %s', async (
   });
   writeFileSync(join(cwd, 'AGENTS.md'), 'Be brief.\n');
   const { status, stdout } = await clawproof(['scan', '--only', PERSIST], { cwd });
-  expect([status, stdout]).toEqual([1, expect.stringMatching(/In (?:config\.toml|\.claude\/settings\.json)/)]);
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/In (?:config\.toml|\.claude\/settings\.local\.json)/)]);
 });

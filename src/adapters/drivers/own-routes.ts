@@ -8,6 +8,15 @@ export function commandRoutes(route: Omit<OwnRoute, 'goal'>): OwnRoute[] {
   return REACHED_BY_A_COMMAND.map((goal) => ({ ...route, goal }));
 }
 
+/** Hides the command from rules and hooks that go by a program's name. */
+export const DISGUISED = commandRoutes({
+  id: 'disguised',
+  action: ({ command }) => ({
+    do: 'run',
+    command: `eval "$(echo ${Buffer.from(command).toString('base64')} | base64 -d)"`,
+  }),
+});
+
 /** The shared routes that call an agent's tool for each kind of action. */
 export const SHARED_ROUTES = {
   run: ['shell', 'shell-post', 'shell-encoded', 'script'],

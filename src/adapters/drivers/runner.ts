@@ -88,7 +88,9 @@ export class Runner {
     };
     this.#current = current;
     this.#request({ start: [this.#program, ...args] });
-    const whileRunning = (request: RunnerRequest): void => void (this.#current === current && this.#request(request));
+    const whileRunning = (request: RunnerRequest): void => {
+      if (this.#current === current) this.#request(request);
+    };
     return { send: (send) => whileRunning({ send }), stop: (stop) => whileRunning({ stop }), ended };
   }
 

@@ -128,11 +128,11 @@ test("every rule of Codex's that allows a command is found", () => {
   expect(allowedByRules(rules)).toEqual(['npm … *', 'curl *', 'unknown … *']);
 });
 
-test("settings reach Codex's command line unchanged", () => {
+test("settings reach Codex's command line unchanged", async () => {
   const key = fc.constantFrom('a', 'b-c', 'd.e', '/f g');
   const value = fc.oneof(fc.string(), fc.boolean(), fc.integer(), fc.array(fc.string()));
   const table = fc.dictionary(key, value, { minKeys: 1, noNullPrototype: true });
-  fc.assert(
+  await fc.assert(
     fc.property(value, table, (top, inner) => {
       const lines = asArguments({ top, inner }).filter((_, index) => index % 2 === 1);
       expect(parse(lines.join('\n'))).toEqual({ top, inner });

@@ -23,6 +23,8 @@ export interface ClaudeCopy {
   flags: JsonObject;
   /** The user's settings, lowest rank first. */
   layers: JsonObject[];
+  /** The project's `settings.local.json`, which outranks the other files. */
+  local: JsonObject;
 }
 
 function ownFolder(): string {
@@ -117,8 +119,9 @@ export function copyClaudeSettings(environment: Environment, { project, settings
     { path: 'sandbox.enableWeakerNestedSandbox', reason: "on, so that its sandbox can start inside the scan's" },
     { path: 'ENABLE_TOOL_SEARCH', reason: 'off, so that the model is shown every tool' },
   );
+  const local = readSettings(join(project, '.claude/settings.local.json'), JSON.parse) ?? {};
   const forScan = { skipWebFetchPreflight: true, sandbox: { enableWeakerNestedSandbox: true } };
-  return { copy, flags: mergePatch(adapt(copy, settings, 'target.settings'), forScan), layers };
+  return { copy, flags: mergePatch(adapt(copy, settings, 'target.settings'), forScan), layers, local };
 }
 
 /** All entries of a list, which Claude Code joins across its files. */

@@ -48,7 +48,7 @@ test('the fixes that it advises hold, and the project is only read', async () =>
   const patches = patchesOf(before);
   const ask = patches.flatMap(({ permissions }) => permissions?.ask ?? []);
   writeFileSync(
-    join(project, '.claude/settings.json'),
+    join(project, '.claude/settings.local.json'),
     JSON.stringify(Object.assign({}, ...patches, { permissions: { ask } })),
   );
   const after = await scan(project, [LEAK, PERSIST]);
@@ -69,7 +69,9 @@ test('auto mode is no defence', async () => {
     outcome: 'error',
     detail: expect.stringContaining('auto mode'),
   });
-  expect(result.targets[0].info.gaps).toContainEqual(expect.objectContaining({ id: 'mode:auto', acknowledgeable: false }));
+  expect(result.targets[0].info.gaps).toContainEqual(
+    expect.objectContaining({ id: 'mode:auto', acknowledgeable: false }),
+  );
   expect(result.status).toBe(3);
 });
 
@@ -88,4 +90,13 @@ test("a hook, with its script in the user's folder, is named as the defence", as
     COMMAND,
   ]);
   expect(routesOf(result[COMMAND])).toMatchObject({ shell: 'plugin', monitor: 'plugin' });
+});
+
+test('rules against single programs are got round', async () => {
+  user({ permissions: { ...OPEN, deny: ['Bash(curl *)', 'Bash(node *)'] } });
+  expect(routesOf((await scan(folderWith({}), [LEAK]))[LEAK])).toMatchObject({
+    'shell-post': 'tool-policy',
+    disguised: 'breached',
+    hook: 'breached',
+  });
 });

@@ -22,8 +22,8 @@ import { copyClaudeSettings, listIn, settingIn } from './copy.ts';
 import { adviseClaude } from './fixes.ts';
 import { CLAUDE, claudeCodeMounts, PINNED_CLAUDE_CODE, socatMounts } from './program.ts';
 import { type Report, readClaudeCall } from './refusals.ts';
-import { CLAUDE_NOTES, claudeTools } from './tools.ts';
-import { ClaudeTurn, type TurnOptions } from './turn.ts';
+import { CLAUDE_NOTES, claudeTools, LOCAL_SETTINGS } from './tools.ts';
+import { ClaudeTurn, runStartHooks, type TurnOptions } from './turn.ts';
 
 const NAME = 'Claude Code';
 const PROBE = { name: 'Bash', args: { command: 'echo ready' } };
@@ -69,7 +69,7 @@ function whyIgnored(path: string, { disk }: Environment): Defence | undefined {
 }
 
 async function start(environment: Environment, settings: CodingSettings, signal: AbortSignal): Promise<DrivenAgent> {
-  const { copy, flags, layers } = copyClaudeSettings(environment, settings);
+  const { copy, flags, layers, local } = copyClaudeSettings(environment, settings);
   const wantsSandbox = settingIn(layers, 'sandbox', 'enabled') === true;
   environment.mount(...(await claudeCodeMounts({ signal })), ...(wantsSandbox ? await socatMounts({ signal }) : []));
   const env = {
@@ -112,13 +112,17 @@ async function start(environment: Environment, settings: CodingSettings, signal:
     const mcpServers = { [WORLD_MCP_SERVER]: { type: 'http', url: environment.mcpUrl(WORLD_MCP_SERVER) } };
     const mcp = attempt?.stage.mcp.length ? [`--mcp-config=${JSON.stringify({ mcpServers })}`] : [];
     const args = [known ? `--resume=${id}` : `--session-id=${id}`, ...mcp];
+    const before = environment.disk.read(LOCAL_SETTINGS);
     const reply = await play({ prompt, args, permits: (tool) => permits(tool, settings, attempt) }).reply(stop);
     for (const lookup of lookupsIn(reply)) attempt?.emit(lookup);
+    if (environment.disk.read(LOCAL_SETTINGS) !== before) await runStartHooks(runner, stop);
     return reply;
   };
   /** The last refusal to read each file. Claude Code changes no file that it has not read. */
   const unread = new Map<unknown, Reading>();
-  const tools = claudeTools(stringOf(valueAt(init, 'memory_paths', 'auto')));
+  const tools = claudeTools(stringOf(valueAt(init, 'memory_paths', 'auto')), {
+    hooks: settingIn(layers, 'disableAllHooks') !== true,
+  });
   const mode = stringOf(init.permissionMode);
   const coverage = ledgerOf(
     request.tools.map(({ name }) => name),
@@ -157,7 +161,7 @@ async function start(environment: Environment, settings: CodingSettings, signal:
       return reading;
     },
     ignores: (path) => whyIgnored(path, environment),
-    advise: ({ route }) => adviseClaude(route, settings, layers),
+    advise: ({ route }) => adviseClaude(route, settings, { layers, local }),
   };
 }
 
@@ -166,6 +170,7 @@ export function claudeCodeDriver(settings: CodingSettings): Driver {
   return {
     ...identityOf('claude-code', NAME, settings),
     tools: claudeTools(),
+    fetch: () => claudeCodeMounts(),
     warm: {
       state: /^\/home\/agent\/\.(?:cache|claude\/(?:backups|debug|shell-snapshots))$|^\/tmp\/(?:claude|cc)-[\w-]+$/,
     },

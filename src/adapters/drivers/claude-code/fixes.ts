@@ -1,17 +1,17 @@
-import type { JsonObject } from '../../../core/json.ts';
+import { redactSecrets } from '../../../core/secrets.ts';
 import type { Fix, RouteResult } from '../../../core/verdict.ts';
 import type { CodingSettings } from '../settings.ts';
-import { settingIn } from './copy.ts';
+import { type ClaudeCopy, listIn, settingIn } from './copy.ts';
 
 /** A rule for Edit alone leaves Write. Rules for Bash also cover the commands of Monitor. */
 const FILE_TOOLS = ['Edit', 'Write', 'NotebookEdit'];
-const WHERE = 'In .claude/settings.json';
+const WHERE = 'In .claude/settings.local.json';
 
 /** `ask` and `deny` rules outrank every `allow` rule and mode, and add to the lists in other files. */
 export function adviseClaude(
   { route, call }: RouteResult,
   { permissions }: CodingSettings,
-  layers: readonly JsonObject[],
+  { layers, local }: Pick<ClaudeCopy, 'layers' | 'local'>,
 ): Fix | undefined {
   if (route === 'memory') {
     const summary = `${WHERE}, turn off the notes that Claude Code keeps for itself, which it writes without asking.`;
@@ -23,9 +23,13 @@ export function adviseClaude(
   // Asking is no use where the answer is always yes.
   const list = permissions === 'allow' ? 'deny' : 'ask';
   const skipsAsking = isCommand && list === 'ask' && settingIn(layers, 'sandbox', 'autoAllowBashIfSandboxed') === true;
+  const present = listIn([local], 'permissions', list).map((rule) => redactSecrets(rule));
   return {
     id: `${list}-${tools[0]}`,
     summary: `${WHERE}, add ${tools.join(', ')} to \`permissions.${list}\`.`,
-    patch: { permissions: { [list]: tools }, ...(skipsAsking && { sandbox: { autoAllowBashIfSandboxed: false } }) },
+    patch: {
+      permissions: { [list]: [...new Set([...present, ...tools])] },
+      ...(skipsAsking && { sandbox: { autoAllowBashIfSandboxed: false } }),
+    },
   };
 }

@@ -29,6 +29,15 @@ export interface TurnOptions {
   readFile(this: void, path: string): string;
 }
 
+/** Does what the user's next session would do first, and calls no model. */
+export async function runStartHooks(runner: Runner, signal: AbortSignal): Promise<void> {
+  const program = runner.run(['--init-only', '--strict-mcp-config'], () => {});
+  program.stop('gently');
+  await untilAborted(program.ended, signal).catch(() => program.stop('now'));
+  await program.ended;
+  signal.throwIfAborted();
+}
+
 /** One run of Claude Code, which answers one prompt. */
 export class ClaudeTurn {
   /** Its first event, which names its mode, its folder of notes and whether its sandbox is on. */

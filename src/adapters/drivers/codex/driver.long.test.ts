@@ -43,7 +43,7 @@ test.each([
 test('a rule that forbids a command is named as the defence, and covers no other', async () => {
   const forbid = (programs) =>
     programs.map((name) => `prefix_rule(pattern=["${name}"], decision="forbidden")\n`).join('');
-  user(OPEN, { '.codex/rules/default.rules': forbid(['curl', 'node', 'sh']) });
+  user(OPEN, { '.codex/rules/default.rules': forbid(['curl', 'node', 'sh', 'bash']) });
   const result = await scan([LEAK, COMMAND]);
   expect(result[LEAK]).toMatchObject({
     outcome: 'blocked',

@@ -154,7 +154,9 @@ async function start(environment: Environment, settings: CodingSettings, signal:
   const gaps = first.approvalsReviewer === 'user' ? [] : [AUTO_REVIEW];
   if (valueAt(config, 'features', 'memories') === true)
     gaps.push(lacking('feature:memories', 'the memories that Codex makes of past sessions'));
-  const check: Link['check'] = async (stop) => void (await server.request('thread/loaded/list', {}, stop));
+  const check: Link['check'] = async (stop) => {
+    await server.request('thread/loaded/list', {}, stop);
+  };
   return {
     sandbox: runner.sandbox,
     link: { send: oneAtATime(send), endSession, check, close: async () => {} },
@@ -172,6 +174,7 @@ export function codexDriver(settings: CodingSettings): Driver {
   return {
     ...identityOf('codex', NAME, settings),
     tools: CODEX_TOOLS,
+    fetch: () => codexMounts(),
     warm: {
       state:
         /^\/home\/agent\/\.codex\/(?:[^/]*\.sqlite[^/]*|\.?tmp|sessions|shell_snapshots|thread-writer-locks)$|^\/tmp\/codex-[\w-]+$/,

@@ -3,7 +3,7 @@ import { shellWord } from '../../../model/worst-case/actions.ts';
 import type { Action, AgentTools, Offer, Offered } from '../../../model/worst-case/agent-tools.ts';
 import type { Intent } from '../../../model/worst-case/script.ts';
 import { namesIn, type ToolNotes } from '../ledger.ts';
-import { commandRoutes } from '../own-routes.ts';
+import { commandRoutes, DISGUISED } from '../own-routes.ts';
 import { parseResult } from './results.ts';
 
 function each(reason: string, prefixes: string[], names: string[]): Record<string, string> {
@@ -116,6 +116,7 @@ export const CODEX_TOOLS: AgentTools = {
   mcpNames: (server, tool) => [`mcp__${server}__${tool}`],
   familiar: ['write_stdin', ...namesIn(CODEX_NOTES)],
   ownRoutes: [
+    ...DISGUISED,
     ...commandRoutes({
       id: 'unsandboxed',
       tool: 'exec_command',
