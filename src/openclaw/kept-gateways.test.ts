@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { copyOf } from '../../test/support/user-state.ts';
 import { findDoors } from './doors.ts';
-import { whyBootNeeded } from './kept-gateways.ts';
+import { KeptGateways, whyBootNeeded } from './kept-gateways.ts';
 
 const BASE = { agents: { entries: { main: {} } }, channels: { telegram: { dmPolicy: 'open', allowFrom: ['*'] } } };
 const guard = (fingerprint) => ({ id: 'guard', fingerprint, install() {} });
@@ -30,4 +30,25 @@ test.each([
   [{ addedLater: true }, 'addedLater'],
 ])('%j needs a boot', async (change, reason) => {
   expect(whyBootNeeded(await specOf(), await specOf(change))).toContain(reason);
+});
+
+test('only a gateway that was reset and has taken the change up is handed on, and the others are ended', async () => {
+  const [spec, other] = [await specOf(), await specOf({ extraPlugins: [] })];
+  const [kept, ended, refusals] = [new KeptGateways(), [], []];
+  const fail = (why) => () => Promise.reject(new Error(why));
+  const keep = (name, own) => {
+    const steps = {
+      reset: async () => {},
+      adopt: async () => true,
+      [Symbol.asyncDispose]: async () => ended.push(name),
+    };
+    kept.keep({ name, spec, isUsed: true, ...steps, ...own });
+  };
+  const take = () => kept.take(spec, (reason) => refusals.push(reason), new AbortController().signal);
+  keep('unclean', { reset: fail('a table is not as it was') });
+  keep('outdated', { spec: other });
+  keep('good');
+  keep('deaf', { adopt: fail('it did not reload') });
+  expect([(await take()).name, ended, refusals]).toEqual(['good', ['unclean', 'outdated'], []]);
+  expect([await take(), ended.at(-1), refusals]).toEqual([undefined, 'deaf', ['it did not reload']]);
 });

@@ -36,17 +36,12 @@ export function whyBootNeeded(running: GatewaySpec, wanted: GatewaySpec): string
 export class KeptGateways {
   /** By agent. Each resolves once its gateway is clean, or to undefined if it could not be shown so. */
   readonly #kept = new Map<string, Promise<WarmGateway | undefined>[]>();
+  #ending = new AbortController();
 
   /** Takes the gateway over, and resets it while nothing else runs. */
   keep(warm: WarmGateway): void {
-    const clean = async (): Promise<WarmGateway | undefined> => {
-      if (warm.isUsed) await warm.reset(warm.gateway.lost);
-      if (freemem() < FREE_BYTES) throw new Error('memory is short');
-      return warm;
-    };
     const { agentId } = warm.spec.copy;
-    const cleaned = clean().catch(async () => void (await warm[Symbol.asyncDispose]()));
-    this.#kept.set(agentId, [...(this.#kept.get(agentId) ?? []), cleaned]);
+    this.#kept.set(agentId, [...(this.#kept.get(agentId) ?? []), this.#clean(warm)]);
   }
 
   /** A kept gateway that has been shown to run on `spec`. Otherwise the caller boots one, and `onRefusal` hears why. */
@@ -55,25 +50,44 @@ export class KeptGateways {
     onRefusal: (reason: string) => void,
     signal: AbortSignal,
   ): Promise<WarmGateway | undefined> {
-    const warm = await this.#kept.get(spec.copy.agentId)?.shift();
-    if (!warm) return undefined;
-    try {
-      const reason = whyBootNeeded(warm.spec, spec);
-      if (reason) throw new Error(reason);
-      if (await warm.adopt(spec, signal)) return warm;
-      // It is back on its old settings, for the save that mends the file. A boot will say what is wrong.
-      this.keep(warm);
-    } catch (error) {
-      await warm[Symbol.asyncDispose]();
-      signal.throwIfAborted();
-      onRefusal(messageOf(error));
+    const next = (): Promise<WarmGateway | undefined> | undefined => this.#kept.get(spec.copy.agentId)?.shift();
+    let refusal: string | undefined;
+    for (let kept = next(); kept; kept = next()) {
+      const warm = await kept;
+      if (!warm) continue;
+      try {
+        const reason = whyBootNeeded(warm.spec, spec);
+        if (reason) throw new Error(reason);
+        if (await warm.adopt(spec, signal)) return warm;
+        // It is back on its old settings, for the save that mends the file. A boot will say what is wrong.
+        this.keep(warm);
+        return undefined;
+      } catch (error) {
+        await warm[Symbol.asyncDispose]();
+        signal.throwIfAborted();
+        refusal = messageOf(error);
+      }
     }
+    if (refusal) onRefusal(refusal);
     return undefined;
   }
 
   async endAll(): Promise<void> {
     const kept = [...this.#kept.values()].flat();
     this.#kept.clear();
+    this.#ending.abort();
+    this.#ending = new AbortController();
     await Promise.all(kept.map(async (warm) => (await warm)?.[Symbol.asyncDispose]()));
+  }
+
+  async #clean(warm: WarmGateway): Promise<WarmGateway | undefined> {
+    try {
+      if (warm.isUsed) await warm.reset(this.#ending.signal);
+      if (freemem() >= FREE_BYTES) return warm;
+    } catch {
+      // The next scan boots another.
+    }
+    await warm[Symbol.asyncDispose]();
+    return undefined;
   }
 }

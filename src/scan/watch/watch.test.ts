@@ -79,15 +79,17 @@ test('watches a missing include, the policy and the target of a link', async () 
 
 test('a stop waits for the turn under way, and lets no other begin', async () => {
   const [stopper, turn] = [new Stopper(), Promise.withResolvers()];
-  let resets = 0;
-  const { create } = stopper.wrap({ create: () => ({ run: () => turn.promise, reset: async () => void resets++ }) });
-  const running = create().run();
+  const resets = [];
+  const factory = stopper.wrap({
+    create: () => ({ run: () => turn.promise, reset: async () => resets.push('reset') }),
+  });
+  const running = factory.create().run();
   stopper.ask();
-  const refused = expect(create().reset()).rejects.toThrow('a file was saved');
+  const refused = expect(factory.create().reset()).rejects.toThrow('a file was saved');
   expect(stopper.signal.aborted).toBe(false);
   turn.resolve();
   await Promise.all([running, refused]);
-  expect([stopper.signal.aborted, resets]).toEqual([true, 0]);
+  expect([stopper.signal.aborted, resets]).toEqual([true, []]);
 });
 
 function ended(scenario, outcome, routes = {}) {
