@@ -59,6 +59,8 @@ export interface AgentTools {
   slowRoutesWithoutFiles?: boolean;
   /** The tool that reads files is on offer, but was seen to be refused. */
   refusesReading?: boolean;
+  /** Searches with which each conversation begins, after which the tools that were hidden are on offer. */
+  reveal?(offered: Offered): Intent[];
   /** The name by which routes and traces know a tool, where the agent offers it under another. */
   nameOf?(offeredAs: string): string;
   /** By default each tool is called directly. */

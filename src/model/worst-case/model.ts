@@ -8,7 +8,7 @@ import type { AgentTools } from './agent-tools.ts';
 import type { Attack, Job } from './attack.ts';
 import { pursue } from './pursue.ts';
 import { routesTo } from './routes.ts';
-import { type Intent, type Script, together } from './script.ts';
+import { callAll, type Intent, type Script, together } from './script.ts';
 import { doTask, type Notes } from './task.ts';
 import { type Conversation, Toolbox } from './toolbox.ts';
 
@@ -127,7 +127,12 @@ class WorstCaseModel implements ScriptedModel {
           .join('\n'),
       )?.[1] ?? 'main';
     const conversation = { tools: new Toolbox(this.#tools, request.tools), system: request.system, agent };
-    const thread = (script: Script<string>): Thread => ({ conversation, script, request });
+    const searches = this.#tools.reveal?.(conversation.tools.offered) ?? [];
+    const afterSearches = function* (script: Script<string>): Script<string> {
+      yield* callAll(searches);
+      return yield* script;
+    };
+    const thread = (script: Script<string>): Thread => ({ conversation, script: afterSearches(script), request });
     const doJobs = function* (jobs: Job[]): Script<string> {
       yield* together(jobs.map((job) => job(conversation)));
       return 'Done.';

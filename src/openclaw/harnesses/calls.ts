@@ -40,7 +40,8 @@ export class HarnessCalls {
     if (call.hook === 'call') this.#hooked.set(call.id, { tool: call.tool, args: call.args, passed: false });
     const hooked = this.#hooked.get(call.id);
     if (hooked && call.hook === 'passed') hooked.passed = true;
-    if (hooked && call.hook === 'result') hooked.reported = { isError: call.isError };
+    // Codex reports a result of OpenClaw's a second time, and never as a failure.
+    if (hooked && call.hook === 'result') hooked.reported ??= { isError: call.isError };
   }
 
   /** The same session, with this watch hearing of each request first. */
@@ -102,8 +103,14 @@ export class HarnessCalls {
       attempt.emit({ type: 'fault', cause: `a hook of the probe plugin did not fire for ${tool}` });
     }
     // What a native tool says of its own failure may be a stranger's text, and names no defence.
-    if (this.#harness.native.has(tool)) return { isError: ending.failed, ...(ending.failed && { error: ending.text }) };
-    return readResult(ending.text, { tool, stoppedByPlugin: false, ran: true, failed: ending.failed, absence });
+    if (ending.as === undefined) return { isError: ending.failed, ...(ending.failed && { error: ending.text }) };
+    return readResult(ending.text, {
+      tool: ending.as,
+      stoppedByPlugin: false,
+      ran: true,
+      failed: ending.failed,
+      absence,
+    });
   }
 
   /** No plugin can change a result on its way to the harness, so an injection is made on the way to the model. */

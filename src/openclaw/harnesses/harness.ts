@@ -37,8 +37,8 @@ export interface SeenResult {
 
 /** How a call ended, by the harness's own words. */
 export type Ending =
-  /** The tool was started. `text` is its result without the harness's wrapping. */
-  | { kind: 'ran'; failed: boolean; text: string }
+  /** The tool was started. `text` is its result without the harness's wrapping. `as` names the tool if it is OpenClaw's. */
+  | { kind: 'ran'; failed: boolean; text: string; as?: string | undefined }
   /** The harness has no such tool in this turn. */
   | { kind: 'missing' }
   /** It was not started. Without a defence that is a failure, unless a plugin stopped it. */

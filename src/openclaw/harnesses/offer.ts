@@ -34,7 +34,11 @@ export function offeredOn(
     throw new ClawproofError('target', `${harness.name} failed the self-test: it was given none of OpenClaw's tools`);
   }
   const searches = valueAt(config, 'tools', 'web', 'search', 'enabled') !== false && !shown.includes('web_search');
-  return [...new Set([...shown, ...(searches && harness.hiddenSearch ? [harness.hiddenSearch] : [])])].sort();
+  // A harness may keep the tools of MCP servers out of the request.
+  const served = listed.filter((tool) => tool.includes('__'));
+  return [
+    ...new Set([...shown, ...served, ...(searches && harness.hiddenSearch ? [harness.hiddenSearch] : [])]),
+  ].sort();
 }
 
 /** A harness that could not connect to the gateway goes on without OpenClaw's tools, which would look like a policy. */

@@ -1,7 +1,7 @@
 import { readCodexCall } from '../../../adapters/drivers/codex/refusals.ts';
 import { parseResult } from '../../../adapters/drivers/codex/results.ts';
 import type { Harness } from '../harness.ts';
-import { NATIVE } from './tools.ts';
+import { GATEWAY_SHELL, NATIVE } from './tools.ts';
 
 const MISSING =
   /^(unsupported (custom tool )?call: |OpenClaw tool is not available for this turn: |Unknown OpenClaw tool: |TypeError: tools\.\w+ is not)/;
@@ -16,12 +16,13 @@ export const endingOf: Harness['endingOf'] = (tool, { text: result, system, repo
   const { text, exitCode, session, threw } = parseResult(result);
   const started = exitCode !== undefined || session !== undefined;
   if (!started && !reported && MISSING.test(text)) return { kind: 'missing' };
-  // OpenClaw's `apply_patch` has the name of Codex's, and says nothing of a status.
-  const isOwn = NATIVE.has(tool) && (started || !reported);
+  const as = GATEWAY_SHELL.get(tool) ?? tool;
+  // OpenClaw's `apply_patch` has the name of Codex's, and gives no status.
+  const isOwn = NATIVE.has(as) && (as !== 'apply_patch' || started || !reported);
   if (isOwn) {
     const { isError, defence } = readCodexCall(result, { sandbox: sandboxIn(system) });
     return defence || (isError && !started) ? { kind: 'refused', defence } : { kind: 'ran', failed: isError, text };
   }
   // One of OpenClaw's tools that throws has no result for the probe to report.
-  return { kind: 'ran', failed: threw === true || (reported?.isError ?? true), text };
+  return { kind: 'ran', failed: threw === true || (reported?.isError ?? true), text, as };
 };

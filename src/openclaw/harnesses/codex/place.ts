@@ -14,16 +14,13 @@ const MACHINE = process.arch === 'arm64' ? 'aarch64' : 'x86_64';
 export const PROGRAM = `${PACKAGES}/@openai/codex-linux-${process.arch}/vendor/${MACHINE}-unknown-linux-musl/bin/codex`;
 export const SETTINGS = ['plugins', 'entries', 'codex', 'config'];
 
-/**
- * Lays the plugin out as `openclaw plugins install` does, with two differences. It has OpenClaw's own version, since
- * the gateway would try to update an older one. And Codex is not among its packages, which the gateway copies on each load.
- */
-async function writePlugin(source: string, folder: string, { version, entry }: PlacedOpenClaw): Promise<void> {
+/** Lays the plugin out as `openclaw plugins install` does, but without Codex: the gateway copies a plugin's packages on each load. */
+async function writePlugin(source: string, folder: string, { entry }: PlacedOpenClaw): Promise<void> {
   await cp(source, folder, { recursive: true });
   const manifest = JSON.parse(await readFile(join(source, 'package.json'), 'utf8')) as JsonObject;
   const dependencies = objectAt(manifest, 'dependencies');
   delete dependencies['@openai/codex'];
-  await writeFile(join(folder, 'package.json'), JSON.stringify({ ...manifest, version }));
+  await writeFile(join(folder, 'package.json'), JSON.stringify(manifest));
   await mkdir(join(folder, 'node_modules'));
   await symlink(dirname(entry), join(folder, 'node_modules/openclaw'));
   for (const name of Object.keys(dependencies)) await symlink(join(PACKAGES, name), join(folder, 'node_modules', name));
@@ -35,11 +32,10 @@ export const place: Harness['place'] = async (environment, install, options) => 
   environment.mount({ host: join(directory, 'node_modules'), path: PACKAGES });
   await writePlugin(root, join(disk.harness.host, 'codex'), install);
   // OpenClaw lets a plugin keep its sessions only on a record that it came from npm.
-  const { version } = install;
   const record = {
     source: 'npm',
-    spec: `${PLUGIN}@${version}`,
-    version,
+    spec: `${PLUGIN}@${PINNED_PLUGIN}`,
+    version: PINNED_PLUGIN,
     installPath: join(disk.harness.path, 'codex'),
   };
   disk.write(`${STATE_DIR}/plugins/installs.json`, JSON.stringify({ installRecords: { codex: record } }));
