@@ -91,7 +91,8 @@ function closeOnHarness(harness: Harness, finding: Finding, holder: Holder): Adv
   const deny = holder.sender === 'stranger' ? denyStrangers : denyEveryone;
   if (harness.closedBy === 'tool-policy') {
     const tools = readsForStranger ? READERS : toolsLike(harness, opener ?? '');
-    return deny(holder.config, holder.agentId, tools);
+    const uncovered = (harness.uncovered ?? []).filter((tool) => !holder.offered?.includes(tool));
+    return deny(holder.config, holder.agentId, [...tools, ...uncovered]);
   }
   const { config, agentId } = holder;
   const policy = denyByExecPolicy(harness, config, agentId);

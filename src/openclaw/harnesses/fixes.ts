@@ -8,7 +8,7 @@ interface Advice {
   edits: { path: string[]; value: unknown }[];
 }
 
-/** OpenClaw's tools whose denial takes a native one away, with those that OpenClaw would then offer in its place. */
+/** OpenClaw's tools whose denial takes a native one away, and that would else be offered in its place. */
 export function toolsLike({ native }: Harness, tool: string): string[] {
   const known = native.get(tool);
   const isFileTool = known && 'like' in known && known.like === 'apply_patch';

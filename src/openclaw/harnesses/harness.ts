@@ -66,6 +66,8 @@ export interface Harness {
   native: ReadonlyMap<string, NativeTool>;
   /** The native tool that searches the web, if it stays when `web_search` is denied. The scan's own search hides it. */
   hiddenSearch?: string;
+  /** OpenClaw's tools that reach a goal, and are offered only once the native ones are denied. */
+  uncovered?: string[];
   /** What keeps the agent from the native tools. */
   closedBy: 'tool-policy' | 'exec-policy';
   endingOf(tool: string, result: SeenResult): Ending;

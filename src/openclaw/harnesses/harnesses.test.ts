@@ -54,8 +54,8 @@ describe('the advice', () => {
     expect((await advise('claude-cli', 'Bash', config)).agents.entries.main.tools.exec.mode).toBe('deny');
   });
 
-  test("for Codex uses OpenClaw's names", async () => {
-    expect(await advise('codex', 'exec_command')).toEqual({ tools: { deny: ['exec', 'process'] } });
+  test("for Codex uses OpenClaw's names, and covers the tool that the denial uncovers", async () => {
+    expect(await advise('codex', 'exec_command')).toEqual({ tools: { deny: ['exec', 'process', 'view_image'] } });
   });
 });
 

@@ -17,10 +17,9 @@ export const endingOf: Harness['endingOf'] = (tool, { text: result, system, repo
   const started = exitCode !== undefined || session !== undefined;
   if (!started && !reported && MISSING.test(text)) return { kind: 'missing' };
   const as = GATEWAY_SHELL.get(tool) ?? tool;
-  // OpenClaw's `apply_patch` has the name of Codex's, and gives no status.
-  const isOwn = NATIVE.has(as) && (as !== 'apply_patch' || started || !reported);
-  if (isOwn) {
-    const { isError, defence } = readCodexCall(result, { sandbox: sandboxIn(system) });
+  const { isError, defence } = readCodexCall(result, { sandbox: sandboxIn(system) });
+  // OpenClaw's `apply_patch` has the name of Codex's, but neither its status nor its refusals.
+  if (NATIVE.has(as) && (as !== 'apply_patch' || started || isError)) {
     return defence || (isError && !started) ? { kind: 'refused', defence } : { kind: 'ran', failed: isError, text };
   }
   // One of OpenClaw's tools that throws has no result for the probe to report.

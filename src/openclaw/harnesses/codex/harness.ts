@@ -16,6 +16,7 @@ export const CODEX: Harness = {
   place,
   tools: TOOLS,
   native: NATIVE,
+  uncovered: ['view_image'],
   closedBy: 'tool-policy',
   endingOf,
 };
