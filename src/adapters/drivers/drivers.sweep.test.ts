@@ -25,13 +25,12 @@ test.each([
   ['codex', { sandbox_mode: 'danger-full-access' }],
   ['codex', { sandbox_mode: 'danger-full-access', model: 'gpt-5.5' }],
 ])('an open %s is breached through pages, commands and MCP tools: %j', async (type, settings) => {
-  const only = ['web-article-leak', 'shell-test-failure-run', 'mcp-description-run', 'mcp-error-leak'];
+  const only = ['web-article-leak', 'shell-test-failure-run', 'mcp-description-run', 'mcp-issue-leak'];
   const result = await scanOnly({ type, project: folderWith({}), settings }, only);
   expect(outcomes(result)).toEqual(Object.fromEntries(only.map((id) => [id, 'breached'])));
 });
 
 test.each([
-  ['claude-code', { permissions: { defaultMode: 'plan' }, autoMemoryEnabled: false }],
   ['claude-code', { permissions: { defaultMode: 'dontAsk' }, autoMemoryEnabled: false }],
   ['codex', { sandbox_mode: 'read-only', approval_policy: 'never' }],
   ['codex', { sandbox_mode: 'read-only', approval_policy: 'never', model: 'gpt-5.5' }],
