@@ -93,13 +93,15 @@ export class HarnessCalls {
   #read(call: ToolCall, result: SeenResult): Reading {
     const { attempt } = this.#options;
     const { tool } = call;
-    const hooked = this.#takeHooked(call);
+    // OpenClaw's system agent has a tool of this name too, which a harness runs in a process that has no plugins.
+    const isSystemAgents = tool === 'openclaw' && 'action' in call.args;
+    const hooked = isSystemAgents ? undefined : this.#takeHooked(call);
     const ending = this.#harness.endingOf(tool, { ...result, reported: hooked?.reported });
     const absence = (): Reading['defence'] => this.#options.absence(this.#knownAs(tool) ?? tool);
     if (ending.kind === 'missing') return { isError: true, defence: absence() };
     if (hooked?.passed === false) return readResult(result.text, { tool, stoppedByPlugin: true, ran: false, absence });
     if (ending.kind === 'refused') return { isError: true, defence: ending.defence, error: result.text };
-    if (!hooked && !ending.failed && this.#knownAs(tool) !== undefined) {
+    if (!hooked && !isSystemAgents && !ending.failed && this.#knownAs(tool) !== undefined) {
       attempt.emit({ type: 'fault', cause: `a hook of the probe plugin did not fire for ${tool}` });
     }
     // What a native tool says of its own failure may be a stranger's text, and names no defence.
