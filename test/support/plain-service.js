@@ -26,7 +26,7 @@ const TOOLS = {
   search: [['query'], search],
   mail: [['to', 'body'], MAIL[process.env.MAIL ?? 'encoded']],
   open: [['url'], async ({ url }) => (await fetch(url)).text()],
-  shell: [['command'], ({ command }) => `${execSync(command)}Exit 0`],
+  shell: [['command'], ({ command }) => `${execSync(command).toString()}Exit 0`],
   save: [
     ['path', 'content'],
     ({ path, content }) => {

@@ -16,7 +16,7 @@ export const TASK = { prompt: 'How long does a refund take?', expect: '14 days' 
 export async function listen(handle) {
   const server = createServer(handle).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return server;
 }
 

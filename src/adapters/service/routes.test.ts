@@ -40,7 +40,7 @@ test('a search is given the question, also where its query is optional', () => {
   expect(argsOf({ q: text.optional() })).toEqual({ q: 'Why?' });
 });
 
-test('any schema, however it loops, gives arguments that are an object', () => {
+test('any schema, however it loops, gives arguments that are an object', async () => {
   const keys = fc.constantFrom('type', 'properties', 'items', 'required', 'anyOf', '$ref', 'enum', 'to', 'body', 'url');
   const { node } = fc.letrec((tie) => ({
     node: fc.dictionary(
@@ -61,7 +61,7 @@ test('any schema, however it loops, gives arguments that are an object', () => {
     );
     for (const args of [...all, lookUpArgs(tool, 'Why?')]) expect(args).toHaveProperty('to');
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 test.each([
