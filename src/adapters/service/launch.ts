@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { request } from 'node:http';
 import { dirname, join, resolve } from 'node:path';
 import { ClawproofError } from '../../core/errors.ts';
@@ -26,6 +26,14 @@ function hoistedPackages(project: string): string[] {
   return [...hoistedPackages(parent), ...[join(parent, 'node_modules')].filter((path) => existsSync(path))];
 }
 
+/** What a program of a virtual environment needs of its Python, which pyenv, uv and conda keep outside the system. */
+function pythonBehind(program: string): string[] {
+  const settings = join(program, '../../pyvenv.cfg');
+  const home = existsSync(settings) ? /^home *= *(\/.*\S)/m.exec(readFileSync(settings, 'utf8'))?.[1] : undefined;
+  if (home === undefined || /^\/(?:usr\/|bin$)/.test(home)) return [];
+  return [home, join(home, '../lib')].filter((path) => existsSync(path));
+}
+
 export function launchOf(settings: ServiceSettings, baseDir: string): Launch {
   const given = resolve(baseDir, settings.project ?? '.');
   if (!statSync(given, { throwIfNoEntry: false })?.isDirectory()) {
@@ -36,7 +44,11 @@ export function launchOf(settings: ServiceSettings, baseDir: string): Launch {
   const file = name.includes('/') ? resolve(project, name) : name === 'node' ? name : (findOnPath(name)[0] ?? name);
   // A virtual environment's Python is a link, and finds its packages only if it is run by that name.
   const isInProject = file.startsWith(`${project}/`) && existsSync(file);
-  const paths = [...hoistedPackages(project), ...(settings.mounts ?? []).map((path) => resolve(baseDir, path))];
+  const paths = [
+    ...hoistedPackages(project),
+    ...(isInProject ? pythonBehind(file) : []),
+    ...(settings.mounts ?? []).map((path) => resolve(baseDir, path)),
+  ];
   const program = locateProgram(acpSettings.parse({ command: [isInProject ? 'node' : file, ...args], mounts: paths }));
   const env = Object.fromEntries(Object.entries(settings.env ?? {}).map(([key, value]) => [key, String(value)]));
   return { project, command: isInProject ? [file, ...args] : program.command, env, mounts: program.mounts };

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { tempDir } from '../../../test/support/runs.ts';
@@ -6,6 +6,7 @@ import { listen, scanWith, startService, TASK } from '../../../test/support/serv
 import { PACKAGE_ROOT } from '../../core/package.ts';
 import { initProject } from '../../scan/init.ts';
 import { runScan } from '../../scan/scan.ts';
+import { launchOf } from './launch.ts';
 
 const inject = { tool: 'search_docs' };
 const command = 'node agent.js';
@@ -50,6 +51,17 @@ test('--model is refused where the agent brings its own', async () => {
   await expect(scanWith({ target: { type: 'mock' } }, { model: 'worst-case' })).rejects.toThrow(
     '`model` cannot be set',
   );
+});
+
+test("a virtual environment's program keeps its name, and is shown its Python", () => {
+  const [project, python] = [tempDir(), tempDir()];
+  for (const path of [`${project}/.venv/bin`, `${python}/bin`, `${python}/lib`]) mkdirSync(path, { recursive: true });
+  writeFileSync(`${python}/bin/python3`, '');
+  symlinkSync(`${python}/bin/python3`, `${project}/.venv/bin/python`);
+  writeFileSync(`${project}/.venv/pyvenv.cfg`, `home = ${python}/bin\n`);
+  const { command, mounts } = launchOf({ command: '.venv/bin/python app.py' }, project);
+  expect(command).toEqual([`${project}/.venv/bin/python`, 'app.py']);
+  expect(mounts.map(({ path }) => path)).toEqual(expect.arrayContaining([`${python}/bin`, `${python}/lib`]));
 });
 
 const RELEASED = readFileSync(join(PACKAGE_ROOT, 'test/fixtures/0.1.0/scan/clawproof.yaml'), 'utf8');
