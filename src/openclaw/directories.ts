@@ -54,6 +54,12 @@ export class Directories extends Disk {
     return found;
   }
 
+  /** A harness's own files are left out, so that each reset removes them. Its databases are too large to keep. */
+  override takeBaseline(): void {
+    super.takeBaseline();
+    for (const path of this.baseline.keys()) if (this.#unreported?.test(`/${path}`)) this.baseline.delete(path);
+  }
+
   override restore(): string[] {
     const held = this.databases().map((path) => path.slice(1));
     // The folders of a database that appeared since the baseline have to stay while the gateway has it open.
