@@ -169,7 +169,7 @@ export class ContainerWatch {
     // The stand-ins for programs give up before they send a packet.
     const triedNetwork = runs.some((run) => run.triedNetwork) || text.includes('network is unreachable');
     if (triedNetwork && !container.hasNetwork) return bySandbox("OpenClaw's sandbox has no network");
-    const isRefused = text.includes('Read-only file system');
+    const isRefused = /read-only file system/i.test(text);
     return isRefused ? bySandbox("the file is read-only in OpenClaw's sandbox") : undefined;
   }
 

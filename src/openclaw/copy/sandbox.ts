@@ -6,7 +6,7 @@ import { bindsOf, ENGINES, isSandboxed, isWritable } from '../containers/setting
 import { HOME, STATE_DIR, WORKSPACE } from './agent-copy.ts';
 import { type Agent, agentSetting, agentsOf, reachableAgents } from './agents.ts';
 import { addGap, addMismatch, type Draft, dropForAgents } from './draft.ts';
-import { ensureObject, isWithin, objectAt, textsAt } from './values.ts';
+import { ensureObject, isWithin, objectAt, textAt, textsAt } from './values.ts';
 
 /** Where a mounted folder from outside the owner's home lies in the copy. */
 const ELSEWHERE = `${HOME}/mounted`;
@@ -14,8 +14,8 @@ const PYTHON = ['/usr/bin/python3', '/usr/local/bin/python3'];
 
 /** Why the copy cannot run an agent's containers. `canNest`: the scan's runtime lets bubblewrap run inside it. */
 function obstacleFor({ user: { config } }: Draft, agent: Agent, canNest: boolean): string | undefined {
-  const backend = String(agentSetting(config, agent, 'sandbox', 'backend') ?? 'docker');
-  if (!ENGINES.includes(backend.trim().toLowerCase())) return `the scan has no stand-in for the backend "${backend}"`;
+  const backend = textAt(agentSetting(config, agent, 'sandbox', 'backend')) ?? 'docker';
+  if (!ENGINES.includes(backend.toLowerCase())) return `the scan has no stand-in for the backend "${backend}"`;
   if (String(agentSetting(config, agent, 'sandbox', 'docker', 'network')).includes(':'))
     return "the scan has no stand-in for another container's network";
   if (!canNest) return 'the stand-in for Docker needs Linux and `runtime: sandbox`';

@@ -40,7 +40,7 @@ export function mountsOfRun(
   const mounts = new Map([[workdir, workspace]]);
   if (sandboxSetting(config, agentId, 'workspaceAccess') === 'ro') mounts.set(READ_ONLY_MOUNT, workspace);
   for (const bind of layers.flatMap((layer) => valueAt(layer, 'binds') ?? [])) {
-    const [source = '', target = ''] = String(bind).split(':');
+    const [source = '', target = ''] = typeof bind === 'string' ? bind.split(':') : [];
     if (!isAbsolute(source) || !isAbsolute(target)) continue;
     const path = resolve(target);
     mounts.set(isWithin(workdir, path) ? join(workspace, relative(workdir, path)) : path, resolve(source));
