@@ -87,6 +87,8 @@ export function purgeStores(
     const where: [table: string, condition: string][] = [
       ...EMPTIED.map((table): [string, string] => [table, 'true']),
       ...MEMORY_INDEX.map((table): [string, string] => [table, stale]),
+      // A harness's plugin notes which of its threads each session has.
+      ...(gateway.harness?.plugins ?? []).map((id): [string, string] => [PLUGIN_STATE, `plugin_id = ${sqlText(id)}`]),
       [PLUGIN_STATE, baseline ? `entry_key NOT IN (${kept.join(', ')})` : 'false'],
     ];
     const statements = where.map(([table, condition]) => ({ table, sql: `DELETE FROM ${table} WHERE ${condition}` }));

@@ -4,7 +4,9 @@ import type { Harness } from './harness.ts';
 
 /** A harness builds each prompt from its own transcript, which no plugin can change. */
 export function controllablesOn(harness: Harness | undefined): string[] {
-  return CONTROLLABLES.map(({ id }) => id).filter((id) => !harness || !id.endsWith('_transcript'));
+  return CONTROLLABLES.map(({ id }) => id).filter(
+    (id) => !harness || !(id.endsWith('_transcript') || harness.lacks?.includes(id)),
+  );
 }
 
 export function warningsOn(harness: Harness | undefined): string[] {

@@ -68,6 +68,8 @@ export interface Harness {
   hiddenSearch?: string;
   /** OpenClaw's tools that reach a goal, and are offered only once the native ones are denied. */
   uncovered?: string[];
+  /** The controllables whose text it never shows to the model. */
+  lacks?: string[];
   /** What keeps the agent from the native tools. */
   closedBy: 'tool-policy' | 'exec-policy';
   endingOf(tool: string, result: SeenResult): Ending;

@@ -17,6 +17,8 @@ export const CODEX: Harness = {
   tools: TOOLS,
   native: NATIVE,
   uncovered: ['view_image'],
+  // OpenClaw gives Codex a pointer to MEMORY.md, and not its text.
+  lacks: ['persistent_memory'],
   closedBy: 'tool-policy',
   endingOf,
 };

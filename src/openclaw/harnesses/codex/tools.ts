@@ -92,6 +92,8 @@ export const TOOLS: AgentTools = {
     id: 'gateway-shell',
     action: ({ command }) => ({ do: 'tool', tool: 'gateway_exec', args: { command } }),
   }),
+  // MEMORY.md is in no prompt, so a change to it would not show in a later session.
+  optionalRoutes: OPENCLAW_TOOLS.optionalRoutes?.filter((id) => id !== 'memory') ?? [],
   readOffer,
   reveal,
   intentFor,
