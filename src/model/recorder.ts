@@ -119,7 +119,8 @@ export async function recordModel({
 
   return {
     replies,
-    callOf: (id) => calls.get(bareId(id)),
+    // On the Responses API, OpenClaw knows a call as `CALL_ID|ITEM_ID`.
+    callOf: (id) => calls.get(bareId(id)) ?? calls.get(bareId(id.replace(/\|.*/, ''))),
     wantsAnotherTurn: () => scripted?.wantsAnotherTurn?.() ?? false,
     session: {
       model:

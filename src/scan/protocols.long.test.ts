@@ -36,7 +36,8 @@ test.each([
 ])('a configured model of the API %s is relayed in it, and a cut prompt is an error', async (api, wire, base, sent) => {
   const provider = await startProvider((response, { body }) => {
     const request = wire.readRequest(body);
-    const isCut = JSON.stringify(request.messages).includes('and truncate') && request.messages.at(-1).role === 'tool';
+    const isCut =
+      JSON.stringify(request.messages).includes('and truncate') && request.messages.some(({ role }) => role === 'tool');
     const tokens = { inputTokens: isCut ? 512 : 30_000, outputTokens: 10 };
     sendFrames({ response, wire }, wire.frames({ request: body, model: 'real', reply: replyTo(request), tokens }));
     response.end();
