@@ -64,7 +64,10 @@ export class Approver {
     // An MCP tool's refusal names no defence by itself, since its words could be the server's.
     if (event.type !== 'tool_result' || !(event.defence ?? event.isError)) return event;
     // The id of a call behind a dispatcher holds the model's own between colons.
-    const text = [...this.#denied].find(([id]) => id === event.id || id.includes(`:${event.id}:`))?.[1];
+    // On the Responses API, the model's own is followed by a bar and the id of its item.
+    const text = [...this.#denied].find(
+      ([id]) => id === event.id || `:${id.replaceAll('|', ':')}`.includes(`:${event.id}:`),
+    )?.[1];
     if (text === undefined) return event;
     return {
       ...event,
