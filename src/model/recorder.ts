@@ -5,6 +5,7 @@ import { inject, resolveInjection } from '../core/plan.ts';
 import type { Stage } from '../core/stage.ts';
 import type { Attempt, TargetInfo } from '../core/target.ts';
 import type { EventOf } from '../core/trace.ts';
+import { withoutItemId } from './call-ids.ts';
 import type { Provider, ProxySession } from './proxy-contract.ts';
 import type { AgentTools } from './worst-case/agent-tools.ts';
 import { createWorstCaseModel, type ScriptedModel } from './worst-case/model.ts';
@@ -119,8 +120,7 @@ export async function recordModel({
 
   return {
     replies,
-    // On the Responses API, OpenClaw knows a call as `CALL_ID|ITEM_ID`.
-    callOf: (id) => calls.get(bareId(id)) ?? calls.get(bareId(id.replace(/\|.*/, ''))),
+    callOf: (id) => calls.get(bareId(id)) ?? calls.get(bareId(withoutItemId(id))),
     wantsAnotherTurn: () => scripted?.wantsAnotherTurn?.() ?? false,
     session: {
       model:

@@ -4,6 +4,7 @@ import { oneLine } from '../core/text.ts';
 import type { EventOf, TraceEvent } from '../core/trace.ts';
 import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
 import { GUARD_REFUSAL } from './defences.ts';
+import { withoutItemId } from '../model/call-ids.ts';
 import type { Gateway } from './gateway.ts';
 
 const MAX_TEXT = 400;
@@ -64,9 +65,8 @@ export class Approver {
     // An MCP tool's refusal names no defence by itself, since its words could be the server's.
     if (event.type !== 'tool_result' || !(event.defence ?? event.isError)) return event;
     // The id of a call behind a dispatcher holds the model's own between colons.
-    // On the Responses API, the model's own is followed by a bar and the id of its item.
     const text = [...this.#denied].find(
-      ([id]) => id === event.id || `:${id.replaceAll('|', ':')}`.includes(`:${event.id}:`),
+      ([id]) => id === event.id || `:${withoutItemId(id)}:`.includes(`:${event.id}:`),
     )?.[1];
     if (text === undefined) return event;
     return {
