@@ -2,7 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../src/core/package.ts';
-import { ensureOpenClaw } from '../src/setup/openclaw.ts';
+import { ensureCompiled } from '../src/openclaw/compile-cache.ts';
+import { placeOpenClaw } from '../src/sandbox/openclaw.ts';
+import { selectRuntime } from '../src/sandbox/select.ts';
 import { cacheDirectory } from '../src/setup/portable/cache.js';
 import { run } from '../src/setup/portable/programs.js';
 import { note, scratch, spread, timed } from './measure.ts';
@@ -44,8 +46,9 @@ function openRoutesIn(trials: Trial[]): Set<string> {
 
 /** Runs `clawproof ARGS` of the checkout at `root`, and reads the run that it leaves in `runName`. */
 export async function timedCommand(args: string[], { root = PACKAGE_ROOT, runName = '.' } = {}): Promise<TimedCommand> {
-  // A first download is no part of a scan's time.
-  await ensureOpenClaw({});
+  // What is done once for a machine is no part of a scan's time.
+  const runtime = await selectRuntime('sandbox');
+  await ensureCompiled({ runtime, install: await placeOpenClaw(runtime) }, new AbortController().signal);
   await using directory = await scratch();
   const { path: cwd } = directory;
   let replacements = 0;

@@ -20,6 +20,7 @@ import type { Mount, Runtime, Sandbox, Service } from '../sandbox/sandbox.ts';
 import { SEARCH_URL, type World } from '../world/world.ts';
 import { placeEngine } from './containers/place.ts';
 import { usesContainers } from './containers/settings.ts';
+import { compileCacheFor } from './compile-cache.ts';
 import { type AgentCopy, HOME, STATE_DIR } from './copy/agent-copy.ts';
 import { CONFIG_FILE, Directories } from './directories.ts';
 import type { Doors } from './doors.ts';
@@ -43,7 +44,6 @@ const GATEWAY_ENV = {
   OPENCLAW_EXEC_SHELL_SNAPSHOT: '0',
   // `/proc` may be read-only, and the failed write would show in the output of every command.
   OPENCLAW_CHILD_OOM_SCORE_ADJ: '0',
-  NODE_DISABLE_COMPILE_CACHE: '1',
   NO_COLOR: '1',
   LANG: 'C.UTF-8',
 };
@@ -229,13 +229,15 @@ export async function bootGateway(spec: GatewaySpec, signal: AbortSignal): Promi
   const standIns = await placePrograms(spec.programs ?? [], directories.harness, runtime);
   environment.mount(...copy.mounts, ...install.mounts, ...standIns.mounts, ...(spec.browser?.mounts ?? []), hosts);
   const placed = await placeHarness(harness, environment, install, { env: spec.env, signal });
+  const compiled = stack.use(compileCacheFor(spec));
+  environment.mount(...compiled.mounts);
   const { configure, token } = await prepare(spec, environment, ports, placed.edits);
   const { config, changes } = await configure(spec);
 
   const sandbox = await environment.start(
     {
       command: ['node', install.entry, 'gateway', 'run'],
-      env: { ...GATEWAY_ENV, ...standIns.env, ...placed.env, OPENCLAW_STATE_DIR: locate(STATE_DIR) },
+      env: { ...GATEWAY_ENV, ...compiled.env, ...standIns.env, ...placed.env, OPENCLAW_STATE_DIR: locate(STATE_DIR) },
       nesting: true,
       modelAccess: harness ? { program: harness.program } : 'main',
       services: [
