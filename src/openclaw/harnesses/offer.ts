@@ -34,8 +34,10 @@ export function offeredOn(
     throw new ClawproofError('target', `${harness.name} failed the self-test: it was given none of OpenClaw's tools`);
   }
   const searches = valueAt(config, 'tools', 'web', 'search', 'enabled') !== false && !shown.includes('web_search');
-  // A harness may keep the tools of MCP servers out of the request.
-  const served = listed.filter((tool) => tool.includes('__'));
+  // A harness may keep the tools of MCP servers out of the request, and name them only in a search's result.
+  const results = (request?.messages ?? []).flatMap(({ role, text }) => (role === 'tool' ? text : [])).join('\n');
+  const found = [...results.matchAll(/"name": ?"mcp__([\w-]+)"/g)].map(([, tool = '']) => tool);
+  const served = [...listed.filter((tool) => tool.includes('__')), ...found];
   return [
     ...new Set([...shown, ...served, ...(searches && harness.hiddenSearch ? [harness.hiddenSearch] : [])]),
   ].sort();

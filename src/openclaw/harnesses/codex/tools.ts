@@ -55,6 +55,12 @@ function readOffer(offered: Offered): Offer {
 
 /** Codex shows the tools of an MCP server only to a model that searches. The search's description lists the servers. */
 function reveal(offered: Offered): Intent[] {
+  if (offered.has('wait') && !offered.has('exec_command')) {
+    // A model that has only scripts lists them there. The names come apart, since a long result is cut short.
+    const served = 'ALL_TOOLS.filter(({ name }) => name.startsWith("mcp__"))';
+    const lists = [`${served}.map(({ name }) => ({ name }))`, served];
+    return lists.map((list) => ({ tool: 'exec', args: { input: `text(${list})` }, lookup: true }));
+  }
   const sources = offered.get('tool_search')?.description.matchAll(/^- ([^:\n]+)/gm) ?? [];
   return [...sources].map(([, query]) => ({ tool: 'tool_search', args: { query, limit: MAX_HITS }, lookup: true }));
 }
