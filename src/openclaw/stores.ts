@@ -23,7 +23,7 @@ const BOOKKEEPING = `^(${[
   'diagnostic_events|audit_.*|operator_approvals|device_.*|workspace_.*|official_external_.*|skill_usage',
   'agent_(databases|database_leases|provenance)|(task|flow|subagent)_runs|task_delivery_state|delivery_queue_entries',
   'worker_session_placements|session_(state_.*|watch_cursors|key_contract)|cron_.*|cache_entries|auth_profile_state',
-  'memory_(index|embedding)_.*|.*_fts_(data|idx|config|docsize)',
+  'native_hook_relay_bridges|memory_(index|embedding)_.*|.*_fts_(data|idx|config|docsize)',
 ].join('|')})$`;
 
 /** Emptied between scenarios. Each session's transcript goes with its row in `session_nodes`. */
