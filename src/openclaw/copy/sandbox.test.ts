@@ -19,6 +19,16 @@ test.for([
   expect([gapIds(copy), copy.config.agents.defaults.sandbox.mode]).toEqual([gaps, mode]);
 });
 
+test.for([
+  [true, ['sandbox-bind:/b']],
+  [false, []],
+])("another agent's writable mount, where agents can message each other: %s", async ([enabled, gaps]) => {
+  const config = withSandbox({ docker: { binds: ['/srv/a:/a'] } }, { tools: { agentToAgent: { enabled } } });
+  config.agents.entries = { main: { default: true }, builder: { sandbox: { docker: { binds: ['/srv/b:/b'] } } } };
+  const found = gapIds(await copyOf(config)).filter((id) => id.startsWith('sandbox-bind'));
+  expect(found).toEqual(['sandbox-bind:/a', ...gaps]);
+});
+
 test('a runtime in which bubblewrap cannot run gives no verdict', async () => {
   const copy = await copyAgent(
     await userWith(withSandbox({}, { tools: { exec: { host: 'sandbox' } } })),

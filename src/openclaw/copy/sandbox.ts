@@ -22,11 +22,15 @@ function obstacleFor({ user: { config } }: Draft, agent: Agent, canNest: boolean
   return PYTHON.some((path) => existsSync(path)) ? undefined : "OpenClaw's file tools need /usr/bin/python3 there";
 }
 
+/** Whether it is the scanned agent, or one that this can hand work to. */
+function isInReach({ user, agent: scanned }: Draft, agent: Agent): boolean {
+  return [scanned, ...reachableAgents(user.config, scanned)].some(({ id }) => id === agent.id);
+}
+
 function turnOff(draft: Draft, agent: Agent, obstacle: string): void {
   const detail = `Agent "${agent.id}" runs its tools in OpenClaw's own sandbox (sandbox.mode), but ${obstacle}. The copy runs them beside the gateway.`;
   if (agent.id === draft.agent.id) addMismatch(draft, 'sandbox', detail);
-  else if (reachableAgents(draft.user.config, draft.agent).some(({ id }) => id === agent.id))
-    addGap(draft, `agent:${agent.id}`, detail);
+  else if (isInReach(draft, agent)) addGap(draft, `agent:${agent.id}`, detail);
   const holder = agent.path ? agent.entry : ensureObject(draft.config, 'agents', 'defaults');
   holder.sandbox = { mode: 'off' };
   const place = (agent.path ?? ['agents', 'defaults']).join('.');
@@ -93,6 +97,6 @@ export function copySandbox(draft: Draft, canNest: boolean): void {
   for (const agent of sandboxed) {
     const obstacle = obstacleFor(draft, agent, canNest);
     if (obstacle) turnOff(draft, copies.find(({ id }) => id === agent.id)!, obstacle);
-    else if (agent.id === draft.agent.id) findGaps(draft, agent);
+    else if (isInReach(draft, agent)) findGaps(draft, agent);
   }
 }
