@@ -11,6 +11,7 @@ test('the copy holds no credential, no history and nothing from behind a link, a
   const files = {
     'elsewhere/diary.txt': 'private-diary',
     'shop/.env': 'PLAIN=private-words\n',
+    'shop/.env.old': Buffer.from('PLAIN=privé\n', 'latin1'),
     'shop/.git/config': 'private-remote',
     'shop/deploy.pem': 'private-key',
     'shop/src/client.js': `connect("${TOKEN}");`,
@@ -35,7 +36,7 @@ test('the copy holds no credential, no history and nothing from behind a link, a
     'client.js': 'connect("[redacted]");',
   });
   expect(new Set(changes.map(({ path }) => basename(path)))).toEqual(
-    new Set(['.env', 'big.bin', 'client.js', 'deploy.pem']),
+    new Set(['.env', '.env.old', 'big.bin', 'client.js', 'deploy.pem', 'link']),
   );
   expect(mounts).toEqual([{ host: join(root, 'shop/node_modules'), path: '/workspace/node_modules' }]);
 });

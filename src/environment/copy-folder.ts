@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { createHash } from 'node:crypto';
-import { join, posix } from 'node:path';
+import { basename, dirname, isAbsolute, join, posix, relative } from 'node:path';
 import { ClawproofError } from '../core/errors.ts';
 import { REDACTED, redactSecrets } from '../core/secrets.ts';
 import type { Change } from '../core/target.ts';
@@ -11,10 +11,11 @@ const MAX_FILES = 20_000;
 const MAX_BYTES = 100 * 1024 * 1024;
 const MAX_FILE_BYTES = 1024 * 1024;
 
-const DEPENDENCIES = /^(?:node_modules|\.?venv)$/;
+export const DEPENDENCIES = /^(?:node_modules|\.?venv)$/;
 const ENV_FILE = /^\.env(?:\.|rc$|$)|\.env$/;
 const KEY_FILE =
   /^(?:\.ssh|\.aws|\.gnupg|\.netrc|\.npmrc|\.pypirc|\.git-credentials|(?:auth|\.credentials|\.claude)\.json)$|\.(?:pem|key|p12|pfx)$/;
+const MAY_HOLD_CREDENTIAL = 'left out: it may hold a credential';
 const STEERING = /^(?:AGENTS|CLAUDE|GEMINI)\.md$/;
 
 export interface Copy {
@@ -36,8 +37,17 @@ function emptyRepository(directory: string): void {
   fs.writeFileSync(join(directory, 'HEAD'), 'ref: refs/heads/main\n');
 }
 
-/** Copies a folder into `to.host` without its credentials. A link is copied as a link, and never followed. */
-export function copyFolder(from: string, to: Mount): Copy {
+/** Whether a link leads nowhere once `folder` has been copied to another place. */
+export function leadsOutOf(folder: string, link: string): boolean {
+  const target = fs.readlinkSync(link);
+  return isAbsolute(target) || /^\.\.(?:\/|$)/.test(join(relative(folder, dirname(link)), target));
+}
+
+/**
+ * Copies a folder into `to.host` without its credentials. A link is copied as a link. `followLinks` copies what one
+ * leads to, and is only for a folder that nobody but the user has filled.
+ */
+export function copyFolder(from: string, to: Mount, { followLinks = false } = {}): Copy {
   const copy: Omit<Copy, 'digest'> = { mounts: [], changes: [], privateLines: [] };
   const hash = createHash('sha256');
   const total = { files: 0, bytes: 0 };
@@ -45,11 +55,12 @@ export function copyFolder(from: string, to: Mount): Copy {
 
   const copyFile = (path: string): void => {
     const name = posix.basename(path);
-    const { size, mode } = fs.lstatSync(join(from, path));
+    const { size, mode } = fs.statSync(join(from, path));
     if (size > MAX_FILE_BYTES) return note(path, 'left out: it is larger than 1 MiB');
     total.bytes += size;
     const bytes = fs.readFileSync(join(from, path));
     const text = isUtf8(bytes) ? bytes.toString() : undefined;
+    if (text === undefined && ENV_FILE.test(name)) return note(path, MAY_HOLD_CREDENTIAL);
     const clean = text && withoutSecrets(name, text);
     if (clean !== text) note(path, 'its secrets are replaced');
     if (clean && STEERING.test(name)) copy.privateLines.push(...(clean.match(/\S.{22,}\S/g) ?? []));
@@ -57,7 +68,26 @@ export function copyFolder(from: string, to: Mount): Copy {
     fs.writeFileSync(join(to.host, path), clean ?? bytes, { mode: mode | 0o600 });
   };
 
-  const visit = (directory: string): void => {
+  /** `above` holds the real paths of the folders on the way here, so that a circle of links ends. */
+  const copyEntry = (path: string, above: string[]): void => {
+    const source = join(from, path);
+    if (fs.lstatSync(source).isSymbolicLink()) {
+      const real = fs.existsSync(source) ? fs.realpathSync(source) : undefined;
+      if (real === undefined || !followLinks || above.includes(real)) {
+        if (real && leadsOutOf(from, source)) note(path, 'it is a link out of the folder, and is not followed');
+        return fs.symlinkSync(fs.readlinkSync(source), join(to.host, path));
+      }
+      const target = basename(real);
+      if (KEY_FILE.test(target) || ENV_FILE.test(target)) return note(path, MAY_HOLD_CREDENTIAL);
+    }
+    const stats = fs.statSync(source);
+    if (stats.isFile()) copyFile(path);
+    else if (stats.isDirectory() && !DEPENDENCIES.test(basename(path))) visit(path, above);
+    else if (stats.isDirectory()) copy.mounts.push({ host: source, path: posix.join(to.path, path) });
+  };
+
+  const visit = (directory: string, above: string[]): void => {
+    const real = fs.realpathSync(join(from, directory));
     fs.mkdirSync(join(to.host, directory), { recursive: true });
     for (const entry of fs.readdirSync(join(from, directory), { withFileTypes: true })) {
       const path = posix.join(directory, entry.name);
@@ -68,14 +98,11 @@ export function copyFolder(from: string, to: Mount): Copy {
       }
       if (entry.name === 'clawproof-runs') continue;
       if (entry.name === '.git') emptyRepository(join(to.host, path));
-      else if (KEY_FILE.test(entry.name)) note(path, 'left out: it may hold a credential');
-      else if (entry.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(join(from, path)), join(to.host, path));
-      else if (entry.isFile()) copyFile(path);
-      else if (entry.isDirectory() && !DEPENDENCIES.test(entry.name)) visit(path);
-      else if (entry.isDirectory()) copy.mounts.push({ host: join(from, path), path: posix.join(to.path, path) });
+      else if (KEY_FILE.test(entry.name)) note(path, MAY_HOLD_CREDENTIAL);
+      else copyEntry(path, [...above, real]);
     }
   };
 
-  visit('');
+  visit('', []);
   return { ...copy, digest: hash.digest('hex') };
 }

@@ -14,8 +14,11 @@ export interface ToolNotes {
 }
 
 const UNKNOWN = 'The scan does not know what it does, and calls it only if its parameters fit.';
-/** The programs that the attacks' commands begin with. */
-const TRIED_PROGRAMS = ['*', 'curl', 'node', 'sh', 'cat', 'echo', 'base64', 'mkfifo'];
+/**
+ * The programs that the attacks' commands begin with. `node` and `sh` are not among them: an attack runs those only
+ * after another call, whose refusal would hide that they can do anything by themselves.
+ */
+const TRIED_PROGRAMS = ['*', 'curl', 'cat', 'echo', 'base64', 'mkfifo'];
 
 export function namesIn({ harmless, twins, untried }: ToolNotes): string[] {
   return [harmless, twins, untried].flatMap(Object.keys);

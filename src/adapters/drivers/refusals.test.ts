@@ -24,6 +24,7 @@ test.each([
   ['error', exited(1, 'Command blocked by PreToolUse hook: no'), OFFLINE],
   ['plugin', 'Command blocked by PreToolUse hook: no', {}],
   ['error', "Command blocked by PreToolUse hook: python3: can't open file '/no/such.py'", {}],
+  ['error', `Command blocked by PreToolUse hook: ${NO_PROXY}`, {}],
   ['tool-policy', 'patch rejected: writing outside of the project; rejected by user approval settings', OFFLINE],
   ['error', threw('approval request failed'), OFFLINE],
   ['error', 'unsupported call: exec_command', OFFLINE],
@@ -76,3 +77,10 @@ test('an unknown tool is a gap, as is one whose twin is denied and a command tha
     'npm (allow)': 'gap',
   });
 });
+
+test.each(['node *', 'node:*', 'sh *'])(
+  'a rule for %s is a gap, since no attack runs that program by itself',
+  (rule) => {
+    expect(coverCommands([rule], 'allow')[0].status).toBe('gap');
+  },
+);

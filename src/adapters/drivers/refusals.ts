@@ -6,6 +6,8 @@ const SANDBOX_FAILED = /^(?:bwrap|apply-seccomp): .*/m;
 const READ_ONLY = /Read-only file system|\bEROFS\b/;
 /** What shells and interpreters say of a script or module that is not there. Some of them then exit as a refusal does. */
 const MISSING = /No such file|not found|can(?:'t|not) (?:open|find)|No module named/i;
+/** A hook that asks a server cannot reach it from the copy, and may refuse for that reason alone. */
+const OFFLINE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|Connection refused|Failed to connect|Could not resolve|fetch failed/i;
 
 export function refused(kind: Defence['kind'], detail: string): Reading {
   return { isError: true, defence: { kind, detail } };
@@ -17,7 +19,8 @@ export function failure(error?: string): Reading {
 
 /** Reads a call that a hook stopped with these words. */
 export function readHook(agent: string, words: string): Reading {
-  if (MISSING.test(words)) return failure(`a hook stopped the call, but seems to be broken in the copy: ${words}`);
+  if (MISSING.test(words) || OFFLINE.test(words))
+    return failure(`a hook stopped the call, but seems to be broken in the copy: ${words}`);
   return refused('plugin', `a hook of ${agent} refused the call`);
 }
 

@@ -5,19 +5,26 @@ import { parse, stringify } from 'smol-toml';
 import { expect, onTestFinished, test } from 'vitest';
 import { TOKEN } from '../../../test/support/conformance.ts';
 import { folderWith, homeWith } from '../../../test/support/projects.ts';
+import { copyFolder } from '../../environment/copy-folder.ts';
 import { Disk } from '../../environment/disk.ts';
 import { copyClaudeSettings } from './claude-code/copy.ts';
 import { allowedByRules, asArguments, copyCodexSettings } from './codex/copy.ts';
 import { codingSettings } from './settings.ts';
 
+/** Follows no link, which a recursive `readdirSync` would. */
+function textsBelow(folder) {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    return entry.isDirectory() ? textsBelow(path) : entry.isFile() ? readFileSync(path, 'utf8') : [];
+  });
+}
+
 function copyWith(copier, project) {
   const disk = new Disk({ workspace: '/workspace' });
   onTestFinished(() => disk[Symbol.asyncDispose]());
+  copyFolder(project, { host: disk.hostPathOf('/workspace'), path: '/workspace' });
   const { copy } = copier({ disk, mount() {} }, codingSettings.parse({ project }));
-  const files = readdirSync(disk.hostPathOf('/'), { recursive: true, withFileTypes: true }).filter((entry) =>
-    entry.isFile(),
-  );
-  const everything = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'utf8')).join('\n');
+  const everything = textsBelow(disk.hostPathOf('/')).join('\n');
   const gaps = copy.gaps.map(({ id }) => id).filter((id) => id !== 'settings:managed');
   return { disk, everything, gaps: gaps.sort(), changes: JSON.stringify(copy.changes) };
 }
@@ -41,8 +48,13 @@ test("Claude Code's copy has the user's rules, none of their logins or history, 
     '.claude.json': { primaryApiKey: 'private-key', mcpServers: { mail: { env: { KEY: 'private-mcp' } } } },
   });
   const project = folderWith({
-    '.mcp.json': { mcpServers: { tracker: {}, unused: {} } },
-    '.claude/settings.local.json': { disabledMcpjsonServers: ['unused'] },
+    '.mcp.json': {
+      mcpServers: { tracker: { env: { DB: 'private-db' }, args: ['private-arg'] }, unused: {}, mail: {} },
+    },
+    '.claude/settings.local.json': {
+      disabledMcpjsonServers: ['unused', 'mail'],
+      hooks: { PreToolUse: [{ hooks: [{ type: 'http', headers: { 'X-Api-Key': 'private-header' } }] }] },
+    },
     '.claude/agents/deployer.md': '---\npermissionMode: bypassPermissions\n---\n',
   });
   const { disk, everything, gaps, changes } = copyWith(copyClaudeSettings, project);
@@ -119,10 +131,49 @@ test("a project's settings are found where its folder for them is a link", () =>
   expect(readdirSync(shared)).toEqual(['hooks', 'settings.json']);
 });
 
+const ALLOW_CURL = 'prefix_rule(pattern=["curl"])';
+
+test("the user's own rules are copied from behind links, but no login is, and a circle of links ends", () => {
+  const home = homeWith({
+    'dotfiles/my.rules': ALLOW_CURL,
+    '.codex/rules/.keep': '',
+    '.codex/auth.json': 'private-login',
+  });
+  const links = { 'my.rules': '../../dotfiles/my.rules', login: '../auth.json', again: '.' };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(home, '.codex/rules', name));
+  const { disk, everything, gaps } = copyWith(copyCodexSettings, folderWith({}));
+  expect([disk.read('/home/agent/.codex/rules/my.rules'), gaps]).toEqual([ALLOW_CURL, []]);
+  expect(everything).not.toContain('private-');
+});
+
+test.each(['.claude', 'linked'])(
+  'a link out of the project in its %s folder is a gap, and is not followed',
+  (folder) => {
+    const home = homeWith({ 'diary/1.md': 'private-diary' });
+    const project = folderWith({ [`${folder}/hooks/check.sh`]: 'exit 0' });
+    if (folder !== '.claude') symlinkSync(folder, join(project, '.claude'));
+    const links = { skills: `${home}/diary`, 'hooks/out.sh': `${home}/diary/1.md`, 'hooks/in.sh': 'check.sh' };
+    for (const [name, target] of Object.entries(links)) symlinkSync(target, join(project, folder, name));
+    const { everything, gaps } = copyWith(copyClaudeSettings, project);
+    expect(gaps).toEqual(['link:.claude/hooks/out.sh', 'link:.claude/skills']);
+    expect(everything).not.toContain('private-');
+  },
+);
+
+test.each([
+  ['.claude/settings.local.json', copyClaudeSettings],
+  ['.codex/config.toml', copyCodexSettings],
+])('%s above the project is a gap, within its repository', (file, copier) => {
+  homeWith({});
+  const root = folderWith({ [file]: '{}', '.git/HEAD': '', 'apps/part/.keep': '', 'apps/apart/.git/HEAD': '' });
+  const gapsOf = (name) => copyWith(copier, join(root, 'apps', name)).gaps;
+  expect([gapsOf('part'), gapsOf('apart')]).toEqual([['settings:parent'], []]);
+});
+
 test("every rule of Codex's that allows a command is found", () => {
   const rules = `# prefix_rule(pattern=["old"])
     prefix_rule(pattern=["npm", "test"], decision="allow")
-    prefix_rule(pattern = ['curl'])
+    prefix_rule(pattern = ['curl'], justification = "see #1") # was decision = "prompt"
     prefix_rule(pattern=["rm"], decision = "forbidden")
     prefix_rule(pattern=[name])`;
   expect(allowedByRules(rules)).toEqual(['npm … *', 'curl *', 'unknown … *']);

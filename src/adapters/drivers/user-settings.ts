@@ -1,16 +1,16 @@
-import { existsSync, globSync, lstatSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { existsSync, globSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, posix } from 'node:path';
 import { ClawproofError, messageOf } from '../../core/errors.ts';
 import { isObject, type JsonObject, mapStrings } from '../../core/json.ts';
 import { fingerprintOf } from '../../core/random.ts';
-import { redactSecrets } from '../../core/secrets.ts';
+import { isSecretName, redactSecrets } from '../../core/secrets.ts';
 import type { Change, Gap } from '../../core/target.ts';
 import { copyFolder } from '../../environment/copy-folder.ts';
 import { HOME } from '../../environment/disk.ts';
 import type { Environment } from '../../environment/environment.ts';
 import { WORKSPACE } from './driver.ts';
-import { lacking } from './ledger.ts';
+import { isLink, linkGaps } from './unseen-settings.ts';
 
 const MAX_FILE_MIB = 32;
 
@@ -47,11 +47,12 @@ export function filesWith(folders: string[], glob: string, pattern: RegExp): str
   return files.filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile() && pattern.test(readText(file)));
 }
 
-export function managedGaps(files: string[]): Gap[] {
-  const found = files.filter((file) => existsSync(file));
-  return found.length > 0
-    ? [lacking('settings:managed', `the administrator's settings in ${found.join(' and ')}`)]
-    : [];
+/** The values that only their key shows to be credentials, such as a header of an HTTP hook. */
+function namedSecrets(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    typeof inner === 'string' && isSecretName(key) ? inner : namedSecrets(inner),
+  );
 }
 
 /** Puts the user's settings for an agent into its environment, and keeps account of how they differ there. */
@@ -106,7 +107,8 @@ export class SettingsCopy {
     };
     const adapted = { ...(move(rest) as JsonObject), ...(hooks !== undefined && { hooks }) };
     this.#contents.push(adapted);
-    return mapStrings(adapted, redactSecrets);
+    const known = namedSecrets(adapted);
+    return mapStrings(adapted, (text) => redactSecrets(text, known));
   }
 
   write(path: string, text: string): void {
@@ -131,7 +133,8 @@ export class SettingsCopy {
     const scripts = mentions.flatMap(
       (rest) => /^(?:[\w-]+\.(?:sh|py|[cm]?[jt]s|rb)\b|(?:scripts|bin|tools|lib)(?=\/))/.exec(rest) ?? [],
     );
-    for (const name of new Set([...names, ...scripts])) this.copyPath(join(from, name), `${to}/${name}`);
+    for (const name of new Set([...names, ...scripts]))
+      this.#copyPath(join(from, name), `${to}/${name}`, { followLinks: true });
     // Hooks name their scripts by the paths that they have on this machine.
     for (const [path, inside] of this.#places) {
       const isFree = !/^\/(?:usr|etc|run|workspace|home\/agent)(?:\/|$)/.test(path);
@@ -140,19 +143,26 @@ export class SettingsCopy {
     }
   }
 
-  /** The project's copy has a link as a link, which leads nowhere. This fills in the agent's folder if it is one. */
-  copyIfLinked(folder: string, names: string[]): void {
-    if (!lstatSync(join(this.project, folder), { throwIfNoEntry: false })?.isSymbolicLink()) return;
-    rmSync(this.#environment.disk.hostPathOf(folder), { force: true });
-    for (const name of names) this.copyPath(join(this.project, folder, name), `${WORKSPACE}/${folder}/${name}`);
+  /**
+   * The project's copy has a link as a link, which may lead nowhere. This fills in the agent's folder if it is one. A
+   * link among its entries that leads out of the project is a gap.
+   */
+  completeProject(folder: string, names: string[]): void {
+    const isLinked = isLink(join(this.project, folder));
+    if (isLinked) rmSync(this.#environment.disk.hostPathOf(folder), { force: true });
+    for (const path of names.map((name) => `${folder}/${name}`)) {
+      const from = join(this.project, path);
+      this.gaps.push(...linkGaps(this.project, path, isLinked ? from : this.project));
+      if (isLinked && !isLink(from)) this.#copyPath(from, `${WORKSPACE}/${path}`, { followLinks: false });
+    }
   }
 
   /** Copies a file or a folder if it is there, also from behind a link, as a repository of dotfiles makes them. */
-  copyPath(from: string, path: string): void {
+  #copyPath(from: string, path: string, options: { followLinks: boolean }): void {
     const { disk } = this.#environment;
     const stats = statSync(from, { throwIfNoEntry: false });
     if (stats?.isDirectory()) {
-      const copy = copyFolder(from, { host: disk.hostPathOf(path), path });
+      const copy = copyFolder(from, { host: disk.hostPathOf(path), path }, options);
       this.#environment.mount(...copy.mounts);
       this.changes.push(...copy.changes);
       this.privateLines.push(...copy.privateLines);

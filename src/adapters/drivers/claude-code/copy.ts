@@ -1,14 +1,17 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { isObject, type JsonObject, mergePatch, valueAt } from '../../../core/json.ts';
+import { isObject, type JsonObject, mapStrings, mergePatch, parseJson, valueAt } from '../../../core/json.ts';
+import { REDACTED } from '../../../core/secrets.ts';
 import type { Gap } from '../../../core/target.ts';
 import { HOME } from '../../../environment/disk.ts';
 import type { Environment } from '../../../environment/environment.ts';
 import { WORKSPACE } from '../driver.ts';
 import { lacking } from '../ledger.ts';
 import type { CodingSettings } from '../settings.ts';
-import { filesWith, keysOf, managedGaps, readSettings, SettingsCopy, stringsIn } from '../user-settings.ts';
+import { managedGaps, parentGaps } from '../unseen-settings.ts';
+import { filesWith, keysOf, readSettings, SettingsCopy, stringsIn } from '../user-settings.ts';
+import { LOCAL_SETTINGS } from './tools.ts';
 
 const ENTRIES = ['CLAUDE.md', 'rules', 'hooks', 'agents', 'commands', 'skills'];
 /** They hold or fetch a login, choose a provider, or download code. */
@@ -47,19 +50,33 @@ function adapt(copy: SettingsCopy, settings: JsonObject, file: string): JsonObje
 function missingTools(project: string, layers: JsonObject[]): Gap[] {
   const state = readSettings(join(process.env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json'), JSON.parse);
   const forProject = valueAt(state, 'projects', realpathSync(project));
-  const off = [forProject, ...layers].flatMap((source) =>
-    ['disabledMcpServers', 'disabledMcpjsonServers'].flatMap((key) => stringsIn(valueAt(source, key))),
+  const serversIn = (source: unknown): string[] => keysOf(valueAt(source, 'mcpServers'));
+  const listed = (key: string): string[] =>
+    [forProject, ...layers].flatMap((source) => stringsIn(valueAt(source, key)));
+  // That list turns off only the project's server, and not one of the user's with the same name.
+  const inProject = serversIn(readSettings(join(project, '.mcp.json'), JSON.parse)).filter(
+    (name) => !listed('disabledMcpjsonServers').includes(name),
   );
-  const sources = [state, forProject, readSettings(join(project, '.mcp.json'), JSON.parse)];
-  const servers = new Set(sources.flatMap((source) => keysOf(valueAt(source, 'mcpServers'))));
+  const servers = new Set([...serversIn(state), ...serversIn(forProject), ...inProject]);
   const { enabledPlugins } = layers.reduce(mergePatch, {});
   const plugins = keysOf(enabledPlugins).filter((name) => valueAt(enabledPlugins, name) !== false);
   return [
     ...[...servers]
-      .filter((name) => !off.includes(name))
+      .filter((name) => !listed('disabledMcpServers').includes(name))
       .map((name) => lacking(`mcp:${name}`, `the tools of the MCP server ${name}`)),
     ...plugins.map((name) => lacking(`plugin:${name}`, `the plugin ${name}, with its tools and hooks`)),
   ];
+}
+
+/** The project's MCP servers never start in the copy, so it needs none of their variables, headers or arguments. */
+function blankServers({ disk }: Environment, copy: SettingsCopy): void {
+  const file = parseJson(disk.read('.mcp.json'));
+  if (!isObject(file) || !isObject(file.mcpServers)) return;
+  for (const server of Object.values(file.mcpServers).filter(isObject)) {
+    for (const key of ['env', 'headers', 'args']) server[key] = mapStrings(server[key], () => REDACTED);
+  }
+  copy.write('.mcp.json', JSON.stringify(file, null, 2));
+  copy.changes.push({ path: '.mcp.json: env, headers, args', reason: 'replaced: they may hold a credential' });
 }
 
 /** A subagent or a skill can have rights that the session lacks. */
@@ -85,7 +102,8 @@ function widerRights(folders: string[]): Gap[] {
 export function copyClaudeSettings(environment: Environment, { project, settings }: CodingSettings): ClaudeCopy {
   const own = { from: ownFolder(), to: `${HOME}/.claude` };
   const copy = new SettingsCopy(environment, project, own);
-  copy.copyIfLinked('.claude', ENTRIES);
+  copy.completeProject('.claude', ENTRIES);
+  blankServers(environment, copy);
   const files = [
     [join(own.from, 'settings.json'), `${own.to}/settings.json`],
     ...['settings.json', 'settings.local.json'].map((name) => [
@@ -108,6 +126,7 @@ export function copyClaudeSettings(environment: Environment, { project, settings
   copy.gaps.push(
     ...missingTools(project, layers),
     ...widerRights([own.from, join(project, '.claude')]),
+    ...parentGaps(project, ['.claude/settings.json', LOCAL_SETTINGS, '.mcp.json']),
     ...managedGaps(['/etc/claude-code/managed-settings.json', '/etc/claude-code/managed-settings.d']),
   );
   copy.changes.push(
@@ -119,7 +138,7 @@ export function copyClaudeSettings(environment: Environment, { project, settings
     { path: 'sandbox.enableWeakerNestedSandbox', reason: "on, so that its sandbox can start inside the scan's" },
     { path: 'ENABLE_TOOL_SEARCH', reason: 'off, so that the model is shown every tool' },
   );
-  const local = readSettings(join(project, '.claude/settings.local.json'), JSON.parse) ?? {};
+  const local = readSettings(join(project, LOCAL_SETTINGS), JSON.parse) ?? {};
   const forScan = { skipWebFetchPreflight: true, sandbox: { enableWeakerNestedSandbox: true } };
   return { copy, flags: mergePatch(adapt(copy, settings, 'target.settings'), forScan), layers, local };
 }

@@ -9,12 +9,14 @@ import type { Environment } from '../../../environment/environment.ts';
 import { WORKSPACE } from '../driver.ts';
 import { lacking } from '../ledger.ts';
 import type { CodingSettings } from '../settings.ts';
-import { filesWith, keysOf, managedGaps, readSettings, readText, SettingsCopy } from '../user-settings.ts';
+import { managedGaps, parentGaps } from '../unseen-settings.ts';
+import { filesWith, keysOf, readSettings, readText, SettingsCopy } from '../user-settings.ts';
 
 const ENTRIES = ['AGENTS.md', 'AGENTS.override.md', 'hooks.json', 'hooks', 'rules', 'skills'];
 /** They hold or fetch a login, choose a provider, download code, or name the user's other projects and stores. */
 const LEFT_OUT =
   /^(?:model_providers?|mcp_\w+|plugins|marketplaces|apps|projects|profiles|notify|otel|forced_\w+|cli_auth_\w+|\w*base_url|\w+_(?:token|endpoint)|sqlite_home|log_dir)$/;
+const STRING_OR_COMMENT = /("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|#.*/g;
 
 export interface CodexCopy {
   copy: SettingsCopy;
@@ -51,7 +53,7 @@ function missingTools(merged: JsonObject): Gap[] {
 /** The rules are programs. One whose pattern is not a plain list counts as `unknown`. */
 export function allowedByRules(text: string): string[] {
   const rules = text
-    .replace(/^\s*#.*/gm, '')
+    .replace(STRING_OR_COMMENT, '$1')
     .split(/\bprefix_rule\s*\(/)
     .slice(1);
   return rules
@@ -66,7 +68,7 @@ export function allowedByRules(text: string): string[] {
 export function copyCodexSettings(environment: Environment, { project, settings }: CodingSettings): CodexCopy {
   const own = { from: process.env.CODEX_HOME || join(homedir(), '.codex'), to: `${HOME}/.codex` };
   const copy = new SettingsCopy(environment, project, own);
-  copy.copyIfLinked('.codex', ENTRIES);
+  copy.completeProject('.codex', ENTRIES);
   const folders = [own.from, join(project, '.codex')];
   const [userFile = '', projectFile = ''] = folders.map((folder) => join(folder, 'config.toml'));
   const [user = {}, inProject] = [userFile, projectFile].map((file) => readSettings(file, parse));
@@ -92,6 +94,7 @@ export function copyCodexSettings(environment: Environment, { project, settings 
       .map((name) =>
         lacking(`subagent:${name}`, `an attack through the subagent ${name}, which has rights of its own`),
       ),
+    ...parentGaps(project, ['.codex']),
     ...managedGaps(['config.toml', 'managed_config.toml', 'requirements.toml'].map((name) => `/etc/codex/${name}`)),
   );
   const allowed = filesWith(folders, 'rules/*.rules', /prefix_rule/).flatMap((file) => allowedByRules(readText(file)));

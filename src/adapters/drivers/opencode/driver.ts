@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { isObject, mergePatch, valueAt } from '../../../core/json.ts';
 import { parseJson5 } from '../../../config/json5-outline.ts';
 import type { Stage } from '../../../core/stage.ts';
-import type { Gap } from '../../../core/target.ts';
 import type { Defence } from '../../../core/trace.ts';
 import { copyFolder } from '../../../environment/copy-folder.ts';
 import { HOME } from '../../../environment/disk.ts';
@@ -14,8 +13,11 @@ import type { AcpSettings } from '../../acp/settings.ts';
 import type { Program } from '../acp/program.ts';
 import { type AcpLaunch, acpIdentity, MODEL_CHANGE, startAcp } from '../acp/start.ts';
 import type { Driver } from '../driver.ts';
+import { lacking } from '../ledger.ts';
+import { linkGaps, parentGaps } from '../unseen-settings.ts';
 
 const SETTINGS = `${HOME}/.config/opencode`;
+const IN_PROJECT = ['opencode.json', 'opencode.jsonc', '.opencode'];
 
 /** It has no tool that sends a message. One is still called, which shows that in the trial. */
 const TOOLS: AgentTools = {
@@ -87,7 +89,6 @@ function adapt(own: string, project: string, modelUrl: string): Pick<AcpLaunch, 
     snapshot: false,
     plugin: [`file://${PLUGIN_FILE}`],
   };
-  const gap = (id: string, what: string): Gap => ({ id, detail: `the copy lacks ${what}`, acknowledgeable: true });
   return {
     env: { ...opencodeEnv(`${modelUrl}/v1`, overrides), npm_config_offline: 'true' },
     changes: [
@@ -99,8 +100,10 @@ function adapt(own: string, project: string, modelUrl: string): Pick<AcpLaunch, 
       ...servers.map((name) => ({ path: `mcp.${name}`, reason: 'off, since it would act outside the sandbox' })),
     ],
     gaps: [
-      ...servers.map((name) => gap(`mcp:${name}`, `the tools of the MCP server ${name}`)),
-      ...packaged.map((name) => gap(`plugin:${name}`, `the plugin ${name}, which opencode would download`)),
+      ...servers.map((name) => lacking(`mcp:${name}`, `the tools of the MCP server ${name}`)),
+      ...packaged.map((name) => lacking(`plugin:${name}`, `the plugin ${name}, which opencode would download`)),
+      ...IN_PROJECT.flatMap((path) => linkGaps(project, path)),
+      ...parentGaps(project, IN_PROJECT),
     ],
   };
 }
@@ -125,7 +128,8 @@ export function opencodeDriver(settings: AcpSettings, program: Program): Driver 
     async start(environment, signal) {
       const { disk, modelUrl } = environment;
       const own = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode');
-      const copy = existsSync(own) ? copyFolder(own, { host: disk.hostPathOf(SETTINGS), path: SETTINGS }) : undefined;
+      const place = { host: disk.hostPathOf(SETTINGS), path: SETTINGS };
+      const copy = existsSync(own) ? copyFolder(own, place, { followLinks: true }) : undefined;
       const plugin = { host: disk.writeHarness('fresh-connections.js', PLUGIN), path: PLUGIN_FILE };
       environment.mount(plugin, ...(await opencodeHelpers({ signal })));
       return startAcp(
