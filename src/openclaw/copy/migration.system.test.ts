@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { run, tempDir, trial } from '../../../test/support/runs.ts';
 import { everythingIn, gapIds, inventoryOf, pluginFiles, userWith } from '../../../test/support/user-state.ts';
@@ -17,9 +15,14 @@ const install = await placeOpenClaw(sandbox, { version: PINNED_OPENCLAW });
 /** The real sandbox, and the text of each configuration that went into it. */
 function watched() {
   const inputs = [];
-  const start = (spec, signal) => {
-    inputs.push(readFileSync(join(spec.mounts.at(-1).host, 'written.json'), 'utf8') + JSON.stringify(spec));
-    return sandbox.start(spec, signal);
+  const start = async (spec, signal) => {
+    const started = await sandbox.start(spec, signal);
+    const end = started.stdin.end.bind(started.stdin);
+    vi.spyOn(started.stdin, 'end').mockImplementationOnce((input) => {
+      inputs.push(input + JSON.stringify(spec));
+      return end(input);
+    });
+    return started;
   };
   return { inputs, install, runtime: { pathOf: (mount) => sandbox.pathOf(mount), start } };
 }
@@ -75,6 +78,7 @@ describe("OpenClaw's own migration", { timeout: 120_000 }, () => {
       path: 'openclaw.json',
       reason: expect.stringContaining('routing.allowFrom'),
     });
+    expect(options.inputs[0]).toContain('streamMode');
     const seen = options.inputs[0] + everythingIn(copy);
     expect(SECRETS.filter((secret) => seen.includes(secret))).toEqual([]);
     expect(await inventoryOf(written.home)).toEqual(before);
