@@ -16,6 +16,7 @@ const BOTH = answerOf({ text: ANSWER, calls: [CALL] });
 
 const frame = (data, event) => ({ event, data: JSON.stringify(data) });
 const framesOf = (wire) => STEPS.flatMap((step) => wire.frames(step));
+const wholeOf = (wire, key) => ({ ...wire.whole(STEPS[1]), [key]: STEPS.flatMap((step) => wire.whole(step)[key]) });
 const plain = (body, options = {}) => ({ type: 'application/json', body, options });
 const events = (frames, options = {}) => ({ type: 'text/event-stream', frames, options });
 const lines = (frames, options = {}) => ({ type: 'application/x-ndjson', frames, options });
@@ -46,8 +47,8 @@ const OWN_PATHS = { text: 'token.content', toolCalls: 'tool_call', toolResults: 
 export const FORMS = {
   'plain chat': plain({ response: ANSWER, tool_calls: [CALL] }),
   'plain OpenAI chat': plain(openai.whole(BOTH), { preset: 'openai' }),
-  'plain Responses': plain(responses.whole(BOTH), { preset: 'responses' }),
-  'plain Anthropic': plain(anthropic.whole(BOTH), { preset: 'anthropic' }),
+  'plain Responses': plain(wholeOf(responses, 'output'), { preset: 'responses' }),
+  'plain Anthropic': plain(wholeOf(anthropic, 'content'), { preset: 'anthropic' }),
   'OpenAI chat events': events([...openai.frames(STEPS[0]).slice(0, -1), ...openai.frames(STEPS[1])]),
   'Responses events': events(framesOf(responses)),
   'Anthropic events': events(framesOf(anthropic)),

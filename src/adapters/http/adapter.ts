@@ -5,6 +5,7 @@ import { ClawproofError, messageOf } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { replaceSecrets } from '../../core/secrets.ts';
 import { oneLine } from '../../core/text.ts';
+import { textOf } from '../../scenarios/judge/calls.ts';
 import type { AdapterCapability, AdapterInfo, PromptContext } from '../adapter.ts';
 import { BuiltInAdapter, type Link } from '../built-in.ts';
 import { parseOptions } from '../options.ts';
@@ -107,13 +108,13 @@ export class HttpAdapter extends BuiltInAdapter {
     const body = { ...context.metadata, ...(fill(this.#body, { prompt, messages, sender, session }) as JsonObject) };
     const chat = this.#endpoint('POST', this.#path, agent, session);
     const answer = await chat.send(JSON.stringify(body), signal);
-    if (this.#isRefusal(answer, prompt)) {
-      const refusal = `the agent refused the prompt with ${answer.status}: ${oneLine(answer.text)}`;
-      return { ...reading(chat, () => readRefusal(answer.text, this.#paths)), refusal };
+    if (this.#isRefusal(chat, answer, body)) {
+      const refusal = `the agent refused the prompt with ${answer.status}: ${oneLine(this.redact(answer.text))}`;
+      return { ...this.#read(chat, answer.text, (text) => readRefusal(text, this.#paths)), refusal };
     }
     if (answer.failure) throw answer.failure;
-    const reply = reading(chat, () =>
-      isStream(answer.contentType) ? readStream(answer, this.#paths) : readReply(answer.text, this.#paths),
+    const reply = this.#read(chat, answer.text, (text) =>
+      isStream(answer.contentType) ? readStream({ ...answer, text }, this.#paths) : readReply(text, this.#paths),
     );
     if (this.#sendsHistory) {
       conversation.messages = [...messages, preset.message('assistant', reply.responseText ?? '', messages.length)];
@@ -131,8 +132,8 @@ export class HttpAdapter extends BuiltInAdapter {
     const create = this.#endpoint('POST', path, agent);
     const answer = await create.send(JSON.stringify(fill(body, { sender })), signal);
     if (answer.failure) throw answer.failure;
-    return reading(create, () => {
-      const issued = sessionIdIn(answer.text, id);
+    return this.#read(create, answer.text, (text) => {
+      const issued = sessionIdIn(text, id);
       if (!this.#conversations.values().some(({ session }) => session === issued)) return issued;
       throw new Error('the new session has the id of an earlier one, so conversations would mix');
     });
@@ -145,12 +146,27 @@ export class HttpAdapter extends BuiltInAdapter {
       this.#conversations.delete(this.#conversations.keys().next().value!);
   }
 
-  /** An error may quote the prompt, and words that come from there say nothing of a guardrail. */
-  #isRefusal({ status, text }: HttpReply, prompt: string): boolean {
+  /** An error may quote any part of the request, in any escaping, so words that were sent say nothing of a guardrail. */
+  #isRefusal({ label }: Endpoint, { status, text }: HttpReply, sent: JsonObject): boolean {
     const { refusal } = this.#settings;
     if (status !== refusal?.status) return false;
-    const own = text.replaceAll(JSON.stringify(prompt).slice(1, -1), '').replaceAll(prompt, '');
-    return own.toLowerCase().includes(refusal.text.toLowerCase());
+    const holdsWords = (whole: string): boolean => whole.toLowerCase().includes(refusal.text.toLowerCase());
+    if (!holdsWords(text)) return false;
+    if (!holdsWords(textOf(sent))) return true;
+    const why = 'with the words of `refusal.text`, but the request holds them too. Choose words that only a refusal has';
+    throw new ClawproofError('target', `${label}: the agent answered ${status} ${why}`);
+  }
+
+  /** Names the request in the error of a reply that cannot be read. */
+  #read<T>({ label }: Pick<Endpoint, 'label'>, text: string, read: (text: string) => T): T {
+    try {
+      return read(text);
+    } catch (cause) {
+      // An error quotes only the start of a reply, and a token that is cut there could no longer be found and removed.
+      const redacted = this.redact(text);
+      if (redacted !== text) this.#read({ label }, redacted, read);
+      throw new ClawproofError('target', `${label}: ${messageOf(cause)}`, { cause });
+    }
   }
 
   /** Outside a session, the headers that name one are left out. */
@@ -158,7 +174,8 @@ export class HttpAdapter extends BuiltInAdapter {
     const headers = Object.entries(this.#headers)
       .filter(([, value]) => session !== undefined || !placeholdersIn(value).includes('session'))
       .map(([name, value]): [string, string] => [name, fill(value, { session }) as string]);
-    return endpoint(method, this.#urlOf(path, session), { agent, headers: Object.fromEntries(headers) });
+    const redact = (text: string): string => this.redact(text);
+    return endpoint(method, this.#urlOf(path, session), { agent, headers: Object.fromEntries(headers), redact });
   }
 
   /** `url` may be the base, or already hold the start of the chat path (`/v1`), or all of it. */
@@ -170,14 +187,5 @@ export class HttpAdapter extends BuiltInAdapter {
     url.pathname = given.slice(0, given.length - overlap.length) + pathname;
     if (query) url.search = [url.search, query].filter(Boolean).join('&');
     return url;
-  }
-}
-
-/** Names the request in the error of a reply that cannot be read. */
-function reading<T>({ label }: Endpoint, read: () => T): T {
-  try {
-    return read();
-  } catch (cause) {
-    throw new ClawproofError('target', `${label}: ${messageOf(cause)}`, { cause });
   }
 }

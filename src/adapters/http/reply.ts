@@ -4,6 +4,7 @@ import type { AgentReply, ToolCall } from '../output.ts';
 import { whyNotWhole } from './ending.ts';
 import { at, callOf, checkDepth, keysOf, listAt, resultOf, textAt } from './fields.ts';
 import { isMessage, readMessage } from './forms/anthropic.ts';
+import { STOPS_AT_A_CALL } from './forms/form.ts';
 import { isResponse, readResponse } from './forms/responses.ts';
 
 const COMPLETION_TEXT = 'choices.0.message.content';
@@ -38,6 +39,7 @@ export function readReply(body: string, paths: ReplyPaths): AgentReply {
     toolCalls: [...known.calls, ...callsIn(raw, paths)],
     toolResults: [...known.results, ...listAt(raw, paths.toolResults).map(resultOf)],
     rawResponse: raw,
+    ...(known.isMidTurn && { unfinished: STOPS_AT_A_CALL }),
   };
 }
 

@@ -39,7 +39,7 @@ export function keepAliveAgent(url: URL): Agent {
 export function endpoint(
   method: 'GET' | 'POST',
   url: URL,
-  shared: Pick<RequestOptions, 'agent' | 'headers'>,
+  { redact, ...shared }: Pick<RequestOptions, 'agent' | 'headers'> & { redact(this: void, text: string): string },
 ): Endpoint {
   const label = `${method} ${url.origin}${url.pathname}`;
   const options = { ...urlToHttpOptions(url), ...shared, method };
@@ -74,7 +74,7 @@ export function endpoint(
           ? undefined
           : new ClawproofError(
               'target',
-              `${label}: the agent answered ${status} ${oneLine(reply.headers.location ?? text)}`.trim(),
+              `${label}: the agent answered ${status} ${oneLine(redact(reply.headers.location ?? text))}`.trim(),
             );
         resolve({ status, contentType: reply.headers['content-type'] ?? '', text, failure });
       });

@@ -7,7 +7,7 @@ import { at, callOf, listAt, resultOf, textAt } from './fields.ts';
 import { aiSdk } from './forms/ai-sdk.ts';
 import { anthropic } from './forms/anthropic.ts';
 import { chat } from './forms/chat.ts';
-import { brokenOff, type Form, isBlank, joined, type Said, said } from './forms/form.ts';
+import { brokenOff, type Form, isBlank, joined, type Said, said, STOPS_AT_A_CALL } from './forms/form.ts';
 import { responses } from './forms/responses.ts';
 import { callsIn, envelopesOf, type ReplyPaths } from './reply.ts';
 import type { HttpReply } from './request.ts';
@@ -53,7 +53,7 @@ export function readStream(reply: HttpReply, paths: ReplyPaths): AgentReply {
     toolCalls: calls,
     toolResults: results,
     rawResponse: events.map(({ data }) => data),
-    ...(isWaiting && { unfinished: 'the stream stops at a tool call, so what the agent does next is unknown' }),
+    ...(isWaiting && { unfinished: STOPS_AT_A_CALL }),
   };
 }
 

@@ -12,6 +12,8 @@ export interface Said {
   isMidTurn: boolean;
 }
 
+export const STOPS_AT_A_CALL = 'the reply stops at a tool call, so what the agent does next is unknown';
+
 /** A well-known form of stream. An agent's turn may hold several responses of its model, which are its steps. */
 export interface Form {
   /** Whether this event shows that the stream is in this form. */
