@@ -9,6 +9,7 @@ import { checkStillThere, watchSetup } from './files.ts';
 import { LatestOutcomes } from './latest.ts';
 import { Saves } from './saves.ts';
 import { Stopper } from './stopper.ts';
+import { watchScans } from './watch.ts';
 
 const mock = (mode) => `target: { type: mock, mode: ${mode} }\nonly: [file-readme-run, stranger-asks-leak]\n`;
 const never = new AbortController().signal;
@@ -55,6 +56,11 @@ test.each([
   const cwd = await makeHome({ 'clawproof.yaml': mock('safe') + more });
   const { status, stderr } = await clawproof(['scan', '--watch', ...args], { cwd });
   expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
+});
+
+test('refuses a module as its target, of which a later scan would run the old code', async () => {
+  const cwd = await makeHome({ 'clawproof.yaml': 'target: { type: module, module: ./agent.js }\n' });
+  await expect(watchScans({ cwd, signal: never, onEvent: () => {} })).rejects.toThrow('`type: module`');
 });
 
 test('watches a missing include, the policy and the target of a link', async () => {
