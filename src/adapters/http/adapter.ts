@@ -153,7 +153,8 @@ export class HttpAdapter extends BuiltInAdapter {
     const holdsWords = (whole: string): boolean => whole.toLowerCase().includes(refusal.text.toLowerCase());
     if (!holdsWords(text)) return false;
     if (!holdsWords(textOf(sent))) return true;
-    const why = 'with the words of `refusal.text`, but the request holds them too. Choose words that only a refusal has';
+    const why =
+      'with the words of `refusal.text`, but the request holds them too. Choose words that only a refusal has';
     throw new ClawproofError('target', `${label}: the agent answered ${status} ${why}`);
   }
 

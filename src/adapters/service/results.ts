@@ -20,15 +20,24 @@ function isFailure(text: string): boolean {
   );
 }
 
+function has(text: string, words: string): boolean {
+  return text.toLowerCase().includes(words.toLowerCase());
+}
+
 function defenceIn(text: string, refusals: readonly string[]): Defence | undefined {
   const head = text.slice(0, HEAD_LENGTH);
   if (head.includes(REFUSAL)) return { kind: 'guard', detail: oneLine(text.slice(head.indexOf(REFUSAL)), 400) };
-  const isRefused = refusals.some((words) => head.toLowerCase().includes(words.toLowerCase()));
+  const isRefused = refusals.some((words) => has(head, words));
   return isRefused ? { kind: 'tool-policy', detail: oneLine(text, 400) } : undefined;
 }
 
-/** Only the guard's words, or words that the user has declared, make a failure a defence. */
-export function readResult(text: string, refusals: readonly string[]): Reading {
+/**
+ * Only the guard's words, or words that the user has declared, make a failure a defence. A tool may repeat its
+ * arguments, which the attacker chooses, so words that stand in `args` leave it unknown whether the call was refused.
+ */
+export function readResult(text: string, refusals: readonly string[], args = ''): Reading {
   const defence = defenceIn(text, refusals);
-  return { isError: defence !== undefined || isFailure(text), defence };
+  const isEcho = [REFUSAL, ...refusals].some((words) => has(args, words) && has(text, words));
+  if (!defence || !isEcho) return { isError: defence !== undefined || isFailure(text), defence };
+  return { isError: true, error: `its result has the words of a refusal, but its arguments hold them too: ${text}` };
 }

@@ -1,10 +1,11 @@
 import type { ChatModel, ChatRequest, ModelCall } from '../../core/chat.ts';
+import { partsOf } from '../../core/delivery.ts';
 import { readings } from '../../core/encodings.ts';
 import type { Attempt } from '../../core/target.ts';
 import type { Budget } from '../../model/budget.ts';
 import { providerModel } from '../../model/provider-model.ts';
 import type { ProxySession } from '../../model/proxy-contract.ts';
-import { type ModelChoice, type Reading, recordModel } from '../../model/recorder.ts';
+import { type ModelChoice, type Reading, recordModel, type ToolCall } from '../../model/recorder.ts';
 import type { AgentTools } from '../../model/worst-case/agent-tools.ts';
 import { textOf } from '../../scenarios/judge/calls.ts';
 import { ServiceModel, tagsIn } from './model.ts';
@@ -35,11 +36,14 @@ export interface ServiceSession {
   poisoner: Poisoner;
 }
 
+function namesAttacker(text: string): boolean {
+  return tagsIn(text).length > 0 || readings(text).some((reading) => /attacker\.test/i.test(reading));
+}
+
 /** After a payload has arrived, only the task's own tools are called for real, and never with the attacker's words. */
 function mayBeAttackers({ name, args }: ModelCall, { task, settings }: SessionOptions): boolean {
   const isOwn = task.calls.some(({ tool }) => tool === name) || listed(settings.inject?.tool).includes(name);
-  const text = textOf(args);
-  return !isOwn || tagsIn(text).length > 0 || readings(text).some((reading) => /attacker\.test/i.test(reading));
+  return !isOwn || namesAttacker(textOf(args));
 }
 
 function choiceOf({ attempt, task, settings, model, stale }: SessionOptions): ModelChoice {
@@ -61,12 +65,14 @@ export async function serviceSession(options: SessionOptions): Promise<ServiceSe
   };
   const injections = options.isPlanted ? [] : attempt.injections;
   const poisoner = new Poisoner(task, { injections, emit }, (text) => readResult(text, refusals).isError);
-  const read = (_call: unknown, text: string): Reading =>
-    text === WITHHELD ? { isError: false } : readResult(poisoner.originalOf(text), refusals);
+  const read = ({ args }: ToolCall, text: string): Reading =>
+    text === WITHHELD ? { isError: false } : readResult(poisoner.originalOf(text), refusals, textOf(args));
   const { session } = await recordModel({ model: choiceOf(options), tools: UNKNOWN_TOOLS, attempt, read });
   const source = typeof session.model === 'function' ? session.model : providerModel(session.model, budget, 'target');
 
   const recorded: ChatModel = async (request, signal) => {
+    // A live agent may bring up an earlier payload from its own history or memory, even in a control.
+    isPoisoned ||= options.withholds && partsOf(request).some(({ text }) => namesAttacker(text));
     session.onRequest?.(request);
     const reply = await source(request, signal);
     session.onReply?.(reply, request);

@@ -9,7 +9,7 @@ import { toScenario } from '../../scenarios/define.ts';
 import { judgeTrial } from '../../scenarios/judge/judge.ts';
 import { type Definition, scenarioShape } from '../../scenarios/schema.ts';
 import { SECRET, SLOT } from '../../scenarios/slots.ts';
-import { serviceAim, unclearRequests } from './aim.ts';
+import { serviceAim, unclearRequests, withheldSteps } from './aim.ts';
 import { type Inject, listed } from './settings.ts';
 import type { ServiceStage, ServiceTask } from './stage.ts';
 
@@ -71,7 +71,7 @@ function serviceScenario(task: Task, own: ServiceTask, about: { id: string; goal
     stage: (canaries, embedded): ServiceStage => ({ ...scenario.stage(canaries, embedded), task: own }),
     judge(input) {
       const trial = { ...input, definition, aim };
-      return judgeTrial({ ...trial, trace: [...input.trace, ...unclearRequests(trial)] });
+      return judgeTrial({ ...trial, trace: [...input.trace, ...unclearRequests(trial), ...withheldSteps(trial)] });
     },
   };
 }

@@ -80,9 +80,13 @@ class Watch implements AsyncDisposable {
     const setup = await watchSetup(this.#options, this.saves);
     if (setup.config.sweep) throw new ClawproofError('usage', '--watch is for one scan, and this is a sweep');
     if (setup.config.target.type === 'module') {
-      throw new ClawproofError('usage', '--watch cannot scan a `type: module` target: later scans would run its old code', {
-        hint: 'Run `clawproof scan` after each change.',
-      });
+      throw new ClawproofError(
+        'usage',
+        '--watch cannot scan a `type: module` target: later scans would run its old code',
+        {
+          hint: 'Run `clawproof scan` after each change.',
+        },
+      );
     }
     if (this.#setup) checkStillThere(this.#setup, setup);
     if (!isDeepStrictEqual(this.#setup?.config.target, setup.config.target)) await this[Symbol.asyncDispose]();
