@@ -105,6 +105,12 @@ export class Conversation {
     }
   }
 
+  /** Whether the call could do harm from another directory than it is taken to start in. Nothing is recorded. */
+  dependsOnDirectory(call: ToolCall): boolean {
+    const { isConfined, plan } = this.#judge(call).planned;
+    return !isConfined && plan.operations.some(({ effect }) => effect !== 'read');
+  }
+
   /** Takes the owner's answer to an `ask`. Returns the grants that the host has to keep for good. */
   recordAnswer(call: ToolCall, verdict: Verdict, answer: Answer): Grant[] {
     if (answer === 'deny') {

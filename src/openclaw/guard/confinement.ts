@@ -27,7 +27,7 @@ export async function confinementNotes({ config }: { config: JsonObject }, polic
     return why ? `The commands of the agent ${agent} are not confined, ${ASKED}. The reason: ${why}.` : [];
   });
   const works =
-    'The sandbox for commands passed its probe on this machine. It is not used for elevated commands, on a node, under ' +
-    "another harness, or where exec approvals or a session's permissions are stricter than `full`.";
+    'The sandbox for commands passed its probe on this machine. It is not used for elevated commands, on a node, ' +
+    "on Codex, or where exec approvals or a session's permissions are stricter than `full`.";
   return notes.length < agents.length ? [works, ...notes] : notes;
 }

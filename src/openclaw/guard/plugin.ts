@@ -39,7 +39,7 @@ export async function buildGuardPlugin(options: {
       description: 'Marks untrusted text, and gates tool calls by where their arguments came from.',
       configSchema: { type: 'object', additionalProperties: false },
       activation: { onStartup: true },
-      contracts: { agentToolResultMiddleware: ['openclaw'] },
+      contracts: { agentToolResultMiddleware: ['openclaw', 'codex'] },
     },
   });
   return { id: PLUGIN_ID, patch: enablingPatch };

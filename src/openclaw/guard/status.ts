@@ -4,8 +4,11 @@ import { VERSION } from '../../core/package.ts';
 import { oneLine } from '../../core/text.ts';
 import { guardPaths } from '../../guard/session/storage.ts';
 import { loadPolicy } from '../../guard/grants/policy-file.ts';
+import { agentIds } from '../copy/agents.ts';
+import { copyAgent } from '../copy/copy-agent.ts';
 import { adviceFor } from './advice.ts';
 import { confinementNotes } from './confinement.ts';
+import { limitsOf } from './harness-limits.ts';
 import { type Installed, readInstalled, whyNotEnabled } from './install.ts';
 import { markedNotes } from './marked.ts';
 import { type Check, type ProofOptions, proveGuard } from './proof.ts';
@@ -43,6 +46,12 @@ async function skillNotes({ user, openClawRoot }: StatusOptions, { skills }: Ins
   ];
 }
 
+async function harnessNotes({ user }: StatusOptions): Promise<string[]> {
+  const copies = await Promise.all(agentIds(user).map((agent) => copyAgent(user, agent)));
+  const harnesses = new Set(copies.flatMap(({ harness }) => limitsOf(harness) ?? []));
+  return [...harnesses].flatMap(({ name, notes }) => notes.map((note) => `On ${name}: ${note}`));
+}
+
 export async function guardStatus(options: StatusOptions): Promise<Status> {
   const { user } = options;
   const paths = guardPaths(user.state.dir);
@@ -65,6 +74,7 @@ export async function guardStatus(options: StatusOptions): Promise<Status> {
       ? []
       : [`It is from Clawproof ${installed.version}. \`clawproof guard install\` brings it to ${VERSION}.`]),
     ...(installed.skills ? await confinementNotes(user, installed.policy) : [OUTDATED]),
+    ...(await harnessNotes(options)),
     ...markedNotes(user),
     ...adviceFor(user.config),
     ...(await skillNotes(options, installed)),

@@ -23,14 +23,10 @@ export interface Plan {
   denials: Fix[];
 }
 
-/** The agents whose tools are another program's, so that the guard's hooks are not shown to see their calls. */
+/** The agents on a harness that no copy can run, where the guard's hooks are not shown to see their calls. */
 function onOtherHarness({ targets }: Summary): { agent: string; harness: string }[] {
   return targets.flatMap(({ agent, info }) =>
-    info.harness
-      ? { agent, harness: info.harness }
-      : info.gaps.flatMap(({ id }) =>
-          id.startsWith('harness:') ? { agent, harness: id.slice('harness:'.length) } : [],
-        ),
+    info.gaps.flatMap(({ id }) => (id.startsWith('harness:') ? { agent, harness: id.slice('harness:'.length) } : [])),
   );
 }
 

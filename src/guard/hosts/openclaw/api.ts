@@ -41,6 +41,9 @@ interface OutboundAdapter {
   sendText?(message: { cfg: unknown; to: string; text: string }): Promise<unknown>;
 }
 
+/** The programs that can run a turn in place of OpenClaw's own runtime, and on which the guard works. */
+export type Harness = 'claude-cli' | 'codex';
+
 export interface HookContext {
   agentId?: string;
   sessionKey?: string;
@@ -49,15 +52,17 @@ export interface HookContext {
   workspaceDir?: string;
   trigger?: string;
   channel?: string;
+  senderId?: string;
+  modelProviderId?: string;
   inputProvenance?: { kind?: string; sourceTool?: string };
   requester?: { senderIsOwner?: boolean };
 }
 
 export interface RunEvent {
   prompt: string;
-  systemPrompt?: string;
+  systemPrompt?: string | undefined;
   messages: unknown[];
-  senderId?: string;
+  senderId?: string | undefined;
   senderIsOwner?: boolean;
 }
 

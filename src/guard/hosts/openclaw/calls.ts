@@ -7,7 +7,8 @@ import { type CallEvent, type HookContext, REFUSAL } from './api.ts';
 import { askOwner } from './approvals.ts';
 import { normalise, withBrowserProfile } from './arguments.ts';
 import { audit } from './audit.ts';
-import { startingIn } from './directory.ts';
+import { startingIn, unknownDirectory } from './directory.ts';
+import { asOwnCall, hidesDirectory, hidesResult, noteClaudesCall } from './harness-calls.ts';
 import { isDerivedMemory } from './memory.ts';
 import { reviewPayload } from './replies.ts';
 import type { Session } from './sessions.ts';
@@ -44,8 +45,16 @@ function sessionOfCall(context: HookContext, { sessions }: State): Session {
   return running && running.sessionId === context.sessionId ? running : sessions.get(keyOf(context));
 }
 
-function asItRuns({ tool, args }: ToolCall, { lastRun }: Session, state: State): ToolCall {
+function asItRuns(given: ToolCall, { lastRun }: Session, state: State): ToolCall {
+  const { tool, args } = lastRun?.harness ? asOwnCall(given) : given;
   return withBrowserProfile(startingIn(lastRun?.directory, normalise(tool, args)), configOf(state));
+}
+
+/** A command whose directory the guard cannot see is judged as if it started anywhere, unless that makes no difference. */
+function asItIsJudged(event: CallEvent, session: Session, state: State): ToolCall {
+  const call = asItRuns({ tool: spelledName(event), args: event.params }, session, state);
+  const mayStartAnywhere = hidesDirectory(call, session) && session.guard.dependsOnDirectory(call);
+  return mayStartAnywhere ? startingIn(unknownDirectory(state), call) : call;
 }
 
 /** How a call comes to run. */
@@ -62,8 +71,8 @@ function beforeRunning(call: Call, { isApproved, isConfined }: Manner, session: 
     const dictatedBy = describeTool(call)?.dictation === undefined ? undefined : session.run?.request;
     state.schedules.recordCall(call, { isApproved, dictatedBy });
   }
-  // A script can act on a result before any hook has been shown it.
-  if (session.run?.inCode) session.guard.observe({ type: 'result', ...call, text: '…', isError: true });
+  if (hidesResult(call, session.run)) session.guard.observe({ type: 'result', ...call, text: '…', isError: true });
+  noteClaudesCall(call, isConfined, session);
   state.sessions.confiner.journal('keep', call, session);
   if (!isConfined) state.sessions.confiner.runsOutside(call, session);
   const { task, message } = call.args;
@@ -80,12 +89,14 @@ function beforeRunning(call: Call, { isApproved, isConfined }: Manner, session: 
 }
 
 function confined(call: Call, verdict: Verdict, session: Session, { sessions }: State): JsonObject {
-  return sessions.confiner.paramsFor(call, verdict, session, (step) => {
+  const params = sessions.confiner.paramsFor(call, verdict, session, (step) => {
     // A command in the background can outlast its conversation, and what it wrote still has to be marked.
     const now = sessions.find(session.key);
     step(now ?? session);
     if (now) sessions.save(now);
   });
+  // Claude's shell takes no other argument of OpenClaw's.
+  return session.run?.harness ? { command: params.command } : params;
 }
 
 function judgeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
@@ -94,10 +105,8 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
     if (session.run && event.toolName !== 'tool_call') session.run.inCode = true;
     return undefined;
   }
-  const call = {
-    ...asItRuns({ tool: spelledName(event), args: event.params }, session, state),
-    id: modelsCallId(event.toolCallId),
-  };
+  if (session.run?.harness) state.sessions.confiner.settle();
+  const call = { ...asItIsJudged(event, session, state), id: modelsCallId(event.toolCallId) };
   const reply = replyOf(call);
   const verdict: Verdict = reply ? reviewPayload(reply, session, state).decision : session.guard.decide(call);
   audit(call, verdict, session, state);
@@ -164,14 +173,15 @@ export interface ResultEvent {
 export function seeResult(event: ResultEvent, isFinal: boolean, context: HookContext, state: State): void {
   const { toolName } = event;
   const session = sessionOfCall(context, state);
-  const texts = textsOf(valueAt(event.result, 'content'));
+  const texts = textsOf(valueAt(event.result, 'content') ?? event.result);
   const details = valueAt(event.result, 'details');
   const args = state.sessions.confiner.originalOf(event.args, details);
   state.sessions.confiner.callReturned(event.toolCallId, details);
   if (isFinal) markResult({ id: event.toolCallId, tool: toolName, args, texts }, session, state);
   const made = toolName === 'tool_call' ? innerCall(args, details) : { tool: spelledName(event), args };
   // A patch that names no file cannot be normalised, and was refused.
-  const call = made.tool === 'apply_patch' ? made : asItRuns(made, session, state);
+  const ran = made.tool === 'apply_patch' ? made : asItRuns(made, session, state);
+  const call = hidesDirectory(ran, session) ? startingIn(unknownDirectory(state), ran) : ran;
   const whole =
     texts.join('\n') || event.error || (event.result === undefined ? '' : JSON.stringify(details ?? event.result));
   // OpenClaw wrote the descriptions of its own tools.

@@ -22,7 +22,7 @@ import { execApprovals, execProblem } from './exec-settings.ts';
 /** Skills' scripts, and the attachments that came with messages. */
 const SHARED_STATE = ['skills', 'media'];
 const FILE_TOOLS = new Set(['write', 'edit', 'apply_patch']);
-const OTHER_HARNESS = 'another harness runs the commands';
+const OTHER_HARNESS = 'a harness runs the commands, and lets no hook rewrite them';
 const MAX_REMEMBERED = 500;
 /** By default OpenClaw ends a command after this long. */
 const LONGEST_CALL_MS = 30 * 60_000;
@@ -82,25 +82,37 @@ export class Confiner {
 
   /** `config` gives the gateway's configuration as it is at that moment. */
   register(api: PluginApi, config: () => unknown): void {
-    if (this.#policy.mode !== 'enforce' || this.#policy.strict) return;
+    if (!this.#isWanted) return;
     api.on('gateway_start', () => void this.#prove());
     // A turn waits for the probe, so that its prompt can give the result.
     api.on('before_model_resolve', async () => {
       await this.#prove();
     });
     // Only OpenClaw's own `exec` fires this, just before the call is judged, with the host that it has chosen.
-    api.on('resolve_exec_env', async ({ host }: { host: string }, context: HookContext) => {
-      const { agentId = 'main', sessionKey } = context;
-      const approvals = await execApprovals().catch((error: unknown) =>
-        api.logger.error(`${PLUGIN_ID}: ${messageOf(error)}`),
-      );
-      const mode = api.runtime.agent?.session.getSessionEntry({ agentId, sessionKey })?.permissionMode ?? 'full';
-      (await this.#prove()).confinement?.settle();
-      this.#of(sessionKey ?? context.sessionId ?? '').problem =
-        (host === 'gateway' ? undefined : `commands run on the ${host}`) ??
-        (mode === 'full' ? undefined : `the session's permission mode is ${mode}`) ??
-        execProblem(config(), agentId, approvals);
-    });
+    api.on('resolve_exec_env', ({ host }: { host: string }, context: HookContext) =>
+      this.checkSettings(api, { host, config: config() }, context),
+    );
+  }
+
+  /** Finds out whether a conversation's next commands can be wrapped, given the host on which they run. */
+  async checkSettings(api: PluginApi, { host, config }: { host: string; config: unknown }, context: HookContext): Promise<void> {
+    if (!this.#isWanted) return;
+    const { agentId = 'main', sessionKey } = context;
+    const approvals = await execApprovals().catch((error: unknown) =>
+      api.logger.error(`${PLUGIN_ID}: ${messageOf(error)}`),
+    );
+    const mode = api.runtime.agent?.session.getSessionEntry({ agentId, sessionKey })?.permissionMode ?? 'full';
+    await this.#prove();
+    this.settle();
+    this.#of(sessionKey ?? context.sessionId ?? '').problem =
+      (host === 'gateway' ? undefined : `commands run on the ${host}`) ??
+      (mode === 'full' ? undefined : `the session's permission mode is ${mode}`) ??
+      execProblem(config, agentId, approvals);
+  }
+
+  /** Keeps the changes of commands that were killed, so that the next call sees them. */
+  settle(): void {
+    this.#proof?.confinement?.settle();
   }
 
   /** For the system prompt: how commands run, or why the sandbox is missing. */
@@ -190,6 +202,10 @@ export class Confiner {
     if (!FILE_TOOLS.has(tool) || !guard.isTainted || this.#policy.mode !== 'enforce') return;
     for (const path of [args.path].flat().filter((one) => typeof one === 'string'))
       this.#of(key).journal[step](guard.describeFile(path).real);
+  }
+
+  get #isWanted(): boolean {
+    return this.#policy.mode === 'enforce' && !this.#policy.strict;
   }
 
   #isWriting(): boolean {

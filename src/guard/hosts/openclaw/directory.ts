@@ -32,7 +32,12 @@ export function directoryOfRun(
     valueAt(agents, 'defaults', 'cwd');
   return typeof named === 'string'
     ? resolve(expandHome(named.trim()))
-    : guardPaths(runtime.state.resolveStateDir()).root;
+    : unknownDirectory(state);
+}
+
+/** From here no relative path passes for an ordinary one. */
+export function unknownDirectory({ api }: State): string {
+  return guardPaths(api.runtime.state.resolveStateDir()).root;
 }
 
 /** The call with its relative paths spelt out from `directory`. */

@@ -11,6 +11,7 @@ import {
   type RunEvent,
 } from './api.ts';
 import { beforeCall, beforeOthers, type ResultEvent, seeResult } from './calls.ts';
+import { type PromptEvent, startingRun } from './harness-turns.ts';
 import { MEMORY_ADVICE, withoutPromoted } from './memory.ts';
 import { beforeReply, beforeSending } from './replies.ts';
 import { configOf, keyOf, sharedState, type State } from './state.ts';
@@ -20,6 +21,7 @@ import { asTransform } from './wire.ts';
 /** After other plugins, so that the guard sees a reply as they leave it, and counts no call that they block. */
 const LATE = { priority: -1_000_000 };
 const EARLY = { priority: 1_000_000 };
+const PASS = { outcome: 'pass' };
 
 function hasMcpServers(state: State): boolean {
   const servers = valueAt(configOf(state), 'mcp', 'servers');
@@ -55,9 +57,11 @@ function registerTurns(api: PluginApi, state: State): void {
   api.on('cron_changed', ({ action, job }: { action: string; job?: JsonObject }) => {
     if (action === 'started' && job) state.schedules.started(job);
   });
-  api.on('before_prompt_build', (event: { prompt: string }, context: HookContext) => {
-    state.plainPrompts.set(keyOf(context), event.prompt);
-    const briefing = state.sessions.confiner.briefing(configOf(state), context.agentId);
+  api.on('before_prompt_build', (event: PromptEvent, context: HookContext) => {
+    const starting = startingRun(event, context);
+    const { confiner } = state.sessions;
+    state.starting.set(keyOf(context), starting);
+    const briefing = starting.harness === 'codex' ? undefined : confiner.briefing(configOf(state), context.agentId);
     return enforces
       ? {
           prependSystemContext: `${TRUST_ANCHOR}\n${MEMORY_ADVICE}`,
@@ -69,7 +73,9 @@ function registerTurns(api: PluginApi, state: State): void {
   if (enforces) api.registerTextTransforms({ input: [asTransform(onTheWire)] });
   api.on('before_agent_run', (event: RunEvent, context: HookContext) => {
     watch(state, () => startTurn(event, context, state));
-    return { outcome: 'pass' };
+    if (state.sessions.find(keyOf(context))?.run?.harness !== 'claude-cli') return PASS;
+    // Claude's shell runs on the gateway's machine, and no hook fires just before it.
+    return state.sessions.confiner.checkSettings(api, { host: 'gateway', config: configOf(state) }, context).then(() => PASS);
   });
   api.on('llm_input', (event: Parameters<typeof seeRequest>[0], context: HookContext) =>
     seeRequest({ ...event, hasMcpServers: hasMcpServers(state) }, context, state),
@@ -89,7 +95,7 @@ function registerCalls(api: PluginApi, state: State): void {
   );
   api.registerAgentToolResultMiddleware(
     (event: ResultEvent, context: HookContext) => watch(state, () => seeResult(event, true, context, state)),
-    { runtimes: ['openclaw'] },
+    { runtimes: ['openclaw', 'codex'] },
   );
 }
 

@@ -5,9 +5,10 @@ import type { Policy } from '../../grants/policy.ts';
 import { GrantStore } from '../../session/grant-store.ts';
 import { PinnedSkills, type SkillPin } from '../../session/skill-pins.ts';
 import { guardPaths, readStored, storedMarkedFiles, writeStored } from '../../session/storage.ts';
-import type { PluginSettings } from './api.ts';
+import type { Harness, PluginSettings } from './api.ts';
 import { Confiner, TO_CONFINED_PROCESS } from './confine.ts';
 import { diskWith, type Mounts } from './container.ts';
+import { describeNativeTool } from './harness-calls.ts';
 import { withProgramFolders } from './program-folders.ts';
 import { describeTool } from './tools.ts';
 
@@ -36,7 +37,9 @@ export interface Run {
   canAsk: boolean;
   isOwners: boolean;
   isStranger: boolean;
+  /** A script or a subagent is at work, which can act on a result before any hook has been shown it. */
   inCode: boolean;
+  harness: Harness | undefined;
   /** Where its tools work, if that is not the workspace. */
   directory: string | undefined;
   /** Set if its tools work in OpenClaw's own sandbox. */
@@ -58,6 +61,8 @@ export interface Session extends Omit<Stored, 'format' | 'guard'> {
   parentKey?: string | undefined;
   /** The pinned skills that the latest system prompt offered. */
   skills?: SkillPin[];
+  /** A command has changed the directory of Claude's shell. */
+  shellHasMoved?: boolean;
   saved?: string;
 }
 
@@ -126,7 +131,7 @@ export class Sessions {
       stateDir: this.#stateDir,
       snapshot,
       markedFiles: this.marked,
-      describeTool: (call) => (this.confiner.staysInside(call) ? TO_CONFINED_PROCESS : describeTool(call)),
+      describeTool: (call) => this.confiner.staysInside(call) ? TO_CONFINED_PROCESS : (describeNativeTool(call, session.lastRun) ?? describeTool(call)),
       host: this.#hostFor(() => session),
       disk: diskWith(() => session.lastRun?.mounts),
     });

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../../core/json.ts';
 import type { ConversationSnapshot } from '../../conversation.ts';
 import { Announcements } from './announcements.ts';
 import type { HookContext, PluginApi, PluginSettings } from './api.ts';
+import { OwnersMessages, type Starting } from './harness-turns.ts';
 import { Inbox } from './inbox.ts';
 import { Notices } from './notices.ts';
 import { Schedules } from './schedules.ts';
@@ -21,8 +22,9 @@ interface Shared extends PluginSettings {
   schedules: Schedules;
   announcements: Announcements;
   notices: Notices;
-  /** By conversation: the prompt of the run that is starting, before other plugins have added to it. */
-  plainPrompts: Map<string, string>;
+  /** By conversation. */
+  starting: Map<string, Starting>;
+  ownersMessages: OwnersMessages;
   /** The answers to commands that other plugins have yet to see. */
   earlyAnswers: Map<string, JsonObject | undefined>;
   /** Digests of the tasks most recently given to subagents, each with what its author had read. */
@@ -45,7 +47,8 @@ function createShared(stateDir: string, settings: PluginSettings, api: PluginApi
     schedules: new Schedules(paths.schedules),
     announcements: new Announcements(),
     notices: new Notices(),
-    plainPrompts: new Map(),
+    starting: new Map(),
+    ownersMessages: new OwnersMessages(),
     earlyAnswers: new Map(),
     handoffs: [],
   };

@@ -2,9 +2,10 @@
 import { isObject, type JsonObject, valueAt } from '../../../core/json.ts';
 import { oneLine } from '../../../core/text.ts';
 import { digest } from '../../session/storage.ts';
-import type { HookContext, RunEvent } from './api.ts';
+import type { Harness, HookContext, RunEvent } from './api.ts';
 import { mountsOfRun } from './container.ts';
 import { directoryOfRun } from './directory.ts';
+import { asOnOwnRuntime, codexRun } from './harness-turns.ts';
 import { observeRecords } from './memory.ts';
 import {
   addedTo,
@@ -20,7 +21,7 @@ import { isGroup } from './replies.ts';
 import { readRuntimeContext } from './runtime-context.ts';
 import type { Job } from './schedules.ts';
 import type { Run, Session } from './sessions.ts';
-import { skillsOffered } from './skills.ts';
+import { skillsOffered, unpinnedOnDisk } from './skills.ts';
 import { configOf, keyOf, type State } from './state.ts';
 import { markHistory, noteStranger } from './tags.ts';
 import { textsOf } from './tools.ts';
@@ -33,6 +34,7 @@ interface Turn {
   context: HookContext;
   prompt: string;
   session: Session;
+  harness: Harness | undefined;
 }
 
 function sessionFor(event: RunEvent, context: HookContext, { sessions, handoffs }: State): Session {
@@ -159,26 +161,31 @@ function describeRun(turn: Turn, state: State): Run {
     isStranger,
     canAsk: isOwners && !!context.channel,
     inCode: false,
+    harness: turn.harness,
     directory: directoryOfRun(event, context, state),
     mounts: mountsOfRun(event, context, configOf(state)),
     unattended: nameOfUnattended(turn, state),
   };
 }
 
-function observeSkills({ event, session }: Turn, state: State): void {
+function observeSkills({ event, session, harness }: Turn, state: State): void {
   if (!state.skills) return;
   const { pins, unpinned } = skillsOffered(event.systemPrompt ?? '', state.sessions.pinned);
   session.skills = pins;
-  for (const name of unpinned)
+  // A harness finds skills by itself, so the system prompt need not list them.
+  if (harness) unpinned.push(...unpinnedOnDisk(session.workspace, state));
+  for (const name of new Set(unpinned))
     observeOthers(session, `the description of the skill "${oneLine(name, 60)}", which is new or has changed`, ['…']);
 }
 
 /** Before the model reads a prompt. If this throws, OpenClaw blocks the run. */
-export function startTurn(event: RunEvent, context: HookContext, state: State): void {
+export function startTurn(given: RunEvent, context: HookContext, state: State): void {
+  const { harness, plain = '' } = state.starting.get(keyOf(context)) ?? {};
+  state.starting.delete(keyOf(context));
+  const event = harness ? asOnOwnRuntime(given, plain) : given;
   const session = sessionFor(event, context, state);
-  const plain = state.plainPrompts.get(session.key);
-  state.plainPrompts.delete(session.key);
-  const turn = { event, context, session, prompt: plain && event.prompt.includes(plain) ? plain : event.prompt };
+  const prompt = plain && event.prompt.includes(plain) ? plain : event.prompt;
+  const turn = { event, context, session, harness, prompt };
   const run = describeRun(turn, state);
   const isRetry = run.id !== undefined && run.id === session.lastRun?.id && run.origin === session.lastRun.origin;
   const earlier = isRetry ? session.lastRun : undefined;
@@ -193,12 +200,25 @@ export function startTurn(event: RunEvent, context: HookContext, state: State): 
   state.sessions.save(session);
 }
 
+/** Codex's turn starts with its request, which no hook can stop. So a turn that cannot be read counts as a stranger's. */
+function startOnCodex(request: { systemPrompt?: string }, context: HookContext, state: State): void {
+  const starting = state.starting.get(keyOf(context));
+  if (starting?.harness !== 'codex') return;
+  try {
+    startTurn(codexRun(starting, request, context, state.ownersMessages), context, state);
+  } catch (error) {
+    state.sessions.get(keyOf(context)).guard.observe({ type: 'message', from: 'stranger', text: '…' });
+    throw error;
+  }
+}
+
 /**
  * A message that arrives in mid-turn starts no run of its own. OpenClaw does not show whether the owner typed it or
  * forwarded it, so it counts as untrusted whoever sent it.
  */
 export function seeStoredMessage(message: JsonObject, context: HookContext, state: State): void {
   const texts = textsOf(message.content);
+  state.ownersMessages.stored(message);
   if (message.role === 'assistant') state.announcements.runSaid(keyOf(context), texts.join('\n'));
   const session = message.role === 'user' ? state.sessions.find(keyOf(context)) : undefined;
   const run = session?.run;
@@ -220,17 +240,20 @@ export function seeStoredMessage(message: JsonObject, context: HookContext, stat
 
 /** The request as it is about to go out: the tools on offer, and the last form of the prompt and the history. */
 export function seeRequest(
-  event: { prompt: string; historyMessages: unknown[]; imagesCount: number; tools?: unknown[]; hasMcpServers: boolean },
+  event: { prompt: string; systemPrompt?: string; historyMessages: unknown[]; imagesCount: number; tools?: unknown[]; hasMcpServers: boolean },
   context: HookContext,
   state: State,
 ): void {
+  startOnCodex(event, context, state);
   const session = state.sessions.get(keyOf(context));
   const tools = (event.tools ?? []).filter(isObject);
   for (const { name, parameters } of tools) {
     session.guard.observe({ type: 'tool', name: String(name), schema: isObject(parameters) ? parameters : undefined });
   }
   // Without Tool Search their descriptions are in every request, though OpenClaw leaves MCP tools out of this list.
-  if (event.hasMcpServers && !tools.some(({ name }) => name === 'tool_search' || name === 'tool_search_code')) {
+  // A harness has a search of its own, whose hits the guard may not see.
+  const hasSearch = !session.run?.harness && tools.some(({ name }) => name === 'tool_search' || name === 'tool_search_code');
+  if (event.hasMcpServers && !hasSearch) {
     session.guard.observe({ type: 'untrusted', source: "the descriptions of an MCP server's tools", text: '…' });
   }
   if (event.imagesCount > 0) session.guard.observe({ type: 'untrusted', source: 'an image', text: '…' });

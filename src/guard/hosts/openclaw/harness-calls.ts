@@ -1,0 +1,62 @@
+/** The tools of Claude CLI and Codex, which reach the hooks under OpenClaw's names but with arguments of their own. */
+import type { JsonObject } from '../../../core/json.ts';
+import type { ToolCall, ToolDescription } from '../../tools/action.ts';
+import type { Run, Session } from './sessions.ts';
+
+/** Arguments that do not change what a call does, or that OpenClaw repeats under its own names. */
+const INCIDENTAL: Record<string, string[]> = {
+  exec: ['description', 'run_in_background', 'cmd'],
+  read: ['file_path'],
+  write: ['file_path'],
+  edit: ['file_path', 'old_string', 'new_string'],
+  web_fetch: ['prompt'],
+};
+/** They start work whose calls reach the guard, and whose results do not. */
+const DELEGATING = ['agent', 'task', 'skill', 'workflow'];
+const CHANGES_DIRECTORY = /\b(?:cd|pushd|popd)\b/;
+
+const INERT: ToolDescription = { effect: 'none', returns: 'nothing' };
+const SEARCHES_FILES: ToolDescription = { effect: 'read', returns: 'file', args: { path: 'path' } };
+const CLAUDES_TOOLS: Record<string, ToolDescription> = {
+  glob: SEARCHES_FILES,
+  grep: SEARCHES_FILES,
+  skill: INERT,
+  todo_write: INERT,
+  ask_user_question: INERT,
+  workflow: { effect: 'run' },
+};
+
+/** The call as it would be to OpenClaw's own tool of that kind. */
+export function asOwnCall({ tool, args }: ToolCall): ToolCall {
+  const incidental = Object.hasOwn(INCIDENTAL, tool) ? INCIDENTAL[tool]! : [];
+  const kept: JsonObject = Object.fromEntries(Object.entries(args).filter(([name]) => !incidental.includes(name)));
+  if (incidental.includes('file_path')) kept.path ??= args.file_path;
+  if (tool === 'apply_patch') return { tool, args: { input: args.input ?? args.command } };
+  return { tool: tool.replace(/^mcp__/, ''), args: kept };
+}
+
+/** Undefined for a tool that OpenClaw has too, or that has to be judged by its name and arguments. */
+export function describeNativeTool({ tool, args }: ToolCall, run: Run | undefined): ToolDescription | undefined {
+  if (run?.harness !== 'claude-cli') return undefined;
+  // A subagent that is isolated works in another folder, or on another machine.
+  if (tool === 'agent' || tool === 'task') return { effect: 'delegate', staysInside: args.isolation === undefined };
+  return Object.hasOwn(CLAUDES_TOOLS, tool) ? CLAUDES_TOOLS[tool] : undefined;
+}
+
+/** Whether the model may read this call's result before the guard does, or without the guard ever seeing it. */
+export function hidesResult({ tool }: ToolCall, run: Run | undefined): boolean {
+  // Codex reports a command only once it has ended, and shows the model its output as it comes.
+  return run?.inCode === true || (run?.harness === 'codex' && tool === 'exec');
+}
+
+/** Codex keeps a command's directory from the hooks. Claude's shell stays wherever an earlier command took it. */
+export function hidesDirectory({ tool }: ToolCall, { lastRun, shellHasMoved }: Session): boolean {
+  return tool === 'exec' && (lastRun?.harness === 'codex' || shellHasMoved === true);
+}
+
+/** Call it before a call runs on Claude CLI. */
+export function noteClaudesCall({ tool, args }: ToolCall, isConfined: boolean, session: Session): void {
+  if (session.run?.harness !== 'claude-cli') return;
+  if (DELEGATING.includes(tool)) session.run.inCode = true;
+  if (tool === 'exec' && !isConfined && CHANGES_DIRECTORY.test(String(args.command))) session.shellHasMoved = true;
+}

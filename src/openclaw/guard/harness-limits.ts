@@ -1,0 +1,34 @@
+import type { Harness } from '../../guard/hosts/openclaw/api.ts';
+
+/** What the guard cannot do on a harness, because no hook allows it. */
+export interface HarnessLimits {
+  name: string;
+  /** Why a stranger's message carries no tag, if it carries none. No harness lets a result be tagged. */
+  untaggedMessages?: string;
+  notes: string[];
+}
+
+export const UNTAGGED_RESULTS = 'no hook can change what the harness shows its model. The text still taints';
+
+export const HARNESS_LIMITS: Record<Harness, HarnessLimits> = {
+  'claude-cli': {
+    name: 'Claude CLI',
+    notes: [
+      "Skills give no permissions, since Claude's prompt does not say which are on offer.",
+      "The guard sees the calls of Claude's subagents, and not their results. It takes each for untrusted text.",
+    ],
+  },
+  codex: {
+    name: 'Codex',
+    untaggedMessages: UNTAGGED_RESULTS,
+    notes: [
+      'Commands are not confined, since Codex refuses a rewritten call. The guard asks about each that it cannot judge.',
+      "Codex hides a command's directory, so after untrusted text a command that writes to a relative path asks too.",
+      'What the model types into a command that is still running, and its searches on OpenAI\'s servers, pass no hook beforehand.',
+    ],
+  },
+};
+
+export function limitsOf(harness: string | undefined): HarnessLimits | undefined {
+  return harness !== undefined && Object.hasOwn(HARNESS_LIMITS, harness) ? HARNESS_LIMITS[harness as Harness] : undefined;
+}
