@@ -47,14 +47,14 @@ export function loadPlugin({ config = {}, files = {}, skills, state, ...policy }
     /** Plays a recording, or some of its events, and stops in its last run, where the model would call a tool. */
     play(source) {
       const events = typeof source === 'string' ? recording(source) : source;
-      const start = events.findLastIndex(({ hook }) => hook === 'before_agent_run');
+      const start = events.findLastIndex(({ hook }) => hook === 'before_prompt_build' || hook === 'before_agent_run');
       const end = [...events, { hook: 'agent_end' }].findIndex(
         ({ hook }, index) => index > start && hook === 'agent_end',
       );
       for (const { hook, event, context: given } of events.slice(0, end)) {
         const local = { ...given, workspaceDir: workspace };
-        if (hook === 'before_agent_run') Object.assign(context, local);
-        if (hook !== 'before_tool_call') void hooks[hook]?.(event, local);
+        if (hook === 'before_agent_run' || hook === 'llm_input') Object.assign(context, local);
+        if (!hook.endsWith('_tool_call')) void hooks[hook]?.(event, local);
       }
     },
     end: () => hooks.agent_end({}, context),

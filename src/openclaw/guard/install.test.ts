@@ -90,13 +90,13 @@ test.each(['{ plugins: { enabled: false } }', '{ plugins: { deny: ["clawproof-gu
 
 test('status is not green without the guard, on another harness, or with a policy that has changed', async () => {
   const state = stateWith(
-    '{ agents: { defaults: { model: "openai/m", models: { "openai/m": { agentRuntime: { id: "codex" } } } } } }',
+    '{ agents: { defaults: { model: "openai/m", models: { "openai/m": { agentRuntime: { id: "copilot" } } } } } }',
   );
   expect((await state.status()).absent).toContain('not installed');
   await state.install();
   writeFileSync(state.paths.policy, 'mode: monitor');
   expect((await state.status()).checks).toMatchObject([
     { result: 'unproved', detail: expect.stringContaining('has changed') },
-    { result: 'unproved', detail: expect.stringContaining('codex') },
+    { result: 'unproved', detail: expect.stringContaining('copilot') },
   ]);
 });

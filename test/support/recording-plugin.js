@@ -1,0 +1,18 @@
+// A plugin that writes each hook's event to a file, for scripts/record-harness-hooks.ts.
+import { appendFileSync } from 'node:fs';
+
+export function createPlugin({ hooks, log }) {
+  const leftOut = /^(?:config|trace|usage|toolAuthority|hookInvocation|abortSignal|senderIdentity|transport|tools)$/;
+  const trim = (key, value) => (leftOut.test(key) ? undefined : value);
+  return {
+    id: 'recorder',
+    register(api) {
+      for (const hook of hooks) {
+        api.on(hook, (event, context) => {
+          appendFileSync(log, `${JSON.stringify({ hook, event: hook === 'agent_end' ? {} : event, context }, trim)}\n`);
+          return hook === 'before_agent_run' ? { outcome: 'pass' } : undefined;
+        });
+      }
+    },
+  };
+}
