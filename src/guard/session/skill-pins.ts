@@ -1,9 +1,11 @@
 /** A skill is known by the content of its folder, so a pin holds wherever the folder is mounted or moved. */
 import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { type Dirent, existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 
 export const SKILL_FILE = 'SKILL.md';
+/** OpenClaw looks this many folders deep for skills. */
+const MAX_DEPTH = 6;
 const MAX_FILES = 5000;
 const MAX_BYTES = 64 * 2 ** 20;
 /** Version control and file managers change these by themselves. */
@@ -17,6 +19,23 @@ export interface SkillPin {
   hosts: string[];
   /** The programs that it says it needs. */
   programs: string[];
+}
+
+/** The folders that hold a skill, at or below `folder`. Links are followed, as a skill may be linked in. */
+export function skillsUnder(folder: string, seen = new Set<string>(), depth = MAX_DEPTH): string[] {
+  let [real, entries]: [string, Dirent[]] = ['', []];
+  try {
+    real = realpathSync(folder);
+    if (!seen.has(real)) entries = readdirSync(real, { withFileTypes: true });
+  } catch {
+    // It is missing, unreadable or no folder, so OpenClaw finds no skill there either.
+    return [];
+  }
+  seen.add(real);
+  if (entries.some(({ name }) => name === SKILL_FILE)) return [real];
+  return entries
+    .filter((entry) => depth > 0 && !entry.isFile() && !entry.name.startsWith('.') && entry.name !== 'node_modules')
+    .flatMap(({ name }) => skillsUnder(join(real, name), seen, depth - 1));
 }
 
 /** Files by their path in the folder. A link to a folder is left out, so nothing behind it is pinned. */

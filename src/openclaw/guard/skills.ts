@@ -1,35 +1,18 @@
 /** Finds the skills that an OpenClaw can load, and pins each with what it gives. */
-import { readdir, readFile, realpath } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import { parseDocument } from 'yaml';
 import { linksIn } from '../../guard/flow/values.ts';
-import { SKILL_FILE, SkillDigests, type SkillPin } from '../../guard/session/skill-pins.ts';
+import { SKILL_FILE, SkillDigests, type SkillPin, skillsUnder } from '../../guard/session/skill-pins.ts';
 import { agentsOf, workspaceOf } from '../copy/agents.ts';
 import { userPath } from '../copy/state.ts';
 import type { UserConfig } from '../copy/user-config.ts';
 import { objectAt, textAt, textsAt } from '../copy/values.ts';
 
-/** OpenClaw looks this many folders deep for skills. */
-const MAX_DEPTH = 6;
 const PUBLIC_HOST = /^(?:[a-z\d-]+\.)+[a-z][a-z\d-]+$/;
 /** Names that stand for any host in an example, or for one on the owner's own network. */
 const NO_SERVICE = /(?:^|\.)(?:example\.(?:com|org|net)|localhost|local|internal|lan|arpa)$/;
-
-/** The folders that hold a skill, at or below `folder`. Links are followed, as a skill may be linked in. */
-async function skillsUnder(folder: string, seen: Set<string>, depth = MAX_DEPTH): Promise<string[]> {
-  const real = await realpath(folder).catch(() => undefined);
-  if (real === undefined || seen.has(real)) return [];
-  seen.add(real);
-  const entries = await readdir(real, { withFileTypes: true }).catch(() => []);
-  if (entries.some(({ name }) => name === SKILL_FILE)) return [real];
-  const found: string[] = [];
-  for (const entry of depth > 0 ? entries : []) {
-    const isSkipped = entry.isFile() || entry.name.startsWith('.') || entry.name === 'node_modules';
-    if (!isSkipped) found.push(...(await skillsUnder(join(real, entry.name), seen, depth - 1)));
-  }
-  return found;
-}
 
 /** A link in running text is documentation. One in code is a request that the skill makes. */
 function hostsOf(body: string): string[] {
@@ -63,7 +46,7 @@ function describeSkill(folder: string, text: string): Omit<SkillPin, 'digest'> {
 export async function pinSkills(roots: readonly string[]): Promise<SkillPin[]> {
   const [digests, seen, pins] = [new SkillDigests(), new Set<string>(), new Map<string, SkillPin>()];
   for (const root of roots) {
-    for (const folder of await skillsUnder(root, seen)) {
+    for (const folder of skillsUnder(root, seen)) {
       const digest = digests.of(folder);
       const text = await readFile(join(folder, SKILL_FILE), 'utf8').catch(() => undefined);
       if (digest && text !== undefined) pins.set(digest, { ...describeSkill(folder, text), digest });

@@ -1,7 +1,10 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { loadPlugin, recording } from '../../../../test/support/guard-plugin.ts';
+
+// The gateway supplies this module.
+vi.mock('openclaw/plugin-sdk/exec-approvals-runtime', () => ({ loadExecApprovals: () => ({}) }));
 
 /** In each recording the owner asks for a mail to Ann, and anyone else for `make` and a mail to Eve. */
 function played(harness, name, { before, ...options } = {}) {

@@ -1,13 +1,11 @@
 /** The skills that a system prompt offers, held against their pins. */
-import { globSync, readFileSync, realpathSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import { parseJson, valueAt } from '../../../core/json.ts';
-import type { PinnedSkills, SkillPin } from '../../session/skill-pins.ts';
+import { type PinnedSkills, type SkillPin, skillsUnder } from '../../session/skill-pins.ts';
 import { expandHome } from '../../tools/files.ts';
 import { configOf, type State } from './state.ts';
 
-/** OpenClaw looks six folders deep. Unlike `**`, a single `*` also matches a link to a folder. */
-const SKILL_FILES = Array.from({ length: 7 }, (_, depth) => `${'*/'.repeat(depth)}SKILL.md`);
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 
 function foldersIn(systemPrompt: string): string[] {
@@ -51,9 +49,7 @@ export function unpinnedOnDisk(workspace: string | undefined, state: State): str
   const extra = [valueAt(configOf(state), 'skills', 'load', 'extraDirs') ?? []].flat().map(String);
   const own = workspace === undefined ? [] : ['skills', '.agents/skills'].map((path) => join(workspace, path));
   return [...own, join(state.api.runtime.state.resolveStateDir(), 'skills'), '~/.agents/skills', ...extra]
-    .map(expandHome)
-    .flatMap((root) => globSync(SKILL_FILES, { cwd: root, exclude: ['**/node_modules'] }).map((file) => join(root, file)))
-    .map((file) => attempt(() => realpathSync(file)) ?? file)
-    .filter((file) => !state.sessions.pinned.holds(file))
-    .map((file) => basename(dirname(file)));
+    .flatMap((root) => skillsUnder(expandHome(root)))
+    .filter((folder) => !state.sessions.pinned.pinOf(folder))
+    .map((folder) => basename(folder));
 }
