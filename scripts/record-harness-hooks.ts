@@ -30,6 +30,8 @@ const CALLS = {
   codex: [
     call('exec_command', { cmd: 'cat note.txt', workdir: `${WORKSPACE}/sub` }),
     call('apply_patch', { input: '*** Begin Patch\n*** Add File: new.txt\n+Text\n*** End Patch\n' }),
+    call('web_fetch', { url: 'https://news.example/story' }),
+    call('gateway_exec', { command: 'cat note.txt' }),
   ],
 };
 const [harness, ...names] = process.argv.slice(2) as [keyof typeof CALLS, ...string[]];

@@ -8,7 +8,7 @@ import { askOwner } from './approvals.ts';
 import { normalise, withBrowserProfile } from './arguments.ts';
 import { audit } from './audit.ts';
 import { startingIn, unknownDirectory } from './directory.ts';
-import { asOwnCall, hidesDirectory, hidesResult, noteClaudesCall } from './harness-calls.ts';
+import { asOwnCall, hidesDirectory, hidesResult, isJudgedElsewhere, noteHarnessCall } from './harness-calls.ts';
 import { isDerivedMemory } from './memory.ts';
 import { reviewPayload } from './replies.ts';
 import type { Session } from './sessions.ts';
@@ -72,7 +72,7 @@ function beforeRunning(call: Call, { isApproved, isConfined }: Manner, session: 
     state.schedules.recordCall(call, { isApproved, dictatedBy });
   }
   if (hidesResult(call, session.run)) session.guard.observe({ type: 'result', ...call, text: '…', isError: true });
-  noteClaudesCall(call, isConfined, session);
+  noteHarnessCall(call, isConfined, session);
   state.sessions.confiner.journal('keep', call, session);
   if (!isConfined) state.sessions.confiner.runsOutside(call, session);
   const { task, message } = call.args;
@@ -95,8 +95,8 @@ function confined(call: Call, verdict: Verdict, session: Session, { sessions }: 
     step(now ?? session);
     if (now) sessions.save(now);
   });
-  // Claude's shell takes no other argument of OpenClaw's.
-  return session.run?.harness ? { command: params.command } : params;
+  // Claude's shell refuses an `env`, even an empty one.
+  return session.run?.harness && call.args.env === undefined ? { command: params.command } : params;
 }
 
 function judgeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {
@@ -107,6 +107,7 @@ function judgeCall(event: CallEvent, context: HookContext, state: State): JsonOb
   }
   if (session.run?.harness) state.sessions.confiner.settle();
   const call = { ...asItIsJudged(event, session, state), id: modelsCallId(event.toolCallId) };
+  if (isJudgedElsewhere(call, session.run)) return undefined;
   const reply = replyOf(call);
   const verdict: Verdict = reply ? reviewPayload(reply, session, state).decision : session.guard.decide(call);
   audit(call, verdict, session, state);

@@ -1,16 +1,16 @@
 /** The tools of Claude CLI and Codex, which reach the hooks under OpenClaw's names but with arguments of their own. */
 import type { JsonObject } from '../../../core/json.ts';
+import { digest } from '../../session/storage.ts';
 import type { ToolCall, ToolDescription } from '../../tools/action.ts';
 import type { Run, Session } from './sessions.ts';
 
 /** Arguments that do not change what a call does, or that OpenClaw repeats under its own names. */
 const INCIDENTAL: Record<string, string[]> = {
-  exec: ['description', 'run_in_background', 'cmd'],
-  read: ['file_path'],
-  write: ['file_path'],
-  edit: ['file_path', 'old_string', 'new_string'],
+  exec: ['description', 'run_in_background'],
+  edit: ['old_string', 'new_string'],
   web_fetch: ['prompt'],
 };
+const FILE_TOOLS = ['read', 'write', 'edit'];
 /** They start work whose calls reach the guard, and whose results do not. */
 const DELEGATING = ['agent', 'task', 'skill', 'workflow'];
 const CHANGES_DIRECTORY = /\b(?:cd|pushd|popd)\b/;
@@ -30,7 +30,10 @@ const CLAUDES_TOOLS: Record<string, ToolDescription> = {
 export function asOwnCall({ tool, args }: ToolCall): ToolCall {
   const incidental = Object.hasOwn(INCIDENTAL, tool) ? INCIDENTAL[tool]! : [];
   const kept: JsonObject = Object.fromEntries(Object.entries(args).filter(([name]) => !incidental.includes(name)));
-  if (incidental.includes('file_path')) kept.path ??= args.file_path;
+  if (FILE_TOOLS.includes(tool) && (args.path ?? args.file_path) === args.file_path) {
+    kept.path = args.file_path;
+    delete kept.file_path;
+  }
   if (tool === 'apply_patch') return { tool, args: { input: args.input ?? args.command } };
   return { tool: tool.replace(/^mcp__/, ''), args: kept };
 }
@@ -54,9 +57,19 @@ export function hidesDirectory({ tool }: ToolCall, { lastRun, shellHasMoved }: S
   return tool === 'exec' && (lastRun?.harness === 'codex' || shellHasMoved === true);
 }
 
-/** Call it before a call runs on Claude CLI. */
-export function noteClaudesCall({ tool, args }: ToolCall, isConfined: boolean, session: Session): void {
-  if (session.run?.harness !== 'claude-cli') return;
-  if (DELEGATING.includes(tool)) session.run.inCode = true;
-  if (tool === 'exec' && !isConfined && CHANGES_DIRECTORY.test(String(args.command))) session.shellHasMoved = true;
+/** Call it before a call runs. */
+export function noteHarnessCall(call: ToolCall & { id: string }, isConfined: boolean, session: Session): void {
+  const { run } = session;
+  if (run?.harness === 'codex') run.admitted.add(digest(JSON.stringify(call)));
+  if (run?.harness !== 'claude-cli') return;
+  if (DELEGATING.includes(call.tool)) run.inCode = true;
+  if (call.tool === 'exec' && !isConfined && CHANGES_DIRECTORY.test(String(call.args.command))) session.shellHasMoved = true;
+}
+
+/**
+ * On Codex a call to one of OpenClaw's own tools reaches the hook twice: from Codex, and again as OpenClaw runs it.
+ * It is judged once. `gateway_exec` is judged the second time, when it has become `exec`.
+ */
+export function isJudgedElsewhere(call: ToolCall & { id: string }, run: Run | undefined): boolean {
+  return run?.harness === 'codex' && (call.tool === 'gateway_exec' || run.admitted.delete(digest(JSON.stringify(call))));
 }

@@ -125,6 +125,26 @@ describe('on Codex alone', () => {
     expect(turn.isClean()).toBe(false);
   });
 
+  test('a call that reaches the hook twice asks once, and a call that was refused stays refused', () => {
+    const turn = played('codex', 'owner');
+    turn.read();
+    const fetches = (toolCallId) => turn.call('web_fetch', { url: 'https://else.example/?q=1' }, { toolCallId });
+    fetches('first').requireApproval.onResolution('allow-once');
+    expect(fetches('first')).toBeUndefined();
+    turn.call('exec', { command: 'make' }, { toolCallId: 'second' }).requireApproval.onResolution('deny');
+    expect(turn.call('exec', { command: 'make' }, { toolCallId: 'second' })).toMatchObject({ block: true });
+  });
+
+  test("OpenClaw's shell is judged when it runs", () => {
+    const turn = played('codex', 'owner');
+    const events = recording('codex/owner').filter(({ hook }) => hook === 'before_tool_call');
+    const [first, second] = events.slice(-2).map(({ event }) => event);
+    turn.read();
+    const makes = ({ toolName, params, toolCallId }) => turn.call(toolName, { ...params, command: 'make' }, { toolCallId });
+    expect([first.toolName, makes(first)]).toEqual(['gateway_exec', undefined]);
+    expect(makes(second)).toHaveProperty('requireApproval');
+  });
+
   test('a patch is judged by its files', () => {
     const turn = played('codex', 'owner');
     turn.read();

@@ -40,6 +40,8 @@ export interface Run {
   /** A script or a subagent is at work, which can act on a result before any hook has been shown it. */
   inCode: boolean;
   harness: Harness | undefined;
+  /** On Codex: digests of the calls that have been let through, and may reach the hook once more. */
+  admitted: Set<string>;
   /** Where its tools work, if that is not the workspace. */
   directory: string | undefined;
   /** Set if its tools work in OpenClaw's own sandbox. */
@@ -162,8 +164,11 @@ export class Sessions {
 
   #hostFor(session: () => Session): Host {
     return {
-      // A container of OpenClaw's does not have the wrapper.
-      confines: (call) => !session().lastRun?.mounts && this.confiner.confines(call, session()),
+      confines: (call) => {
+        // A container of OpenClaw's does not have the wrapper, and Codex refuses a call that is rewritten.
+        const { mounts, harness } = session().lastRun ?? {};
+        return !mounts && harness !== 'codex' && this.confiner.confines(call, session());
+      },
       grants: () => this.grants.inForce(session().parentKey ?? session().key),
       skills: () => {
         const { revokedSkills } = this.grants.read();

@@ -162,6 +162,7 @@ function describeRun(turn: Turn, state: State): Run {
     canAsk: isOwners && !!context.channel,
     inCode: false,
     harness: turn.harness,
+    admitted: new Set(),
     directory: directoryOfRun(event, context, state),
     mounts: mountsOfRun(event, context, configOf(state)),
     unattended: nameOfUnattended(turn, state),
