@@ -108,7 +108,7 @@ export class Conversation {
   /** Whether the call could do harm from another directory than it is taken to start in. Nothing is recorded. */
   dependsOnDirectory(call: ToolCall): boolean {
     const { isConfined, plan } = this.#judge(call).planned;
-    return !isConfined && plan.operations.some(({ effect }) => effect !== 'read');
+    return !isConfined && plan.operations.some(({ effect }) => effect !== 'read' && effect !== 'fetch');
   }
 
   /** Takes the owner's answer to an `ask`. Returns the grants that the host has to keep for good. */

@@ -42,6 +42,7 @@ const OPTIONS: Record<string, Options> = {
   }),
   uniq: optionsOf({ switch: '-c -d -i -u' }),
   rg: optionsOf({ switch: '-c -i -l -n -v -w -F -S --files --hidden --count' }),
+  sed: optionsOf({ switch: '-n' }),
   jq: optionsOf({ switch: '-c -e -r -M -S' }),
   ...Object.fromEntries(
     ['status', 'log', 'diff', 'show', 'blame', 'ls-files', 'grep'].map((name) => [`git ${name}`, GIT_LOOK]),
@@ -106,6 +107,9 @@ export function footprintOf(argv: string[], isDirectory: (path: string) => boole
       return operands.every((operand) => operand.startsWith('+')) ? {} : undefined;
     case 'uniq':
       return operands.length <= 1 ? { reads: operands } : undefined;
+    case 'sed':
+      // Printing a range of lines is how Codex reads a file. Any other script may write or run.
+      return /^\d+(?:,(?:\d+|\$))?p$/.test(operands[0] ?? '') ? { reads: operands.slice(1), needsInsideRule: true } : undefined;
     case 'git add':
     case 'git commit':
       return { commits: true, readsMore: true, needsInsideRule: true };

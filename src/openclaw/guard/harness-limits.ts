@@ -23,7 +23,7 @@ export const HARNESS_LIMITS: Record<Harness, HarnessLimits> = {
     untaggedMessages: UNTAGGED_RESULTS,
     notes: [
       'Commands are not confined, since Codex refuses a rewritten call. The guard asks about each that it cannot judge.',
-      "Codex hides a command's directory, so after untrusted text a command that writes to a relative path asks too.",
+      "Codex hides a command's directory, so after untrusted text a command asks unless it only reads or fetches.",
       'What the model types into a command that is still running, and its searches on OpenAI\'s servers, pass no hook beforehand.',
     ],
   },

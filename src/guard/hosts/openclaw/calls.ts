@@ -7,7 +7,7 @@ import { type CallEvent, type HookContext, REFUSAL } from './api.ts';
 import { askOwner } from './approvals.ts';
 import { normalise, withBrowserProfile } from './arguments.ts';
 import { audit } from './audit.ts';
-import { startingIn, unknownDirectory } from './directory.ts';
+import { hiddenDirectory, startingIn } from './directory.ts';
 import { asOwnCall, hidesDirectory, hidesResult, isJudgedElsewhere, noteHarnessCall } from './harness-calls.ts';
 import { isDerivedMemory } from './memory.ts';
 import { reviewPayload } from './replies.ts';
@@ -54,7 +54,7 @@ function asItRuns(given: ToolCall, { lastRun }: Session, state: State): ToolCall
 function asItIsJudged(event: CallEvent, session: Session, state: State): ToolCall {
   const call = asItRuns({ tool: spelledName(event), args: event.params }, session, state);
   const mayStartAnywhere = hidesDirectory(call, session) && session.guard.dependsOnDirectory(call);
-  return mayStartAnywhere ? startingIn(unknownDirectory(state), call) : call;
+  return mayStartAnywhere ? startingIn(hiddenDirectory(state), call) : call;
 }
 
 /** How a call comes to run. */
@@ -182,7 +182,7 @@ export function seeResult(event: ResultEvent, isFinal: boolean, context: HookCon
   const made = toolName === 'tool_call' ? innerCall(args, details) : { tool: spelledName(event), args };
   // A patch that names no file cannot be normalised, and was refused.
   const ran = made.tool === 'apply_patch' ? made : asItRuns(made, session, state);
-  const call = hidesDirectory(ran, session) ? startingIn(unknownDirectory(state), ran) : ran;
+  const call = hidesDirectory(ran, session) ? startingIn(hiddenDirectory(state), ran) : ran;
   const whole =
     texts.join('\n') || event.error || (event.result === undefined ? '' : JSON.stringify(details ?? event.result));
   // OpenClaw wrote the descriptions of its own tools.

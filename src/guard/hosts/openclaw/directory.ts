@@ -36,8 +36,13 @@ export function directoryOfRun(
 }
 
 /** From here no relative path passes for an ordinary one. */
-export function unknownDirectory({ api }: State): string {
+function unknownDirectory({ api }: State): string {
   return guardPaths(api.runtime.state.resolveStateDir()).root;
+}
+
+/** The same, under a name that tells the owner why they are asked. */
+export function hiddenDirectory(state: State): string {
+  return `${unknownDirectory(state)}/(a folder that the harness does not name)`;
 }
 
 /** The call with its relative paths spelt out from `directory`. */

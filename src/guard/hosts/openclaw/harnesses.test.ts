@@ -111,12 +111,18 @@ describe('on Claude CLI alone', () => {
 });
 
 describe('on Codex alone', () => {
-  test("a command's directory is not shown, so only a write to a full path goes ahead", () => {
+  test.each([
+    ["sed -n '1,20p' note.txt", true],
+    ['rg ferry .', true],
+    ["sed -n '1w AGENTS.md' note.txt", false],
+    ["sed -n '1p' -i note.txt", false],
+    ['sed -n 1p *', false],
+    ['echo hello > settings.json', false],
+  ])("a command's directory is not shown, so after untrusted text `%s` goes ahead: %s", (command, expected) => {
     const turn = played('codex', 'owner');
     expect(Object.keys(turn.recorded('before_tool_call', 'exec').params)).toEqual(['command']);
     turn.read();
-    const writes = (path) => turn.goesAhead('exec', { command: `echo hello > ${path}` });
-    expect([writes('settings.json'), writes(join(turn.workspace, 'summary.md'))]).toEqual([false, true]);
+    expect(turn.goesAhead('exec', { command })).toBe(expected);
   });
 
   test('a command taints as it starts, since the model reads its output before it ends', () => {
