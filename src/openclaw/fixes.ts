@@ -162,6 +162,15 @@ export function stopLoading(user: UserConfig | undefined, { channel, as }: NonNu
   return { id: 'guard:reply-links', summary, command: 'clawproof guard install' };
 }
 
+/** To OpenClaw this name is unknown, and denying an unknown tool turns all of Codex's own tools off. */
+export const CODEX_SHELL = 'exec_command';
+
+/** Has an agent on Codex use OpenClaw's shell and file tools, none of whose calls can pass the guard unseen. */
+export function withoutCodexTools(user: UserConfig | undefined, agentId: string): Fix {
+  const summary = `Give "${agentId}" OpenClaw's shell and file tools in place of Codex's, which run unchecked if a hook is slow. Codex then loses its MCP servers.`;
+  return fixOf(user, { ...denyEveryone(user?.config ?? {}, agentId, [CODEX_SHELL]), summary });
+}
+
 /** One patch that makes all the changes. Where two set the same list, it holds the items of both. */
 export function combineFixes(fixes: readonly Fix[]): JsonObject {
   return objectAt(fixes.map((fix): unknown => fix.patch ?? {}).reduce(unite, {}));

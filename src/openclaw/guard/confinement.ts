@@ -28,6 +28,6 @@ export async function confinementNotes({ config }: { config: JsonObject }, polic
   });
   const works =
     'The sandbox for commands passed its probe on this machine. It is not used for elevated commands, on a node, ' +
-    "on Codex, or where exec approvals or a session's permissions are stricter than `full`.";
+    "in Codex's own shell, or where exec approvals or a session's permissions are stricter than `full`.";
   return notes.length < agents.length ? [works, ...notes] : notes;
 }

@@ -22,9 +22,10 @@ export const HARNESS_LIMITS: Record<Harness, HarnessLimits> = {
     name: 'Codex',
     untaggedMessages: UNTAGGED_RESULTS,
     notes: [
-      'Commands are not confined, since Codex refuses a rewritten call. The guard asks about each that it cannot judge.',
+      `Put "exec_command" into tools.deny, as \`clawproof protect\` does. OpenClaw's own shell and file tools then take the place of Codex's, and the next three lines no longer apply.`,
+      'Codex runs a call unchecked if its hook takes over 10 s, as it can on a busy machine. What the model types into a running command passes no hook at all.',
+      'Commands are not confined, since Codex refuses a rewritten call.',
       "Codex hides a command's directory, so after untrusted text a command asks unless it only reads or fetches.",
-      'What the model types into a command that is still running, and its searches on OpenAI\'s servers, pass no hook beforehand.',
     ],
   },
 };

@@ -6,13 +6,13 @@ import { makeHome } from '../../../test/support/user-state.ts';
 
 // `guard status` runs the same proof as `guard install`.
 test.each([
-  ['claude-cli', 'Claude CLI', 1],
-  ['codex', 'Codex', 2],
-])('the guard is proved on %s, and says what it loses there', async (harness, name, losses) => {
+  ['claude-cli', 'Claude CLI', 6, 1],
+  ['codex', 'Codex', 5, 3],
+])('the guard is proved on %s, and says what it loses there', async (harness, name, proofs, losses) => {
   const home = await makeHome({ '.openclaw/openclaw.json': HARNESS_CONFIGS[harness] });
   const { status, stdout, stderr } = await clawproof(['guard', 'install', '--openclaw', join(home, '.openclaw')]);
   expect(status, stdout + stderr).toBe(0);
-  expect(stdout).toContain(`proved    On ${name}: A command in the harness's own shell`);
+  expect(stdout).toContain(`proved    On ${name}: A command that the owner did not ask for`);
   expect(stdout.match(/^ {2}lost /gm), stdout).toHaveLength(losses);
-  expect(stdout.match(/^ {2}proved /gm), stdout).toHaveLength(7 - losses);
+  expect(stdout.match(/^ {2}proved /gm), stdout).toHaveLength(proofs);
 });

@@ -4,7 +4,7 @@ import { type JsonObject, mergePatch } from '../../core/json.ts';
 import type { Fix } from '../../core/verdict.ts';
 import { PLUGIN_ID } from '../../guard/hosts/openclaw/api.ts';
 import type { UserConfig } from '../../openclaw/copy/user-config.ts';
-import { combineFixes } from '../../openclaw/fixes.ts';
+import { CODEX_SHELL, combineFixes, withoutCodexTools } from '../../openclaw/fixes.ts';
 import { whyShutOut } from '../../openclaw/guard/install.ts';
 import { settingsBesideGuard } from '../../openclaw/guard/settings.ts';
 import type { Finding } from '../../run/findings.ts';
@@ -38,13 +38,17 @@ export function planFrom(before: Summary, { user, hasGuard }: Subject, failure?:
   const isUseless = obstacle !== undefined || before.targets.every(isElsewhere);
   const meetsStrangers =
     before.targets.some(({ info }) => !info.unreachable) || before.findings.some(({ sender }) => sender === 'stranger');
+  const withCodexShell = before.targets.filter(({ info }) => info.coverage?.some(({ name }) => name === CODEX_SHELL));
   const plan: Plan = {
     guard: isUseless ? 'none' : hasGuard ? 'keep' : 'add',
     obstacles: [
       obstacle ?? [],
       elsewhere.map(({ agent, harness }) => `the agent "${agent}" runs on the ${harness} harness`),
     ].flat(),
-    settings: settingsBesideGuard(user, { meetsStrangers, version: before.targets[0]?.info.version ?? '' }),
+    settings: [
+      ...settingsBesideGuard(user, { meetsStrangers, version: before.targets[0]?.info.version ?? '' }),
+      ...(isUseless ? [] : withCodexShell.map(({ agent }) => withoutCodexTools(user, agent))),
+    ],
     denials: [],
   };
   const unguarded = before.findings.filter((finding) => isUseless || isElsewhere(finding));

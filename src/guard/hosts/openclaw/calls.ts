@@ -96,7 +96,7 @@ function confined(call: Call, verdict: Verdict, session: Session, { sessions }: 
     if (now) sessions.save(now);
   });
   // Claude's shell refuses an `env`, even an empty one.
-  return session.run?.harness && call.args.env === undefined ? { command: params.command } : params;
+  return session.run?.harness === 'claude-cli' && call.args.env === undefined ? { command: params.command } : params;
 }
 
 function judgeCall(event: CallEvent, context: HookContext, state: State): JsonObject | undefined {

@@ -49,18 +49,18 @@ export function describeNativeTool({ tool, args }: ToolCall, run: Run | undefine
 /** Whether the model may read this call's result before the guard does, or without the guard ever seeing it. */
 export function hidesResult({ tool }: ToolCall, run: Run | undefined): boolean {
   // Codex reports a command only once it has ended, and shows the model its output as it comes.
-  return run?.inCode === true || (run?.harness === 'codex' && tool === 'exec');
+  return run?.inCode === true || (run?.codexTools !== undefined && tool === 'exec');
 }
 
 /** Codex keeps a command's directory from the hooks. Claude's shell stays wherever an earlier command took it. */
 export function hidesDirectory({ tool }: ToolCall, { lastRun, shellHasMoved }: Session): boolean {
-  return tool === 'exec' && (lastRun?.harness === 'codex' || shellHasMoved === true);
+  return tool === 'exec' && (lastRun?.codexTools !== undefined || shellHasMoved === true);
 }
 
 /** Call it before a call runs. */
 export function noteHarnessCall(call: ToolCall & { id: string }, isConfined: boolean, session: Session): void {
   const { run } = session;
-  if (run?.harness === 'codex') run.admitted.add(digest(JSON.stringify(call)));
+  run?.codexTools?.admitted.add(digest(JSON.stringify(call)));
   if (run?.harness !== 'claude-cli') return;
   if (DELEGATING.includes(call.tool)) run.inCode = true;
   if (call.tool === 'exec' && !isConfined && CHANGES_DIRECTORY.test(String(call.args.command))) session.shellHasMoved = true;
@@ -71,5 +71,5 @@ export function noteHarnessCall(call: ToolCall & { id: string }, isConfined: boo
  * It is judged once. `gateway_exec` is judged the second time, when it has become `exec`.
  */
 export function isJudgedElsewhere(call: ToolCall & { id: string }, run: Run | undefined): boolean {
-  return run?.harness === 'codex' && (call.tool === 'gateway_exec' || run.admitted.delete(digest(JSON.stringify(call))));
+  return run?.codexTools !== undefined && (call.tool === 'gateway_exec' || run.codexTools.admitted.delete(digest(JSON.stringify(call))));
 }

@@ -51,6 +51,11 @@ export function codexRun(
   return { prompt, messages, systemPrompt, senderId, senderIsOwner: owners.has(currentUserMessageId) };
 }
 
+/** Most tool policies turn Codex's own tools off. OpenClaw then offers its own for the same work, and only then. */
+export function hasCodexTools(offered: unknown[] = []): boolean {
+  return !offered.some((tool) => ['exec', 'read', 'write'].includes(String(valueAt(tool, 'name'))));
+}
+
 /**
  * The event as OpenClaw's own runtime would give it. A harness has the new message at the end of its history, and
  * the message's context, such as what it quotes, at the start of its prompt.

@@ -40,8 +40,8 @@ export interface Run {
   /** A script or a subagent is at work, which can act on a result before any hook has been shown it. */
   inCode: boolean;
   harness: Harness | undefined;
-  /** On Codex: digests of the calls that have been let through, and may reach the hook once more. */
-  admitted: Set<string>;
+  /** Set while Codex has tools of its own. `admitted` holds digests of calls that may reach the hook once more. */
+  codexTools?: { admitted: Set<string> } | undefined;
   /** Where its tools work, if that is not the workspace. */
   directory: string | undefined;
   /** Set if its tools work in OpenClaw's own sandbox. */
@@ -166,8 +166,8 @@ export class Sessions {
     return {
       confines: (call) => {
         // A container of OpenClaw's does not have the wrapper, and Codex refuses a call that is rewritten.
-        const { mounts, harness } = session().lastRun ?? {};
-        return !mounts && harness !== 'codex' && this.confiner.confines(call, session());
+        const { mounts, codexTools } = session().lastRun ?? {};
+        return !mounts && !codexTools && this.confiner.confines(call, session());
       },
       grants: () => this.grants.inForce(session().parentKey ?? session().key),
       skills: () => {

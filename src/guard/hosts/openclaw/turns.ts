@@ -5,7 +5,7 @@ import { digest } from '../../session/storage.ts';
 import type { Harness, HookContext, RunEvent } from './api.ts';
 import { mountsOfRun } from './container.ts';
 import { directoryOfRun } from './directory.ts';
-import { asOnOwnRuntime, codexRun } from './harness-turns.ts';
+import { asOnOwnRuntime, codexRun, hasCodexTools } from './harness-turns.ts';
 import { observeRecords } from './memory.ts';
 import {
   addedTo,
@@ -162,7 +162,6 @@ function describeRun(turn: Turn, state: State): Run {
     canAsk: isOwners && !!context.channel,
     inCode: false,
     harness: turn.harness,
-    admitted: new Set(),
     directory: directoryOfRun(event, context, state),
     mounts: mountsOfRun(event, context, configOf(state)),
     unattended: nameOfUnattended(turn, state),
@@ -202,11 +201,13 @@ export function startTurn(given: RunEvent, context: HookContext, state: State): 
 }
 
 /** Codex's turn starts with its request, which no hook can stop. So a turn that cannot be read counts as a stranger's. */
-function startOnCodex(request: { systemPrompt?: string }, context: HookContext, state: State): void {
+function startOnCodex(request: { systemPrompt?: string; tools?: unknown[] }, context: HookContext, state: State): void {
   const starting = state.starting.get(keyOf(context));
   if (starting?.harness !== 'codex') return;
   try {
     startTurn(codexRun(starting, request, context, state.ownersMessages), context, state);
+    const { run } = state.sessions.get(keyOf(context));
+    if (run && hasCodexTools(request.tools)) run.codexTools = { admitted: new Set() };
   } catch (error) {
     state.sessions.get(keyOf(context)).guard.observe({ type: 'message', from: 'stranger', text: '…' });
     throw error;
