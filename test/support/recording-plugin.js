@@ -2,8 +2,11 @@
 import { appendFileSync } from 'node:fs';
 
 export function createPlugin({ hooks, log }) {
-  const leftOut = /^(?:config|trace|usage|toolAuthority|hookInvocation|abortSignal|senderIdentity|transport|tools)$/;
-  const trim = (key, value) => (leftOut.test(key) ? undefined : value);
+  const leftOut = /^(?:config|trace|usage|toolAuthority|hookInvocation|abortSignal|senderIdentity|transport)$/;
+  const trim = (key, value) => {
+    if (key === 'tools') return value?.map(({ name }) => ({ name }));
+    return leftOut.test(key) ? undefined : value;
+  };
   return {
     id: 'recorder',
     register(api) {
