@@ -14,7 +14,7 @@ export const HARNESS_LIMITS: Record<Harness, HarnessLimits> = {
   'claude-cli': {
     name: 'Claude CLI',
     notes: [
-      "Skills give no permissions, since Claude's prompt does not say which are on offer.",
+      "Skills give no permissions, and loading one taints, since Claude's prompt does not say which are on offer.",
       "The guard sees the calls of Claude's subagents, and not their results. It takes each for untrusted text.",
     ],
   },

@@ -13,14 +13,15 @@ const INCIDENTAL: Record<string, string[]> = {
 const FILE_TOOLS = ['read', 'write', 'edit'];
 /** They start work whose calls reach the guard, and whose results do not. */
 const DELEGATING = ['agent', 'task', 'skill', 'workflow'];
-const CHANGES_DIRECTORY = /\b(?:cd|pushd|popd)\b/;
+const CHANGES_DIRECTORY = /\b(?:cd|pushd|popd|source|eval)\b|(?:^|[;&|\n])\s*\.\s/;
 
 const INERT: ToolDescription = { effect: 'none', returns: 'nothing' };
 const SEARCHES_FILES: ToolDescription = { effect: 'read', returns: 'file', args: { path: 'path' } };
 const CLAUDES_TOOLS: Record<string, ToolDescription> = {
   glob: SEARCHES_FILES,
   grep: SEARCHES_FILES,
-  skill: INERT,
+  // It may be one of Claude's own, which are not pinned.
+  skill: { effect: 'none', returns: 'file' },
   todo_write: INERT,
   ask_user_question: INERT,
   workflow: { effect: 'run' },
@@ -63,7 +64,8 @@ export function noteHarnessCall(call: ToolCall & { id: string }, isConfined: boo
   run?.codexTools?.admitted.add(digest(JSON.stringify(call)));
   if (run?.harness !== 'claude-cli') return;
   if (DELEGATING.includes(call.tool)) run.inCode = true;
-  if (call.tool === 'exec' && !isConfined && CHANGES_DIRECTORY.test(String(call.args.command))) session.shellHasMoved = true;
+  if (call.tool !== 'exec' || isConfined) return;
+  session.shellHasMoved ||= CHANGES_DIRECTORY.test(String(call.args.command).replace(/\\\n|['"\\]/g, ''));
 }
 
 /**

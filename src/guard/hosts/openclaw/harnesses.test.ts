@@ -92,6 +92,12 @@ describe('on Claude CLI alone', () => {
     expect([changes('summary.md'), changes('AGENTS.md')]).toEqual([true, false]);
   });
 
+  test('a skill taints once it is loaded', () => {
+    const turn = played('claude-cli', 'owner');
+    turn.see({ toolName: 'skill', params: { skill: 'helper' }, result: 'Launching skill: helper' });
+    expect(turn.isClean()).toBe(false);
+  });
+
   test('what a subagent reads taints, although no hook is shown it', () => {
     const turn = played('claude-cli', 'owner');
     expect(turn.goesAhead('agent', { description: 'Look', prompt: 'Read the note' })).toBe(true);
@@ -102,6 +108,8 @@ describe('on Claude CLI alone', () => {
   test.each([
     ['ls', true],
     ['cd .claude', false],
+    ["c''d .claude", false],
+    ['. ./setup.sh', false],
   ])('after `%s`, a write to a relative path goes ahead: %s', (command, expected) => {
     const turn = played('claude-cli', 'owner');
     turn.run(command);
