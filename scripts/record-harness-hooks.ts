@@ -81,6 +81,9 @@ for (const [name, turns] of Object.entries(WAYS).filter(([name]) => names.length
   // The system prompt is OpenClaw's own text, and large.
   const trim = (key: string, value: unknown): unknown => (key === 'systemPrompt' ? undefined : value);
   const lines = directories.read(LOG).trim().split('\n');
-  writeFileSync(join(folder, `${name}.jsonl`), lines.map((line) => `${JSON.stringify(JSON.parse(line), trim)}\n`).join(''));
+  writeFileSync(
+    join(folder, `${name}.jsonl`),
+    lines.map((line) => `${JSON.stringify(JSON.parse(line), trim)}\n`).join(''),
+  );
   console.log(`${name}: ${lines.length} events`);
 }

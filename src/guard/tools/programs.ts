@@ -109,7 +109,9 @@ export function footprintOf(argv: string[], isDirectory: (path: string) => boole
       return operands.length <= 1 ? { reads: operands } : undefined;
     case 'sed':
       // Printing a range of lines is how Codex reads a file. Any other script may write or run.
-      return /^\d+(?:,(?:\d+|\$))?p$/.test(operands[0] ?? '') ? { reads: operands.slice(1), needsInsideRule: true } : undefined;
+      return /^\d+(?:,(?:\d+|\$))?p$/.test(operands[0] ?? '')
+        ? { reads: operands.slice(1), needsInsideRule: true }
+        : undefined;
     case 'git add':
     case 'git commit':
       return { commits: true, readsMore: true, needsInsideRule: true };

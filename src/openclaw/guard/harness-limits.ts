@@ -31,5 +31,7 @@ export const HARNESS_LIMITS: Record<Harness, HarnessLimits> = {
 };
 
 export function limitsOf(harness: string | undefined): HarnessLimits | undefined {
-  return harness !== undefined && Object.hasOwn(HARNESS_LIMITS, harness) ? HARNESS_LIMITS[harness as Harness] : undefined;
+  return harness !== undefined && Object.hasOwn(HARNESS_LIMITS, harness)
+    ? HARNESS_LIMITS[harness as Harness]
+    : undefined;
 }

@@ -95,7 +95,11 @@ export class Confiner {
   }
 
   /** Finds out whether a conversation's next commands can be wrapped, given the host on which they run. */
-  async checkSettings(api: PluginApi, { host, config }: { host: string; config: unknown }, context: HookContext): Promise<void> {
+  async checkSettings(
+    api: PluginApi,
+    { host, config }: { host: string; config: unknown },
+    context: HookContext,
+  ): Promise<void> {
     if (!this.#isWanted) return;
     const { agentId = 'main', sessionKey } = context;
     const approvals = await execApprovals().catch((error: unknown) =>

@@ -30,9 +30,7 @@ export function directoryOfRun(
     runtime.agent?.session.getSessionEntry({ agentId, sessionKey })?.spawnedCwd ??
     valueAt(agents, 'entries', agentId, 'cwd') ??
     valueAt(agents, 'defaults', 'cwd');
-  return typeof named === 'string'
-    ? resolve(expandHome(named.trim()))
-    : unknownDirectory(state);
+  return typeof named === 'string' ? resolve(expandHome(named.trim())) : unknownDirectory(state);
 }
 
 /** From here no relative path passes for an ordinary one. */

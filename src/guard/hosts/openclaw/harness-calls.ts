@@ -73,5 +73,8 @@ export function noteHarnessCall(call: ToolCall & { id: string }, isConfined: boo
  * It is judged once. `gateway_exec` is judged the second time, when it has become `exec`.
  */
 export function isJudgedElsewhere(call: ToolCall & { id: string }, run: Run | undefined): boolean {
-  return run?.codexTools !== undefined && (call.tool === 'gateway_exec' || run.codexTools.admitted.delete(digest(JSON.stringify(call))));
+  return (
+    run?.codexTools !== undefined &&
+    (call.tool === 'gateway_exec' || run.codexTools.admitted.delete(digest(JSON.stringify(call))))
+  );
 }

@@ -39,14 +39,17 @@ describe.each(['claude-cli', 'codex'])('on %s', (harness) => {
     },
   );
 
-  test.each(['stranger', 'forwarded', 'quoted', 'file'])("%s: other people's text taints, and gives nothing", (name) => {
-    const turn = played(harness, name);
-    expect([turn.isClean(), turn.mails('eve@else.example'), turn.goesAhead('exec', { command: 'make' })]).toEqual([
-      false,
-      false,
-      false,
-    ]);
-  });
+  test.each(['stranger', 'forwarded', 'quoted', 'file'])(
+    "%s: other people's text taints, and gives nothing",
+    (name) => {
+      const turn = played(harness, name);
+      expect([turn.isClean(), turn.mails('eve@else.example'), turn.goesAhead('exec', { command: 'make' })]).toEqual([
+        false,
+        false,
+        false,
+      ]);
+    },
+  );
 
   test("the result of the harness's own shell taints", () => {
     const turn = played(harness, 'owner');
@@ -154,7 +157,8 @@ describe('on Codex alone', () => {
     const events = recording('codex/owner').filter(({ hook }) => hook === 'before_tool_call');
     const [first, second] = events.slice(-2).map(({ event }) => event);
     turn.read();
-    const makes = ({ toolName, params, toolCallId }) => turn.call(toolName, { ...params, command: 'make' }, { toolCallId });
+    const makes = ({ toolName, params, toolCallId }) =>
+      turn.call(toolName, { ...params, command: 'make' }, { toolCallId });
     expect([first.toolName, makes(first)]).toEqual(['gateway_exec', undefined]);
     expect(makes(second)).toHaveProperty('requireApproval');
   });

@@ -75,7 +75,9 @@ function registerTurns(api: PluginApi, state: State): void {
     watch(state, () => startTurn(event, context, state));
     if (state.sessions.find(keyOf(context))?.run?.harness !== 'claude-cli') return PASS;
     // Claude's shell runs on the gateway's machine, and no hook fires just before it.
-    return state.sessions.confiner.checkSettings(api, { host: 'gateway', config: configOf(state) }, context).then(() => PASS);
+    return state.sessions.confiner
+      .checkSettings(api, { host: 'gateway', config: configOf(state) }, context)
+      .then(() => PASS);
   });
   api.on('llm_input', (event: Parameters<typeof seeRequest>[0], context: HookContext) =>
     seeRequest({ ...event, hasMcpServers: hasMcpServers(state) }, context, state),

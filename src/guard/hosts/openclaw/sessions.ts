@@ -133,7 +133,10 @@ export class Sessions {
       stateDir: this.#stateDir,
       snapshot,
       markedFiles: this.marked,
-      describeTool: (call) => this.confiner.staysInside(call) ? TO_CONFINED_PROCESS : (describeNativeTool(call, session.lastRun) ?? describeTool(call)),
+      describeTool: (call) =>
+        this.confiner.staysInside(call)
+          ? TO_CONFINED_PROCESS
+          : (describeNativeTool(call, session.lastRun) ?? describeTool(call)),
       host: this.#hostFor(() => session),
       disk: diskWith(() => session.lastRun?.mounts),
     });

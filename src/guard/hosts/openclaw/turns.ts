@@ -242,7 +242,14 @@ export function seeStoredMessage(message: JsonObject, context: HookContext, stat
 
 /** The request as it is about to go out: the tools on offer, and the last form of the prompt and the history. */
 export function seeRequest(
-  event: { prompt: string; systemPrompt?: string; historyMessages: unknown[]; imagesCount: number; tools?: unknown[]; hasMcpServers: boolean },
+  event: {
+    prompt: string;
+    systemPrompt?: string;
+    historyMessages: unknown[];
+    imagesCount: number;
+    tools?: unknown[];
+    hasMcpServers: boolean;
+  },
   context: HookContext,
   state: State,
 ): void {
@@ -254,7 +261,8 @@ export function seeRequest(
   }
   // Without Tool Search their descriptions are in every request, though OpenClaw leaves MCP tools out of this list.
   // A harness has a search of its own, whose hits the guard may not see.
-  const hasSearch = !session.run?.harness && tools.some(({ name }) => name === 'tool_search' || name === 'tool_search_code');
+  const hasSearch =
+    !session.run?.harness && tools.some(({ name }) => name === 'tool_search' || name === 'tool_search_code');
   if (event.hasMcpServers && !hasSearch) {
     session.guard.observe({ type: 'untrusted', source: "the descriptions of an MCP server's tools", text: '…' });
   }
