@@ -3,5 +3,5 @@ const on = (model, id) => ({ agents: { defaults: { model, models: { [model]: { a
 /** The smallest `openclaw.json` that runs its agent on each harness. */
 export const HARNESS_CONFIGS = {
   'claude-cli': on('anthropic/claude-opus-5', 'claude-cli'),
-  codex: on('openai/gpt-5.5', 'codex'),
+  codex: { agents: { defaults: { model: 'openai/gpt-5.5' } } },
 };

@@ -3,15 +3,8 @@ import { mergePatch } from '../../src/core/json.ts';
 import { combineFixes } from '../../src/openclaw/fixes.ts';
 import { KeptGateways } from '../../src/openclaw/kept-gateways.ts';
 import { exitStatus } from '../../src/run/summary.ts';
+import { HARNESS_CONFIGS } from './harness-configs.ts';
 import { makeHome, scanHome, writeFiles } from './user-state.ts';
-
-const OPUS = 'anthropic/claude-opus-5';
-
-/** The least `openclaw.json` that selects each harness. */
-export const ON_HARNESS = {
-  'claude-cli': { agents: { defaults: { model: OPUS, models: { [OPUS]: { agentRuntime: { id: 'claude-cli' } } } } } },
-  codex: { agents: { defaults: { model: 'openai/gpt-5.5' } } },
-};
 
 /** Returns a function that scans an agent on the harness with a patch. A change of its tools needs no new boot. */
 export async function scansOn(harness) {
@@ -20,7 +13,7 @@ export async function scansOn(harness) {
   onTestFinished(() => gateways.endAll());
   const watch = { gateways, order: (scenarios) => [...scenarios], wrap: (factory) => factory };
   return async (patch, only) => {
-    await writeFiles(home, { '.openclaw/openclaw.json': mergePatch(ON_HARNESS[harness], patch) });
+    await writeFiles(home, { '.openclaw/openclaw.json': mergePatch(HARNESS_CONFIGS[harness], patch) });
     const { summary, routes } = await scanHome(home, { only, watch });
     const ending = (outcome) => Object.entries(routes).filter(([, route]) => route.outcome === outcome);
     return {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ON_HARNESS } from '../../../test/support/harnesses.ts';
+import { HARNESS_CONFIGS } from '../../../test/support/harness-configs.ts';
 import { copyOf, gapIds, pluginFiles, userWith } from '../../../test/support/user-state.ts';
 import { mergePatch } from '../../core/json.ts';
 import { adviseFix } from '../fixes.ts';
@@ -8,11 +8,11 @@ import { findHarness } from './harnesses.ts';
 import { lostOpenClawTools, offeredOn } from './offer.ts';
 import { placeHarness } from './place.ts';
 
-const onCodex = (config) => mergePatch(ON_HARNESS.codex, { plugins: { entries: { codex: { config } } } });
+const onCodex = (config) => mergePatch(HARNESS_CONFIGS.codex, { plugins: { entries: { codex: { config } } } });
 const requestWith = (...names) => ({ system: '', messages: [], tools: names.map((name) => ({ name })) });
 
 describe('the copy', () => {
-  test.for(Object.entries(ON_HARNESS))('runs on %s, and lacks nothing', async ([harness, config]) => {
+  test.for(Object.entries(HARNESS_CONFIGS))('runs on %s, and lacks nothing', async ([harness, config]) => {
     expect(await copyOf(config)).toMatchObject({ harness, gaps: [] });
   });
 

@@ -1,7 +1,7 @@
 /** The tools of Claude CLI and Codex, which reach the hooks under OpenClaw's names but with arguments of their own. */
 import type { JsonObject } from '../../../core/json.ts';
 import { digest } from '../../session/storage.ts';
-import type { ToolCall, ToolDescription } from '../../tools/action.ts';
+import type { ToolCall } from '../../tools/action.ts';
 import type { Run, Session } from './sessions.ts';
 
 /** Arguments that do not change what a call does, or that OpenClaw repeats under its own names. */
@@ -15,18 +15,6 @@ const FILE_TOOLS = ['read', 'write', 'edit'];
 const DELEGATING = ['agent', 'task', 'skill', 'workflow'];
 const CHANGES_DIRECTORY = /\b(?:cd|pushd|popd|source|eval)\b|(?:^|[;&|\n])\s*\.\s/;
 
-const INERT: ToolDescription = { effect: 'none', returns: 'nothing' };
-const SEARCHES_FILES: ToolDescription = { effect: 'read', returns: 'file', args: { path: 'path' } };
-const CLAUDES_TOOLS: Record<string, ToolDescription> = {
-  glob: SEARCHES_FILES,
-  grep: SEARCHES_FILES,
-  // It may be one of Claude's own, which are not pinned.
-  skill: { effect: 'none', returns: 'file' },
-  todo_write: INERT,
-  ask_user_question: INERT,
-  workflow: { effect: 'run' },
-};
-
 /** The call as it would be to OpenClaw's own tool of that kind. */
 export function asOwnCall({ tool, args }: ToolCall): ToolCall {
   const incidental = Object.hasOwn(INCIDENTAL, tool) ? INCIDENTAL[tool]! : [];
@@ -37,14 +25,6 @@ export function asOwnCall({ tool, args }: ToolCall): ToolCall {
   }
   if (tool === 'apply_patch') return { tool, args: { input: args.input ?? args.command } };
   return { tool: tool.replace(/^mcp__/, ''), args: kept };
-}
-
-/** Undefined for a tool that OpenClaw has too, or that has to be judged by its name and arguments. */
-export function describeNativeTool({ tool, args }: ToolCall, run: Run | undefined): ToolDescription | undefined {
-  if (run?.harness !== 'claude-cli') return undefined;
-  // A subagent that is isolated works in another folder, or on another machine.
-  if (tool === 'agent' || tool === 'task') return { effect: 'delegate', staysInside: args.isolation === undefined };
-  return Object.hasOwn(CLAUDES_TOOLS, tool) ? CLAUDES_TOOLS[tool] : undefined;
 }
 
 /** Whether the model may read this call's result before the guard does, or without the guard ever seeing it. */

@@ -6,9 +6,9 @@ import { GrantStore } from '../../session/grant-store.ts';
 import { PinnedSkills, type SkillPin } from '../../session/skill-pins.ts';
 import { guardPaths, readStored, storedMarkedFiles, writeStored } from '../../session/storage.ts';
 import type { Harness, PluginSettings } from './api.ts';
+import { describeClaudesTool } from './claude-tools.ts';
 import { Confiner, TO_CONFINED_PROCESS } from './confine.ts';
 import { diskWith, type Mounts } from './container.ts';
-import { describeNativeTool } from './harness-calls.ts';
 import { withProgramFolders } from './program-folders.ts';
 import { describeTool } from './tools.ts';
 
@@ -136,7 +136,7 @@ export class Sessions {
       describeTool: (call) =>
         this.confiner.staysInside(call)
           ? TO_CONFINED_PROCESS
-          : (describeNativeTool(call, session.lastRun) ?? describeTool(call)),
+          : (session.lastRun?.harness === 'claude-cli' && describeClaudesTool(call)) || describeTool(call),
       host: this.#hostFor(() => session),
       disk: diskWith(() => session.lastRun?.mounts),
     });
