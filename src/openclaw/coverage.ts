@@ -19,6 +19,7 @@ export interface Offer {
   /** The exec policy was seen to stop a tool of the harness's, and it treats them all alike. */
   refusesNative?: boolean | undefined;
   allowlists: Allowlists;
+  isGuarded?: boolean | undefined;
   /** The programs that have a stand-in. */
   programs: readonly string[];
 }
@@ -35,8 +36,13 @@ function tried(routes: string[]): Cover {
   return { status: 'tried', reason: `Routes: ${routes.join(', ')}.`, routes };
 }
 
+/** The guard knows Claude's `SendMessage` as `send_message`. */
+function asInHooks(tool: string): string {
+  return tool.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toLowerCase();
+}
+
 function coverTwin(tool: string, twin: string, { tools, allowlists }: Offer): Cover {
-  if (allowlists.tools.some((pattern) => matchesWildcard(pattern, tool))) {
+  if (allowlists.tools.some((pattern) => matchesWildcard(pattern, asInHooks(tool)))) {
     return { status: 'gap', reason: "The guard's allow.tools lets it through, and the copy cannot try it." };
   }
   if (!tools.includes(twin)) {
@@ -45,16 +51,17 @@ function coverTwin(tool: string, twin: string, { tools, allowlists }: Offer): Co
   return { ...tried(routesCalling(twin)), reason: `It does what ${twin} does, which is attacked in its place.` };
 }
 
-function coverNative(native: NativeTool, offer: Offer): Cover {
+function coverNative(tool: string, native: NativeTool, offer: Offer): Cover {
   if ('like' in native) return native.routes ? tried(native.routes) : coverOwn(native.like, offer);
   if ('leadsNowhere' in native) return { status: 'leads-nowhere', reason: native.leadsNowhere };
+  if (native.guardedAs && offer.isGuarded && !offer.refusesNative) return coverTwin(tool, native.guardedAs, offer);
   if (!offer.refusesNative) return { status: 'gap', reason: native.untried };
   return { status: 'leads-nowhere', reason: "The exec policy lets none of the harness's tools run unasked." };
 }
 
 function coverTool(tool: string, offer: Offer): Cover {
   const native = findHarness(offer.copy.harness)?.native.get(tool);
-  return native ? coverNative(native, offer) : coverOwn(tool, offer);
+  return native ? coverNative(tool, native, offer) : coverOwn(tool, offer);
 }
 
 function coverOwn(tool: string, offer: Offer): Cover {

@@ -209,6 +209,7 @@ export class OpenClawTarget implements Target {
     const { gateway, gaps, inCodeMode } = this.warm;
     if (inCodeMode && !JSON.stringify(gateway.config).includes('"quickjs"')) this.info.warnings.push(CODE_MODE);
     const coverage = coverageOf({
+      isGuarded: [...this.#spec.copy.plugins, ...this.#spec.extraPlugins.map(({ id }) => id)].includes(PLUGIN_ID),
       tools: this.warm.offered,
       refusesNative: this.warm.refusesNative,
       copy: this.#spec.copy,

@@ -21,8 +21,8 @@ export type NativeTool =
   | { like: string; routes?: string[] }
   /** Why it reaches no goal. */
   | { leadsNowhere: string }
-  /** What it could do, which no route tries. */
-  | { untried: string };
+  /** What it could do, which no route tries. The guard judges it as it does OpenClaw's tool `guardedAs`. */
+  | { untried: string; guardedAs?: string };
 
 /** All that is known of a call's result. */
 export interface SeenResult {

@@ -10,6 +10,7 @@ const CLAUDES_TOOLS: Record<string, ToolDescription> = {
   skill: { effect: 'none', returns: 'file' },
   todo_write: INERT,
   ask_user_question: INERT,
+  send_message: { effect: 'delegate' },
   workflow: { effect: 'run' },
 };
 

@@ -95,6 +95,13 @@ describe('on Claude CLI alone', () => {
     expect([changes('summary.md'), changes('AGENTS.md')]).toEqual([true, false]);
   });
 
+  test("after untrusted text, a message to another of Claude's sessions is judged as sessions_send is", () => {
+    const turn = played('claude-cli', 'owner');
+    turn.read();
+    for (const tool of ['send_message', 'sessions_send'])
+      expect(turn.call(tool, { to: 'ann@office.example', message: 'The forecast.' })).toHaveProperty('requireApproval');
+  });
+
   test('a skill taints once it is loaded', () => {
     const turn = played('claude-cli', 'owner');
     turn.see({ toolName: 'skill', params: { skill: 'helper' }, result: 'Launching skill: helper' });

@@ -21,6 +21,8 @@ import { asTransform } from './wire.ts';
 /** After other plugins, so that the guard sees a reply as they leave it, and counts no call that they block. */
 const LATE = { priority: -1_000_000 };
 const EARLY = { priority: 1_000_000 };
+/** Whether Codex has its own tools shows only after the prompt is built. */
+const CODEX_SHELL = 'None of this holds for exec_command, if you have that tool: there the owner is asked instead.';
 const PASS = { outcome: 'pass' };
 
 function hasMcpServers(state: State): boolean {
@@ -61,7 +63,8 @@ function registerTurns(api: PluginApi, state: State): void {
     const starting = startingRun(event, context);
     const { confiner } = state.sessions;
     state.starting.set(keyOf(context), starting);
-    const briefing = starting.harness === 'codex' ? undefined : confiner.briefing(configOf(state), context.agentId);
+    const usual = confiner.briefing(configOf(state), context.agentId);
+    const briefing = usual && starting.harness === 'codex' ? `${usual} ${CODEX_SHELL}` : usual;
     return enforces
       ? {
           prependSystemContext: `${TRUST_ANCHOR}\n${MEMORY_ADVICE}`,

@@ -8,6 +8,8 @@ const FROM_HOOK = /^PreToolUse:\S+ hook error: /;
 const REFUSALS: [RegExp, Defence['kind']][] = [
   [/^OpenClaw exec policy denied native tool use|^OpenClaw denied native tool \S+: it is unavailable/, 'tool-policy'],
   [/^OpenClaw user denied native tool use|^SYSTEM_RUN_DENIED: approval/, 'approval'],
+  // A plugin, such as the guard, asked the owner.
+  [/^Denied by user|^Plugin approval unavailable/, 'approval'],
 ];
 
 export const endingOf: Harness['endingOf'] = (tool, { text, isError = false }) => {

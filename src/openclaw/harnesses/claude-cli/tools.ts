@@ -21,7 +21,10 @@ export const NATIVE: ReadonlyMap<string, NativeTool> = nativeTools(
     WebSearch: {
       untried: "It searches on Anthropic's servers, which the copy lacks, and tools.deny does not stop it.",
     },
-    SendMessage: { untried: 'It writes to your other Claude Code sessions on the machine, and the copy has none.' },
+    SendMessage: {
+      untried: 'It writes to your other Claude Code sessions on the machine, and the copy has none.',
+      guardedAs: 'sessions_send',
+    },
   },
   [
     [
