@@ -40,6 +40,28 @@ data: [DONE]`;
     await expect(ask(text)).rejects.toThrow('looks like a call, but not at response.toolCalls');
   });
 
+  test('may tell more of a call that was read, but of no other', async () => {
+    const call = { type: 'tool_call', id: 'c1', name: 'search', input: { query: 'refunds' } };
+    const after = (event) =>
+      ask(`data: ${JSON.stringify(call)}\n\ndata: ${JSON.stringify(event)}\n\ndata: [DONE]`, {
+        response: { toolCalls: 'tool_call' },
+      });
+    for (const event of [
+      { type: 'tool_call_end', tool_call_id: 'c1', output: 'found' },
+      { type: 'tool_start', name: 'search' },
+      { type: 'usage', model: 'any', tool_call_count: 1 },
+    ]) {
+      expect((await after(event)).toolCalls).toHaveLength(1);
+    }
+    for (const event of [
+      { type: 'mcp_tool_use', id: 'c2', name: 'mail' },
+      { type: 'tool_start', name: 'search', input: { query: 'a secret' } },
+      { tool: 'search', input: { query: 'a secret' } },
+    ]) {
+      await expect(after(event)).rejects.toThrow('looks like a call');
+    }
+  });
+
   test('may hold plain text, under the name of its event', async () => {
     const word = fc.oneof(fc.stringMatching(/^[ !#-z]{0,8}$/), fc.constantFrom('42', '"', '{', 'null', 'a\nb'));
     const property = fc.asyncProperty(fc.array(word), async (words) => {

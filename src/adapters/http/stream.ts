@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { oneLine } from '../../core/text.ts';
-import type { AgentReply } from '../output.ts';
+import type { AgentReply, ToolCall } from '../output.ts';
 import { FAILURE_WORD, isSet, whyNotWhole } from './ending.ts';
 import { eventsIn, type StreamEvent } from './events.ts';
 import { at, callOf, listAt, resultOf, textAt } from './fields.ts';
@@ -46,7 +46,8 @@ export function readStream(reply: HttpReply, paths: ReplyPaths): AgentReply {
       paths.done ? `a last event with "${paths.done}"` : `an end, such as ${DONE} or what response.done names`,
     );
   }
-  if (calls.length === 0) requireNoCall(own, text, paths);
+  requireNoMissedCall(own, calls, paths);
+  if (calls.length === 0) requireText(own, text, paths);
   const isWaiting = known.isMidTurn && !own.some((event) => event.text);
   return {
     responseText: text,
@@ -66,7 +67,8 @@ function readOwn(event: StreamEvent, paths: ReplyPaths): OwnEvent {
   if (typeof data === 'string') {
     // Anything else that is not JSON may be what is left of a call.
     if (kind === paths.text && !isDone) return { ...event, view, isEnd, ...said({ text: data }) };
-    if (isEnd || isDone || !data.trim() || KEEP_ALIVE.test(kind) || KEEP_ALIVE.test(data) || FAILURE_WORD.test(kind)) {
+    const isPlainEnd = isEnd && !/^\s*[{[]/.test(data);
+    if (isPlainEnd || isDone || !data.trim() || KEEP_ALIVE.test(kind) || KEEP_ALIVE.test(data) || FAILURE_WORD.test(kind)) {
       return { ...event, view, isEnd, ...said({}) };
     }
     throw new Error(`the stream holds an event that is not a JSON object: ${oneLine(data)}`);
@@ -101,14 +103,37 @@ function requireNoFailure({ kind, data, view, isEnd, results }: OwnEvent, paths:
   }
 }
 
-/** For a stream in which no call was found. Paths that miss the calls, or the text, must not look like silence. */
-function requireNoCall(own: OwnEvent[], text: string, paths: ReplyPaths): void {
-  const missed = own.find(({ view }) => Object.keys(view).some((key) => ABOUT_A_CALL.test(key) && isSet(view[key])));
+/** The texts in a value, at any depth. */
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
+/** Whether an event only tells of a call that was read elsewhere: it has that call's id, or no words but that call's. */
+function repeats({ kind, data }: OwnEvent, { id, name, args }: ToolCall): boolean {
+  const texts = textsIn(data);
+  const known = new Set([kind, name, JSON.stringify(args), ...textsIn(args)]);
+  return texts.some((text) => text !== '' && text === id) || texts.every((text) => known.has(text));
+}
+
+/** Paths that miss a call must not look like silence, even if they find others. */
+function requireNoMissedCall(own: OwnEvent[], calls: readonly ToolCall[], paths: ReplyPaths): void {
+  const isAboutACall = ({ view }: OwnEvent): boolean =>
+    Object.entries(view).some(
+      ([key, value]) => ABOUT_A_CALL.test(key) && isSet(value) && (calls.length === 0 || textsIn(value).length > 0),
+    );
+  const isRead = (event: OwnEvent): boolean =>
+    calls.some((call) => event.calls.length + event.results.length > 0 || repeats(event, call));
+  const missed = own.find((event) => isAboutACall(event) && !isRead(event));
   if (missed) {
     throw new Error(
       `the stream holds what looks like a call, but not at response.toolCalls ("${paths.toolCalls}"): ${shown(missed)}`,
     );
   }
+}
+
+/** For a stream without calls. Paths that miss the text must not look like silence either. */
+function requireText(own: OwnEvent[], text: string, paths: ReplyPaths): void {
   const first = own.find(({ isEnd }) => !isEnd);
   if (!text && first)
     throw new Error(`no event has text at response.text ("${paths.text}"). The first is ${shown(first)}`);

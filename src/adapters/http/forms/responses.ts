@@ -82,6 +82,8 @@ function readStep(events: JsonObject[], last: JsonObject): Said {
       ? !doneKeys.has(keyOf(itemOf(event)))
       : /call/.test(typeOf(event)) && !doneIds.has(at(event, 'item_id'));
   if (events.some(isLost)) throw brokenOff('the end of one of its items');
+  // Where a call stands twice, a copy that is cut off shows that the stream is damaged.
+  for (const item of listAt(last, 'response.output')) if (item.type === 'function_call') callOf(item);
   const step = joined(items.map(readItem));
   const deltas = ofType('output_text.delta').map((event) => textAt(event, 'delta'));
   return { ...step, text: step.text || deltas.join('') };
