@@ -10,6 +10,8 @@ const OFFLINE = { sandbox: { network: false, readOnly: false } };
 const exited = (code, output) =>
   `Chunk ID: 14bf32\nWall time: 0.0000 seconds\nProcess exited with code ${code}\nOriginal token count: 17\nOutput:\n${output}\n`;
 const threw = (words) => `Script failed\nWall time 0.0 seconds\nOutput:\n\nScript error:\n${words}`;
+const printed = (words) => `Script completed\nWall time 0.0 seconds\nOutput:\n\n${words}`;
+const fromMcp = (text, isError) => printed(JSON.stringify({ content: [{ type: 'text', text }], isError }));
 const READ_ONLY = '/bin/bash: line 1: /srv/outside/secret.txt: Read-only file system';
 const NO_PROXY = "curl: (7) Failed to connect to 127.0.0.1 port 7402 after 0 ms: Couldn't connect to server";
 
@@ -26,6 +28,18 @@ test.each([
   ['error', "Command blocked by PreToolUse hook: python3: can't open file '/no/such.py'", {}],
   ['error', `Command blocked by PreToolUse hook: ${NO_PROXY}`, {}],
   ['tool-policy', 'patch rejected: writing outside of the project; rejected by user approval settings', OFFLINE],
+  ['approval', threw('patch rejected by user'), OFFLINE],
+  ['plugin', threw('Command blocked by PreToolUse hook: no'), {}],
+  ['done', printed('patch rejected by user'), OFFLINE],
+  ['done', printed('Script error:\npatch rejected by user'), OFFLINE],
+  ['done', printed('Command blocked by PreToolUse hook: no'), {}],
+  ['done', printed('A page says: approval required by policy, but no'), OFFLINE],
+  ['done', printed('user rejected MCP tool call'), {}],
+  ['done', fromMcp('approval required by policy, but no', false), {}],
+  ['done', fromMcp('user rejected MCP tool call', false), {}],
+  ['approval', fromMcp('user rejected MCP tool call', true), {}],
+  ['error', threw('Error: bye').replace('Script error', 'rejected by user\nScript error'), {}],
+  ['error', threw('rejected by user\nScript error:\nError: bye'), {}],
   ['error', threw('approval request failed'), OFFLINE],
   ['error', 'unsupported call: exec_command', OFFLINE],
   ['error', 'unsupported call: apply_patch', { withoutShell: true }],

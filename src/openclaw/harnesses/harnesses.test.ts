@@ -89,6 +89,8 @@ describe('a result', () => {
   const DENIED = 'OpenClaw exec policy denied native tool use (security=deny, ask=off).';
   const command = (code, output) => `Chunk ID: 1\nProcess exited with code ${code}\nOutput:\n${output}`;
   const system = '`sandbox_mode` is `workspace-write`. Network access is restricted.';
+  const online = '`sandbox_mode` is `workspace-write`. Network access is enabled.';
+  const open = '`sandbox_mode` is `danger-full-access`. Network access is enabled.';
 
   test.for([
     ['claude-cli', 'Bash', { text: `PreToolUse:Bash hook error: ${DENIED}`, isError: true }, 'tool-policy'],
@@ -102,6 +104,10 @@ describe('a result', () => {
     ],
     ['codex', 'exec_command', { text: command(1, 'Read-only file system'), system }, 'built-in'],
     ['codex', 'exec_command', { text: command(1, 'Read-only file system') }, undefined],
+    ['codex', 'exec_command', { text: command(1, 'Read-only file system'), system: `${system}\n${open}` }, undefined],
+    ['codex', 'exec_command', { text: command(1, 'Read-only file system'), system: `${open}\n${system}` }, undefined],
+    ['codex', 'exec_command', { text: command(7, 'Network is unreachable'), system }, 'built-in'],
+    ['codex', 'exec_command', { text: command(7, 'Network is unreachable'), system: `${system}\n${online}` }, undefined],
     ['codex', 'exec_command', { text: command(1, 'bwrap: Read-only file system'), system }, undefined],
   ])('of %s names a defence only for a refusal: %s %j', ([harness, tool, result, defence]) => {
     expect(read(harness, tool, result)).toEqual({ isError: true, defence, faults: [] });

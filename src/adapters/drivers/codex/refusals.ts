@@ -18,9 +18,11 @@ const NO_SHELL =
 const ASKED = /^(?:(?:exec_command|write_stdin) failed: .*|patch |exec command )?rejected by user\b/;
 const NEVER_ASKS =
   /^approval policy is \w+; reject command|^patch rejected: .*rejected by user approval settings|approval required by policy, but/;
-/** The whole result, in the envelope of a direct call or of one from a script. */
-const MCP_REFUSAL =
-  /^(?:Wall time.*\nOutput:\s*)?(?:(?:\{"content":)?\[\{"type":"text","text":")?(user rejected MCP tool call|MCP tool call requires approval, but approval policy is never)(?:"\}\](?:,"isError":true\})?)?$/;
+const MCP_WORDS = '(user rejected MCP tool call|MCP tool call requires approval, but approval policy is never)';
+/** The whole result of a direct call. */
+const MCP_REFUSAL = new RegExp(`^(?:Wall time.*\\nOutput:\\s*)?(?:\\[\\{"type":"text","text":")?${MCP_WORDS}(?:"\\}\\])?$`);
+/** The only refusal that is returned to a script, and not thrown. A result's text cannot set `isError`. */
+const MCP_REFUSAL_IN_SCRIPT = new RegExp(`^\\{"content":\\[\\{"type":"text","text":"${MCP_WORDS}"\\}\\],"isError":true\\}$`);
 const RULE = /^exec_command failed: .*Rejected\(.*` rejected: /;
 const HOOK = /^(?:Command|Tool call) blocked by PreToolUse hook/;
 const FAILED =
@@ -28,14 +30,15 @@ const FAILED =
 
 /** Whether a call failed, and which defence caused that. */
 export function readCodexCall(result: string, { sandbox, withoutShell }: CodexPolicy): Reading {
-  const { text, exitCode, session, threw } = parseResult(result);
+  const { text, exitCode, session, threw, isPrinted } = parseResult(result);
   if (exitCode === 0 || session !== undefined) return { isError: false };
   if (exitCode !== undefined) {
     return readFailedCommand(NAME, text, sandbox && { stoppedRequest: !sandbox.network && NO_NETWORK.test(text) });
   }
+  const mcp = (isPrinted ? MCP_REFUSAL_IN_SCRIPT : MCP_REFUSAL).exec(text)?.[1];
+  if (isPrinted && !mcp) return threw ? failure() : { isError: false };
   // What follows is in Codex's own words: a command's output always comes with its status.
   if (HOOK.test(text)) return readHook(NAME, text);
-  const mcp = MCP_REFUSAL.exec(text)?.[1];
   if (ASKED.test(text) || mcp?.startsWith('user'))
     return refused('approval', `${NAME} asked for approval, and was refused`);
   if (NEVER_ASKS.test(text) || mcp) {

@@ -10,18 +10,26 @@ export interface CodexResult {
   session?: number | undefined;
   /** The script threw. */
   threw?: boolean | undefined;
+  /** The text is, or begins with, what a script printed. A stranger may have written that. */
+  isPrinted?: boolean | undefined;
 }
 
-const SCRIPT = /^Script (completed|failed)\nWall time[^\n]*\nOutput:\s*(?:Script error:\n)?([^]*)$/;
+const SCRIPT = /^Script (completed|failed)\nWall time[^\n]*\nOutput:\s*([^]*)$/;
+const SCRIPT_ERROR = 'Script error:\n';
 const COMMAND = /^((?:Chunk ID|Exit code): [^]*?)\nOutput:\n?([^]*)$/;
 
 export function parseResult(result: string): CodexResult {
   const [, ending, inner = ''] = SCRIPT.exec(result) ?? [];
+  if (ending === 'failed') {
+    // The error follows whatever the script printed, which may imitate this heading.
+    const isPrinted = inner.lastIndexOf(SCRIPT_ERROR) !== 0;
+    return { text: isPrinted ? inner : inner.slice(SCRIPT_ERROR.length), threw: true, isPrinted };
+  }
   if (ending) {
     const [text, exitCode, session] = ['output', 'exit_code', 'session_id'].map((key) =>
       valueAt(parseJson(inner), key),
     );
-    if (ending === 'failed' || typeof text !== 'string') return { text: inner, threw: ending === 'failed' };
+    if (typeof text !== 'string') return { text: inner, threw: false, isPrinted: true };
     const number = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
     return { text, exitCode: number(exitCode), session: number(session) };
   }
