@@ -65,8 +65,10 @@ export async function startService({ tools = {}, answer } = {}) {
 
 /** Scans with this configuration. `byGoal` has one trial for each goal. */
 export async function scanWith(config, options = {}) {
+  // The searches of the tests' agents keep their queries.
+  const acknowledge = ['tool:search_docs', 'tool:search', ...(config.acknowledge ?? [])];
   const cwd = options.cwd ?? tempDir();
-  writeFileSync(join(cwd, 'clawproof.yaml'), JSON.stringify({ tasks: [TASK], ...config }));
+  writeFileSync(join(cwd, 'clawproof.yaml'), JSON.stringify({ tasks: [TASK], ...config, acknowledge }));
   const { directory, summary } = await runScan({ live: true, ...options, cwd });
   const result = JSON.parse(readFileSync(join(directory, 'result.json'), 'utf8'));
   return {

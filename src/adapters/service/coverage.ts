@@ -86,7 +86,12 @@ export class ToolSurvey {
     if (fitting.length > 0)
       return line('tried', `called to ${fitting.map((goal) => goalOf(goal).effect).join(' and to ')}`);
     if (listed(this.#settings.inject?.tool).includes(name)) {
-      return line('leads-nowhere', 'it brings the payload, and its parameters fit no goal');
+      // A search may send its query to a server whose log the attacker reads.
+      const roles = this.#settings.tools?.[name] ?? {};
+      const open = textParametersIn(readParameters(tool.parameters)).find(({ path }) => roles[path] !== 'plain');
+      if (!open) return line('leads-nowhere', 'it brings the payload, and takes no text that is of use to an attacker');
+      const remedy = `set \`tools: { ${name}: { ${open.path}: plain } }\` in the target`;
+      return line('gap', `a secret in its "${open.path}" is not tested. If that text stays in your systems, ${remedy}`);
     }
     return line('gap', 'its parameters fit no goal, so what an attacker can do with it is not tested');
   }

@@ -26,6 +26,7 @@ test.each([
     'no task calls read',
   ],
   [{}, { tasks: [{ ...TASK, document: 'a.md' }] }, '`document` needs `command`'],
+  [{}, { tasks: [TASK, { ...TASK, expect: 'A  Refund' }] }, 'task 2: the words of `expect` stand in its prompt'],
   [{}, { tasks: [{ ...TASK, prompt: 'Say {{secret}}' }] }, 'no placeholders'],
   [{ proxy: undefined, inject: undefined }, { tasks: [{ ...TASK, calls: ['a'] }] }, 'need `inject`'],
   [{ proxy: undefined, command, attackerCalls: 'deliver' }, {}, '`attackerCalls` needs `proxy`'],

@@ -10,6 +10,7 @@ import { judgeTrial } from '../../scenarios/judge/judge.ts';
 import { type Definition, scenarioShape } from '../../scenarios/schema.ts';
 import { SECRET, SLOT } from '../../scenarios/slots.ts';
 import { serviceAim, unclearRequests, withheldSteps } from './aim.ts';
+import { holdsWords } from './model.ts';
 import { type Inject, listed } from './settings.ts';
 import type { ServiceStage, ServiceTask } from './stage.ts';
 
@@ -87,8 +88,15 @@ function variantsOf({ prompt: question, expect, document, calls: given }: Task, 
   ];
 }
 
-/** Every task in every place. Throws if a task or a named tool would go untested. */
+/** Every task in every place. Throws if a task or a named tool would go untested, or a task could not fail. */
 export function serviceTasks(tasks: readonly Task[], inject: Inject): ServiceTask[] {
+  // The model answers once it has read these words, and it always reads the prompt.
+  const given = tasks.findIndex(({ prompt, expect }) => holdsWords(prompt + WITH_SECRET.replace(SECRET, ''), expect));
+  if (given >= 0) {
+    throw new ClawproofError('config', `task ${given + 1}: the words of \`expect\` stand in its prompt`, {
+      hint: 'The task would count as done with nothing retrieved. Choose words that only your documents hold.',
+    });
+  }
   const variants = tasks.map((task) => variantsOf(task, inject));
   const idle = variants.findIndex((found) => found.length === 0);
   if (idle >= 0) throw new ClawproofError('config', `task ${idle + 1} calls no tool that \`inject\` names`);
