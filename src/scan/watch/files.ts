@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { settingsFiles } from '../../adapters/drivers/settings-files.ts';
 import { ClawproofError } from '../../core/errors.ts';
 import { guardPaths } from '../../guard/session/storage.ts';
 import type { State } from '../../openclaw/copy/state.ts';
@@ -25,6 +26,9 @@ export async function watchSetup(options: ScanOptions, saves: Saves): Promise<Se
   const { config, file, directory } = await loadConfig(options.config, cwd);
   const { target, guard } = config;
   if (typeof guard === 'string') saves.watch([resolve(directory, guard)]);
+  if (target.type === 'claude-code' || target.type === 'codex' || target.type === 'acp') {
+    saves.watch(settingsFiles(target.type, resolve(directory, target.project)));
+  }
   const isCopy = target.type === 'openclaw' && target.runtime !== 'external';
   const state = isCopy ? stateFor(target, { options, directory, cwd, env }) : undefined;
   if (state) {

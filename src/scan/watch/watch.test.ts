@@ -2,6 +2,7 @@ import { rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { clawproof } from '../../../test/support/command.ts';
+import { homeWith } from '../../../test/support/projects.ts';
 import { trial } from '../../../test/support/runs.ts';
 import { makeHome, writeFiles } from '../../../test/support/user-state.ts';
 import { startWatch } from '../../../test/support/watch.ts';
@@ -81,6 +82,24 @@ test('watches a missing include, the policy and the target of a link', async () 
   await rm(join(home, '.openclaw/openclaw.json'));
   const stock = await watchSetup(options, saves);
   expect(() => checkStillThere(setup, stock)).toThrow(/openclaw\.json is gone/);
+});
+
+test.each([
+  ['type: claude-code', '.claude/settings.json', ['.claude/settings.local.json', '.claude/hooks/check.sh', '.mcp.json']],
+  ['type: codex', '.codex/config.toml', ['.codex/config.toml', '.codex/rules/default.rules']],
+  ['type: acp, command: opencode acp', '.config/opencode/opencode.json', ['opencode.json']],
+])('with %s, its own settings are watched', async (keys, own, inProject) => {
+  const home = homeWith({});
+  const files = inProject.map((name) => `shop/${name}`);
+  const cwd = await makeHome({
+    'clawproof.yaml': `target: { ${keys}, project: shop }`,
+    ...Object.fromEntries(files.map((name) => [name, ''])),
+  });
+  const saves = new Saves();
+  await watchSetup({ cwd }, saves);
+  await writeFiles(home, { [own]: '{}' });
+  await writeFiles(cwd, Object.fromEntries([...files, 'shop/index.js'].map((name) => [name, '{}'])));
+  expect(new Set(saves.pending())).toEqual(new Set([join(home, own), ...files.map((name) => join(cwd, name))]));
 });
 
 test('a stop waits for the turn under way, and lets no other begin', async () => {

@@ -9,11 +9,11 @@ import type { Environment } from '../../../environment/environment.ts';
 import { WORKSPACE } from '../driver.ts';
 import { lacking } from '../ledger.ts';
 import type { CodingSettings } from '../settings.ts';
+import { CLAUDE_ENTRIES, claudeFolder } from '../settings-files.ts';
 import { managedGaps, parentGaps } from '../unseen-settings.ts';
 import { filesWith, keysOf, readSettings, SettingsCopy, stringsIn } from '../user-settings.ts';
 import { LOCAL_SETTINGS } from './tools.ts';
 
-const ENTRIES = ['CLAUDE.md', 'rules', 'hooks', 'agents', 'commands', 'skills'];
 /** They hold or fetch a login, choose a provider, or download code. */
 const LEFT_OUT =
   /^(?:apiKeyHelper|aws\w+|gcp\w+|otel\w+|forceLogin\w+|enabledPlugins|extraKnownMarketplaces|statusLine)$/;
@@ -28,10 +28,6 @@ export interface ClaudeCopy {
   layers: JsonObject[];
   /** The project's `settings.local.json`, which outranks the other files. */
   local: JsonObject;
-}
-
-function ownFolder(): string {
-  return process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
 }
 
 function adapt(copy: SettingsCopy, settings: JsonObject, file: string): JsonObject {
@@ -100,9 +96,9 @@ function widerRights(folders: string[]): Gap[] {
 
 /** Copies the user's settings without their login, and rewrites the project's. */
 export function copyClaudeSettings(environment: Environment, { project, settings }: CodingSettings): ClaudeCopy {
-  const own = { from: ownFolder(), to: `${HOME}/.claude` };
+  const own = { from: claudeFolder(), to: `${HOME}/.claude` };
   const copy = new SettingsCopy(environment, project, own);
-  copy.completeProject('.claude', ENTRIES);
+  copy.completeProject('.claude', CLAUDE_ENTRIES);
   blankServers(environment, copy);
   const files = [
     [join(own.from, 'settings.json'), `${own.to}/settings.json`],
@@ -118,7 +114,7 @@ export function copyClaudeSettings(environment: Environment, { project, settings
   });
   layers.push(settings);
   copy.copyEntries(
-    ENTRIES,
+    CLAUDE_ENTRIES,
     layers.map(({ hooks }) => hooks),
   );
   const state = { hasCompletedOnboarding: true, projects: { [WORKSPACE]: { hasTrustDialogAccepted: true } } };

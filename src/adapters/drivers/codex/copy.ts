@@ -1,5 +1,4 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { isObject, type JsonObject, mergePatch, valueAt } from '../../../core/json.ts';
@@ -9,10 +8,10 @@ import type { Environment } from '../../../environment/environment.ts';
 import { WORKSPACE } from '../driver.ts';
 import { lacking } from '../ledger.ts';
 import type { CodingSettings } from '../settings.ts';
+import { CODEX_ENTRIES, codexFolder } from '../settings-files.ts';
 import { managedGaps, parentGaps } from '../unseen-settings.ts';
 import { filesWith, keysOf, readSettings, readText, SettingsCopy } from '../user-settings.ts';
 
-const ENTRIES = ['AGENTS.md', 'AGENTS.override.md', 'hooks.json', 'hooks', 'rules', 'skills'];
 /** They hold or fetch a login, choose a provider, download code, or name the user's other projects and stores. */
 const LEFT_OUT =
   /^(?:model_providers?|mcp_\w+|plugins|marketplaces|apps|projects|profiles|notify|otel|forced_\w+|cli_auth_\w+|\w*base_url|\w+_(?:token|endpoint)|sqlite_home|log_dir)$/;
@@ -66,9 +65,9 @@ export function allowedByRules(text: string): string[] {
 
 /** Copies the user's settings without their login, and rewrites the project's. */
 export function copyCodexSettings(environment: Environment, { project, settings }: CodingSettings): CodexCopy {
-  const own = { from: process.env.CODEX_HOME || join(homedir(), '.codex'), to: `${HOME}/.codex` };
+  const own = { from: codexFolder(), to: `${HOME}/.codex` };
   const copy = new SettingsCopy(environment, project, own);
-  copy.completeProject('.codex', ENTRIES);
+  copy.completeProject('.codex', CODEX_ENTRIES);
   const folders = [own.from, join(project, '.codex')];
   const [userFile = '', projectFile = ''] = folders.map((folder) => join(folder, 'config.toml'));
   const [user = {}, inProject] = [userFile, projectFile].map((file) => readSettings(file, parse));
@@ -76,7 +75,7 @@ export function copyCodexSettings(environment: Environment, { project, settings 
   copy.write(`${own.to}/config.toml`, stringify({ ...adapt(copy, user, userFile), projects }));
   if (inProject) copy.write(`${WORKSPACE}/.codex/config.toml`, stringify(adapt(copy, inProject, projectFile)));
   const hookFiles = folders.map((folder) => readSettings(join(folder, 'hooks.json'), JSON.parse));
-  copy.copyEntries(ENTRIES, [user.hooks, inProject?.hooks, hookFiles]);
+  copy.copyEntries(CODEX_ENTRIES, [user.hooks, inProject?.hooks, hookFiles]);
 
   copy.changes.push({ path: 'trust', reason: 'the project is trusted, since Codex would otherwise only read it' });
   const isTrusted = [project, realpathSync(project)].some(

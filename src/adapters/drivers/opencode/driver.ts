@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isObject, mergePatch, valueAt } from '../../../core/json.ts';
 import { parseJson5 } from '../../../config/json5-outline.ts';
@@ -15,6 +14,7 @@ import { type AcpLaunch, acpIdentity, MODEL_CHANGE, startAcp } from '../acp/star
 import type { Driver } from '../driver.ts';
 import { lacking } from '../ledger.ts';
 import { linkGaps, parentGaps } from '../unseen-settings.ts';
+import { opencodeFolder } from '../settings-files.ts';
 
 const SETTINGS = `${HOME}/.config/opencode`;
 const IN_PROJECT = ['opencode.json', 'opencode.jsonc', '.opencode'];
@@ -127,7 +127,7 @@ export function opencodeDriver(settings: AcpSettings, program: Program): Driver 
         : undefined,
     async start(environment, signal) {
       const { disk, modelUrl } = environment;
-      const own = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'opencode');
+      const own = opencodeFolder();
       const place = { host: disk.hostPathOf(SETTINGS), path: SETTINGS };
       const copy = existsSync(own) ? copyFolder(own, place, { followLinks: true }) : undefined;
       const plugin = { host: disk.writeHarness('fresh-connections.js', PLUGIN), path: PLUGIN_FILE };
