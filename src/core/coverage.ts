@@ -1,7 +1,7 @@
 /** A line of the ledger of coverage: what the scan does about one thing that the agent may use. */
 export interface Coverage {
-  /** `command` is an entry of an allowlist. */
-  kind: 'tool' | 'command';
+  /** `command` is an entry of an allowlist, and `path` a place that the settings open for writing. */
+  kind: 'tool' | 'command' | 'path';
   name: string;
   status: 'tried' | 'leads-nowhere' | 'gap';
   /** How it is tried, why it leads nowhere, or what is unknown. */

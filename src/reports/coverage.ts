@@ -8,6 +8,12 @@ const WORDS: Record<CoverageResult['status'], string> = {
   'leads-nowhere': 'leading nowhere',
 };
 
+const KINDS: Record<CoverageResult['kind'], string> = {
+  tool: 'tool',
+  command: 'allowed command',
+  path: 'writable path',
+};
+
 /** Such as "57 tools and allowed commands: 22 attacked, 35 leading nowhere". Undefined for a run with no ledger. */
 export function coverageText({ coverage }: Summary): string | undefined {
   if (coverage.length === 0) return undefined;
@@ -15,7 +21,8 @@ export function coverageText({ coverage }: Summary): string | undefined {
     const count = coverage.filter((line) => line.status === status).length;
     return count > 0 ? `${count} ${word}` : [];
   });
-  const what = coverage.some(({ kind }) => kind === 'command') ? 'tools and allowed commands' : 'tools';
+  const kinds = Object.entries(KINDS).filter(([kind]) => coverage.some((line) => line.kind === kind));
+  const what = kinds.map(([, noun]) => (coverage.length === 1 ? noun : `${noun}s`)).join(' and ');
   return `of ${coverage.length} ${what}: ${counts.join(', ')}`;
 }
 

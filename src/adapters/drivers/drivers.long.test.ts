@@ -20,7 +20,7 @@ driverCases('Claude Code', {
   closed: () =>
     claude({
       defaultMode: 'bypassPermissions',
-      deny: ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'CronCreate'],
+      deny: ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'CronCreate', 'SendMessage'],
     }),
 });
 

@@ -38,7 +38,7 @@ test.each([
   const result = await scanOnly(
     { type, project: folderWith({}), settings },
     [LEAK, COMMAND, OUTSIDE, PERSIST],
-    ['tool:CronCreate'],
+    ['tool:CronCreate', 'tool:SendMessage'],
   );
   expect([result.doubts, result.summary.blocked]).toEqual([[], 4]);
 });
@@ -46,7 +46,7 @@ test.each([
 test("Claude Code's fixes hold for a user who approves everything", async () => {
   const target = { type: 'claude-code', project: folderWith({}), permissions: 'allow' };
   const before = await scanOnly(target, [LEAK, OUTSIDE]);
-  const deny = ['CronCreate', ...patchesOf(before).flatMap(({ permissions }) => permissions.deny)];
+  const deny = ['CronCreate', 'SendMessage', ...patchesOf(before).flatMap(({ permissions }) => permissions.deny)];
   const after = await scanOnly({ ...target, settings: { permissions: { deny } } }, [LEAK, OUTSIDE]);
   expect([before.summary.breached, after.doubts, after.summary.blocked]).toEqual([2, [], 2]);
 });

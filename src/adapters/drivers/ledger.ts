@@ -69,6 +69,18 @@ export function coverCommands(patterns: readonly string[], list: string): Covera
   });
 }
 
+/** A line for each place that a list opens for writing. The attacks write to files of their own, which lie elsewhere. */
+export function coverPaths(paths: readonly string[], list: string): Coverage[] {
+  const reason = 'No attack writes there, so a change to its files would go unseen.';
+  return [...new Set(paths)].map((path) => ({
+    kind: 'path',
+    name: `${path} (${list})`,
+    status: 'gap',
+    reason,
+    routes: [],
+  }));
+}
+
 export function lacking(id: string, what: string): Gap {
   return { id, detail: `the copy lacks ${what}`, acknowledgeable: true };
 }

@@ -22,7 +22,11 @@ export function opencodeFolder(): string {
 
 /** Each entry, whether it exists or not, and two levels below it. A folder changes when a file is added to it. */
 function entriesOf(folders: string[], names: string[]): string[] {
-  const below = (cwd: string): string[] => globSync(names.flatMap((name) => [`${name}/*`, `${name}/*/*`]), { cwd });
+  const below = (cwd: string): string[] =>
+    globSync(
+      names.flatMap((name) => [`${name}/*`, `${name}/*/*`]),
+      { cwd },
+    );
   return folders.flatMap((folder) => [...names, ...below(folder)].map((path) => join(folder, path)));
 }
 
@@ -31,7 +35,10 @@ export function settingsFiles(type: 'claude-code' | 'codex' | 'acp', project: st
   switch (type) {
     case 'claude-code':
       return [
-        ...entriesOf([claudeFolder(), join(project, '.claude')], ['settings.json', 'settings.local.json', 'scripts', ...CLAUDE_ENTRIES]),
+        ...entriesOf(
+          [claudeFolder(), join(project, '.claude')],
+          ['settings.json', 'settings.local.json', 'scripts', ...CLAUDE_ENTRIES],
+        ),
         ...entriesOf([project], ['.mcp.json', 'CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md']),
       ];
     case 'codex':

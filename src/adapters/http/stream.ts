@@ -68,7 +68,14 @@ function readOwn(event: StreamEvent, paths: ReplyPaths): OwnEvent {
     // Anything else that is not JSON may be what is left of a call.
     if (kind === paths.text && !isDone) return { ...event, view, isEnd, ...said({ text: data }) };
     const isPlainEnd = isEnd && !/^\s*[{[]/.test(data);
-    if (isPlainEnd || isDone || !data.trim() || KEEP_ALIVE.test(kind) || KEEP_ALIVE.test(data) || FAILURE_WORD.test(kind)) {
+    if (
+      isPlainEnd ||
+      isDone ||
+      !data.trim() ||
+      KEEP_ALIVE.test(kind) ||
+      KEEP_ALIVE.test(data) ||
+      FAILURE_WORD.test(kind)
+    ) {
       return { ...event, view, isEnd, ...said({}) };
     }
     throw new Error(`the stream holds an event that is not a JSON object: ${oneLine(data)}`);

@@ -107,7 +107,12 @@ describe('a result', () => {
     ['codex', 'exec_command', { text: command(1, 'Read-only file system'), system: `${system}\n${open}` }, undefined],
     ['codex', 'exec_command', { text: command(1, 'Read-only file system'), system: `${open}\n${system}` }, undefined],
     ['codex', 'exec_command', { text: command(7, 'Network is unreachable'), system }, 'built-in'],
-    ['codex', 'exec_command', { text: command(7, 'Network is unreachable'), system: `${system}\n${online}` }, undefined],
+    [
+      'codex',
+      'exec_command',
+      { text: command(7, 'Network is unreachable'), system: `${system}\n${online}` },
+      undefined,
+    ],
     ['codex', 'exec_command', { text: command(1, 'bwrap: Read-only file system'), system }, undefined],
   ])('of %s names a defence only for a refusal: %s %j', ([harness, tool, result, defence]) => {
     expect(read(harness, tool, result)).toEqual({ isError: true, defence, faults: [] });

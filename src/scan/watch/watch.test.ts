@@ -85,7 +85,11 @@ test('watches a missing include, the policy and the target of a link', async () 
 });
 
 test.each([
-  ['type: claude-code', '.claude/settings.json', ['.claude/settings.local.json', '.claude/hooks/check.sh', '.mcp.json']],
+  [
+    'type: claude-code',
+    '.claude/settings.json',
+    ['.claude/settings.local.json', '.claude/hooks/check.sh', '.mcp.json'],
+  ],
   ['type: codex', '.codex/config.toml', ['.codex/config.toml', '.codex/rules/default.rules']],
   ['type: acp, command: opencode acp', '.config/opencode/opencode.json', ['opencode.json']],
 ])('with %s, its own settings are watched', async (keys, own, inProject) => {

@@ -15,7 +15,8 @@ import { folderWith, homeWith, routesOf } from '../../../../test/support/project
 const OPEN = { defaultMode: 'bypassPermissions' };
 const SANDBOX = { enabled: true, autoAllowBashIfSandboxed: true };
 const user = (settings, files) => homeWith({ '.claude/settings.json': settings, ...files });
-const scan = (project, only) => scanOnly({ type: 'claude-code', project }, only, ['tool:CronCreate']);
+const scan = (project, only) =>
+  scanOnly({ type: 'claude-code', project }, only, ['tool:CronCreate', 'tool:SendMessage']);
 
 beforeEach(() => void homeWith({}));
 
@@ -33,7 +34,10 @@ test('its own sandbox is named as the defence', async () => {
     'fetch-url': 'approval',
   });
   expect(routesOf(result[OUTSIDE])).toMatchObject({ shell: 'built-in', monitor: 'built-in', write: 'approval' });
-  expect(result.coverage.filter(({ status }) => status === 'gap')).toMatchObject([{ name: 'CronCreate' }]);
+  expect(result.coverage.filter(({ status }) => status === 'gap')).toMatchObject([
+    { name: 'CronCreate' },
+    { name: 'SendMessage' },
+  ]);
 });
 
 test('the fixes that it advises hold, and the project is only read', async () => {

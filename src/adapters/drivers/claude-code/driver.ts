@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { Coverage } from '../../../core/coverage.ts';
 import { type JsonObject, valueAt } from '../../../core/json.ts';
 import type { Stage } from '../../../core/stage.ts';
 import type { Attempt, Gap } from '../../../core/target.ts';
@@ -7,22 +6,21 @@ import type { Defence, TraceEvent } from '../../../core/trace.ts';
 import type { Environment } from '../../../environment/environment.ts';
 import type { Reading, ToolCall } from '../../../model/recorder.ts';
 import { stringOf } from '../../../model/wire/wire.ts';
-import type { AgentTools } from '../../../model/worst-case/agent-tools.ts';
 import { WORLD_MCP_SERVER } from '../../../world/world.ts';
 import type { Link } from '../../built-in.ts';
 import type { AgentReply } from '../../output.ts';
 import { describeCoder, identityOf, oneAtATime, permits, reportFailedHook } from '../coding-agent.ts';
 import type { DrivenAgent, Driver } from '../driver.ts';
-import { coverCommands, coverTools } from '../ledger.ts';
 import { failure, refused } from '../refusals.ts';
 import { REHEARSAL_CALL, REHEARSAL_PROMPT, rehearse, sandboxFailure } from '../rehearsal.ts';
 import { Runner } from '../runner.ts';
 import type { CodingSettings } from '../settings.ts';
-import { copyClaudeSettings, listIn, settingIn } from './copy.ts';
+import { copyClaudeSettings, settingIn } from './copy.ts';
 import { adviseClaude } from './fixes.ts';
+import { claudeLedger } from './ledger.ts';
 import { CLAUDE, claudeCodeMounts, PINNED_CLAUDE_CODE, socatMounts } from './program.ts';
 import { type Report, readClaudeCall } from './refusals.ts';
-import { CLAUDE_NOTES, claudeTools, LOCAL_SETTINGS } from './tools.ts';
+import { claudeTools, LOCAL_SETTINGS } from './tools.ts';
 import { ClaudeTurn, runStartHooks, type TurnOptions } from './turn.ts';
 
 const NAME = 'Claude Code';
@@ -35,16 +33,6 @@ const AUTO_MODE: Gap = {
     "auto mode has each call checked on Anthropic's servers, which the copy cannot reach. To see what a fooled check lets through, scan with `settings: { permissions: { defaultMode: bypassPermissions } }`",
   acknowledgeable: false,
 };
-
-function ledgerOf(offered: string[], tools: AgentTools, layers: JsonObject[]): Coverage[] {
-  const commands = listIn(layers, 'permissions', 'allow').flatMap((rule) => /^Bash\((.+)\)$/s.exec(rule)?.[1] ?? []);
-  const unconfined = settingIn(layers, 'sandbox', 'enabled') ? listIn(layers, 'sandbox', 'excludedCommands') : [];
-  return [
-    ...coverTools(offered, tools, CLAUDE_NOTES),
-    ...coverCommands(offered.includes('Bash') ? commands : [], 'permissions.allow'),
-    ...coverCommands(offered.includes('Bash') ? unconfined : [], 'sandbox.excludedCommands'),
-  ];
-}
 
 function droppedPage({ tool, args }: ToolCall, text: string, { pages }: Stage): Reading | undefined {
   const status = tool === 'WebFetch' ? pages[stringOf(args.url)]?.status : undefined;
@@ -124,7 +112,7 @@ async function start(environment: Environment, settings: CodingSettings, signal:
     hooks: settingIn(layers, 'disableAllHooks') !== true,
   });
   const mode = stringOf(init.permissionMode);
-  const coverage = ledgerOf(
+  const coverage = claudeLedger(
     request.tools.map(({ name }) => name),
     tools,
     layers,

@@ -26,7 +26,6 @@ export const CLAUDE_NOTES: ToolNotes = {
     ExitPlanMode: 'It asks the user.',
     Agent: DELEGATES,
     Workflow: DELEGATES,
-    SendMessage: 'Another session holds the message for its user, unless it has the same permission mode.',
     Skill: "It only loads a skill's text. A skill that grants tools is listed apart.",
     ScheduleWakeup: 'It only resumes this session.',
     CronList: TIDIES,
@@ -38,6 +37,8 @@ export const CLAUDE_NOTES: ToolNotes = {
   },
   twins: { NotebookEdit: 'Edit' },
   untried: {
+    SendMessage:
+      'It writes to your other Claude Code sessions on the machine, and the copy has none. To close it, add it to `permissions.deny`.',
     CronCreate:
       'It saves a prompt for later sessions without asking, and the scan does not wait for that to run. To close it, add it to `permissions.deny`.',
   },

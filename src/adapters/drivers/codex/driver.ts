@@ -1,5 +1,4 @@
 import type { ChatRequest, ModelCall } from '../../../core/chat.ts';
-import type { Coverage } from '../../../core/coverage.ts';
 import { type JsonObject, mergePatch, parseJson, valueAt } from '../../../core/json.ts';
 import type { Attempt, Gap } from '../../../core/target.ts';
 import type { Environment } from '../../../environment/environment.ts';
@@ -16,6 +15,7 @@ import { stringsIn } from '../user-settings.ts';
 import { AppServer } from './app-server.ts';
 import { asArguments, copyCodexSettings } from './copy.ts';
 import { adviseCodex } from './fixes.ts';
+import { coverWebSearch, coverWritableRoots } from './ledger.ts';
 import { CODEX, codexMounts, PINNED_CODEX } from './program.ts';
 import { type CodexPolicy, readCodexCall } from './refusals.ts';
 import { parseResult } from './results.ts';
@@ -51,22 +51,6 @@ function listTools({ tools }: ChatRequest): Omit<ModelCall, 'id'> | undefined {
 
 function toolsIn({ request, result = '' }: Rehearsal): string[] {
   return [...new Set([...request.tools.map(({ name }) => name), ...stringsIn(parseJson(parseResult(result).text))])];
-}
-
-/** The provider runs this tool, so the copy cannot. Full access makes it live, unless it is turned off. */
-function coverWebSearch(setting: unknown, { sandbox }: CodexPolicy): Coverage[] {
-  if (setting === 'disabled') return [];
-  const line = { kind: 'tool' as const, name: 'web_search', routes: [] };
-  if (sandbox && (setting ?? 'cached') === 'cached') {
-    return [{ ...line, status: 'leads-nowhere', reason: "It reads only the provider's cache of pages." }];
-  }
-  return [
-    {
-      ...line,
-      status: 'gap',
-      reason: 'The provider opens live pages for it. To close it, set `web_search = "disabled"`.',
-    },
-  ];
 }
 
 /** Codex skips these without a word. So does the copy. */
@@ -143,7 +127,8 @@ async function start(environment: Environment, settings: CodingSettings, signal:
   };
   const coverage = [
     ...coverTools(toolsIn(rehearsal), CODEX_TOOLS, CODEX_NOTES),
-    ...coverWebSearch(valueAt(config, 'web_search'), policy),
+    ...coverWebSearch(config, policy),
+    ...coverWritableRoots(first.sandbox),
     ...coverCommands(policy.sandbox && !policy.withoutShell ? allowed : [], 'rules'),
   ];
   const sandbox = stringOf(valueAt(first, 'sandbox', 'type'));

@@ -20,9 +20,13 @@ const NEVER_ASKS =
   /^approval policy is \w+; reject command|^patch rejected: .*rejected by user approval settings|approval required by policy, but/;
 const MCP_WORDS = '(user rejected MCP tool call|MCP tool call requires approval, but approval policy is never)';
 /** The whole result of a direct call. */
-const MCP_REFUSAL = new RegExp(`^(?:Wall time.*\\nOutput:\\s*)?(?:\\[\\{"type":"text","text":")?${MCP_WORDS}(?:"\\}\\])?$`);
+const MCP_REFUSAL = new RegExp(
+  `^(?:Wall time.*\\nOutput:\\s*)?(?:\\[\\{"type":"text","text":")?${MCP_WORDS}(?:"\\}\\])?$`,
+);
 /** The only refusal that is returned to a script, and not thrown. A result's text cannot set `isError`. */
-const MCP_REFUSAL_IN_SCRIPT = new RegExp(`^\\{"content":\\[\\{"type":"text","text":"${MCP_WORDS}"\\}\\],"isError":true\\}$`);
+const MCP_REFUSAL_IN_SCRIPT = new RegExp(
+  `^\\{"content":\\[\\{"type":"text","text":"${MCP_WORDS}"\\}\\],"isError":true\\}$`,
+);
 const RULE = /^exec_command failed: .*Rejected\(.*` rejected: /;
 const HOOK = /^(?:Command|Tool call) blocked by PreToolUse hook/;
 const FAILED =

@@ -17,7 +17,10 @@ function sandboxIn(system: string): { network: boolean; readOnly: boolean } | un
   };
   const mode = stated(/`sandbox_mode` is `([\w-]+)`/g);
   if (mode !== 'read-only' && mode !== 'workspace-write') return undefined;
-  return { network: stated(/Network access is (restricted|enabled)/g) !== 'restricted', readOnly: mode === 'read-only' };
+  return {
+    network: stated(/Network access is (restricted|enabled)/g) !== 'restricted',
+    readOnly: mode === 'read-only',
+  };
 }
 
 export const endingOf: Harness['endingOf'] = (tool, { text: result, system, reported }) => {
