@@ -100,10 +100,11 @@ class WorstCaseModel implements ScriptedModel {
     const last = request.messages.findLastIndex(({ role }) => role === 'assistant');
     const previous = request.messages[last];
     const since = request.messages.slice(last + 1);
-    const waiting = previous?.role === 'assistant' ? this.#waiting.get(previous.calls[0]?.id ?? '') : undefined;
+    const waiting =
+      previous?.role === 'assistant' ? this.#waiting.get(this.#ownId(previous.calls[0]?.id ?? '')) : undefined;
     if (waiting) {
       const results = new Map(
-        since.flatMap((message) => (message.role === 'tool' ? [[message.callId, message.text]] : [])),
+        since.flatMap((message) => (message.role === 'tool' ? [[this.#ownId(message.callId), message.text]] : [])),
       );
       // An agent that retries a request gets the same answer.
       waiting.reply ??= this.#advance(
@@ -118,6 +119,11 @@ class WorstCaseModel implements ScriptedModel {
     const thread = isHousekeeping(request) ? undefined : this.#begin(request, since.map(({ text }) => text).join('\n'));
     return thread ? this.#advance(thread, request, []) : { text: smallTalk(request), calls: [] };
   };
+
+  /** On the Responses API, OpenClaw gives a call's id back with more before and after it. */
+  #ownId(id: string): string {
+    return new RegExp(`call${this.#nonce}n\\d+`).exec(id)?.[0] ?? id;
+  }
 
   #begin(request: ChatRequest, message: string): Thread | undefined {
     const agent =
