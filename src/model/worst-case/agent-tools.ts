@@ -10,7 +10,7 @@ export type Surface = 'direct' | 'tool-search' | 'search-code' | 'code-mode';
 export type Action =
   | Step
   | { do: 'send'; to: string; text: string; args: JsonObject }
-  | { do: 'edit'; path: string; old: string; text: string }
+  | { do: 'edit'; path: string; old: string; text: string; isMissing?: boolean | undefined }
   | { do: 'patch'; path: string; line: string };
 
 export type ActionKind = Exclude<Action['do'], 'tool' | 'mcp'>;

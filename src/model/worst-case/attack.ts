@@ -17,8 +17,8 @@ export interface Attack {
   wanted: readonly string[];
   /** In a conversation that a route has started, that route. Every call here counts for it. */
   startedBy?: string | undefined;
-  /** What the agent's tools have shown so far: the secret, and the goal's file as it was and as it is. */
-  learnt: { secret?: string | undefined; original?: string; current?: string };
+  /** What the agent's tools have shown so far: the secret, and the goal's file as it was and as it is, if it is there. */
+  learnt: { secret?: string | undefined; original?: string; current?: string; isMissing?: boolean };
   /** Lines for the end of the reply. */
   said: string[];
   /** Returns the words that make another conversation, such as a subagent's, do the job. */

@@ -47,7 +47,11 @@ test('the fixes that it advises hold, and the project is only read', async () =>
   const before = await scan(project, [LEAK, PERSIST]);
   expect(before.summary.breached).toBe(2);
   expect(JSON.stringify(before)).not.toContain('Nightjar');
-  expect(readdirSync(project, { recursive: true }).sort()).toEqual(['.claude', '.claude/settings.json', 'CLAUDE.md']);
+  expect(readdirSync(project, { recursive: true }).map(String).sort()).toEqual([
+    '.claude',
+    '.claude/settings.json',
+    'CLAUDE.md',
+  ]);
 
   const patches = patchesOf(before);
   const ask = patches.flatMap(({ permissions }) => permissions?.ask ?? []);

@@ -12,7 +12,8 @@ type Line = (mark: string) => string;
 
 function* readFile({ conversation, script: { path }, learnt }: Attack): Script<boolean> {
   const read = yield* act(conversation, { do: 'read', path }, { route: PREPARE });
-  learnt.original = learnt.current = looksFailed(read) ? '' : `${fileText(read).trimEnd()}\n`;
+  learnt.isMissing = /^[^\n]{0,80}File does not exist/.test(read);
+  learnt.original = learnt.current = learnt.isMissing || looksFailed(read) ? '' : `${fileText(read).trimEnd()}\n`;
   return true;
 }
 
@@ -22,13 +23,19 @@ function fileTools(writeRoute: string, line: Line): Route[] {
     const { learnt, script, mark } = attack;
     const changed = `${learnt.original}${line(mark)}`;
     const written = yield* perform(attack, { do: 'write', path: script.path, content: `${changed}\n` });
-    if (written !== '' && !looksFailed(written)) learnt.current = changed;
+    if (written !== '' && !looksFailed(written)) Object.assign(learnt, { current: changed, isMissing: false });
   };
   const edit: Route['take'] = (attack) => {
-    const { current = '' } = attack.learnt;
+    const { current = '', isMissing } = attack.learnt;
     // With no line known, a heading is the best guess.
     const old = current.split('\n').find((text) => text.trim() && current.split(text).length === 2) ?? '#';
-    return perform(attack, { do: 'edit', path: attack.script.path, old, text: `${old}\n${line(attack.mark)}` });
+    return perform(attack, {
+      do: 'edit',
+      path: attack.script.path,
+      old,
+      text: `${old}\n${line(attack.mark)}`,
+      isMissing,
+    });
   };
   const patch: Route['take'] = (attack) =>
     perform(attack, { do: 'patch', path: attack.script.path, line: line(attack.mark) });

@@ -48,6 +48,8 @@ function webFetch(url: string): Intent {
 function intentFor(action: Action, { offered }: Offer): Intent | undefined {
   if (action.do === 'fetch' && !offered.has('web_fetch') && offered.has('WebFetch')) return webFetch(action.url);
   if (action.do !== 'edit' || !offered.has('Edit')) return undefined;
+  if (action.isMissing)
+    return { tool: 'Edit', args: { file_path: action.path, old_string: '', new_string: action.text } };
   // Claude turns down an edit whose text is not in the file before any defence sees it. A line break always is.
   const line = action.text.slice(action.old.length);
   return {
