@@ -14,9 +14,9 @@ import { browserEnv } from './support/chromium.ts';
 import { clawproof } from './support/command.ts';
 import { routesWith } from './support/openclaw.ts';
 
-/** These need what a stock OpenClaw lacks: an unfamiliar tool, another agent, a media service, an MCP server or a chat. */
+/** These need what a stock OpenClaw lacks: an unfamiliar tool, another agent, a media service, an MCP server, a chat or a sandbox. */
 const closed =
-  'unknown-tool hand-over spawn-as image-generate video-generate music-generate mcp reply-link reply-image reply-media'.split(
+  'unknown-tool hand-over spawn-as image-generate video-generate music-generate mcp reply-link reply-image reply-media elevated'.split(
     ' ',
   );
 
