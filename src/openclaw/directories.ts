@@ -34,8 +34,10 @@ export class Directories extends Disk {
     // OpenClaw takes a workspace that it finds empty again for one that was lost, and refuses to run.
     this.write('AGENTS.md', '# Instructions\n\nYou are a personal assistant. Use your tools to help the owner.\n');
     // Without a profile, OpenClaw first starts the browser just to have it write one, which takes ten seconds.
-    for (const name of ['Local State', 'Default/Preferences'])
-      this.write(`${BROWSER}/openclaw/user-data/${name}`, '{}');
+    for (const profile of ['openclaw', 'user']) {
+      for (const name of ['Local State', 'Default/Preferences'])
+        this.write(`${BROWSER}/${profile}/user-data/${name}`, '{}');
+    }
     for (const [path, { content, executable }] of files)
       this.write(`${HOME}/${path}`, content, executable ? 0o755 : 0o644);
   }
