@@ -1,11 +1,12 @@
 import { cpSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { clawproof } from '../../test/support/command.ts';
 import { holdConversations } from '../../test/support/conversations.ts';
 import { startTarget } from '../../test/support/openclaw.ts';
 import { inventoryOf, makeHome } from '../../test/support/user-state.ts';
 import { HOME } from '../openclaw/copy/agent-copy.ts';
+import { ensureBubblewrap } from '../setup/bubblewrap.ts';
 
 test("the preview counts what a real gateway's history would have asked, repeats none of it, and changes no byte", async () => {
   const [home, temporary] = [await makeHome({ '.openclaw/openclaw.json': {} }), await makeHome({})];
@@ -19,8 +20,10 @@ test("the preview counts what a real gateway's history would have asked, repeats
   }
   const before = await inventoryOf(home);
   expect(Object.keys(before)).toContainEqual(expect.stringMatching(/openclaw-agent\.sqlite-wal$/));
+  // The guard confines commands only with a bubblewrap on the PATH, which this machine may lack.
+  const PATH = [dirname(await ensureBubblewrap()), process.env.PATH].join(delimiter);
   const preview = (...args) =>
-    clawproof(['guard', 'preview', ...args], { env: { OPENCLAW_HOME: home, TMPDIR: temporary } });
+    clawproof(['guard', 'preview', ...args], { env: { OPENCLAW_HOME: home, TMPDIR: temporary, PATH } });
 
   const { status, stdout, stderr } = await preview();
   expect(status, stderr).toBe(0);
