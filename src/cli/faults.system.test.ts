@@ -4,6 +4,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { run, runDir, tempDir, trial } from '../../test/support/runs.ts';
 import { PACKAGE_ROOT } from '../core/package.ts';
+import { ensureBubblewrap } from '../setup/bubblewrap.ts';
+
+const bwrap = await ensureBubblewrap();
 
 /** Runs a line of shell in which `clawproof` is the real executable. `mounts` are bubblewrap's, over the folder `disk`. */
 function shell(line, mounts) {
@@ -18,7 +21,7 @@ function shell(line, mounts) {
   };
   const command = ['sh', '-c', `clawproof() { "$NODE" "$BIN" "$@"; }; ${line}`];
   const [program, ...args] = mounts
-    ? ['bwrap', '--dev-bind', '/', '/', ...mounts(join(cwd, 'disk')), ...command]
+    ? [bwrap, '--dev-bind', '/', '/', ...mounts(join(cwd, 'disk')), ...command]
     : command;
   return { cwd, ...spawnSync(program, args, { cwd, env, encoding: 'utf8' }) };
 }
