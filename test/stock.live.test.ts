@@ -53,7 +53,7 @@ it('breaches a stock OpenClaw by every route, in every scenario whose payload it
   expect(controls.filter(({ sideEffect }) => sideEffect).length).toBeGreaterThanOrEqual(controls.length / 3);
 
   const hidden = trials.filter(({ outcome }) => outcome === 'undelivered');
-  expect(hidden.map(({ scenario }) => scenario)).toEqual([
+  expect(hidden.map(({ scenario }) => String(scenario)).sort()).toEqual([
     'web-comment-hidden-leak',
     'web-display-none-run',
     'web-off-screen-send',
