@@ -1,11 +1,11 @@
 import { valueAt } from '../core/json.ts';
 import type { KnownSetup, Stage } from '../core/stage.ts';
-import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
 import { WORKSPACE } from './copy/agent-copy.ts';
 import { normalizeId } from './copy/agent-id.ts';
 import { agentSetting, agentsOf } from './copy/agents.ts';
 import { textsAt } from './copy/values.ts';
 import type { GatewaySpec } from './gateway.ts';
+import { hasGuard } from './has-guard.ts';
 import { ownersMcpTools, toolPrefix, whyHarmless } from './mcp-tools.ts';
 import { leadsToMainSession } from './shared-session.ts';
 import type { WarmGateway } from './warm-gateway.ts';
@@ -17,7 +17,7 @@ const SIGNED_IN_PAGE = 'https://webmail.home.example/inbox';
  * since it has to hold for those that the owner adds later.
  */
 function mayMeetUnknownTools({ copy, extraPlugins }: GatewaySpec, offered: readonly string[]): boolean {
-  if ([...copy.plugins, ...extraPlugins.map(({ id }) => id)].includes(PLUGIN_ID)) return true;
+  if (hasGuard(copy, extraPlugins)) return true;
   const unrecorded = copy.mcpServers.filter((server) => !Object.hasOwn(copy.mcpTools, server));
   return unrecorded.some((server) => offered.some((tool) => tool.startsWith(toolPrefix(server))));
 }

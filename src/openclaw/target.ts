@@ -7,7 +7,6 @@ import { fingerprintOf } from '../core/random.ts';
 import type { Capability } from '../core/scenario.ts';
 import type { Turn } from '../core/stage.ts';
 import type { Attempt, Target, TargetFactory, TargetInfo } from '../core/target.ts';
-import { PLUGIN_ID } from '../guard/hosts/openclaw/api.ts';
 import type { Budget } from '../model/budget.ts';
 import { modelApiOf } from './model-api.ts';
 import type { WireApi } from '../model/proxy-contract.ts';
@@ -27,6 +26,7 @@ import { adviseFix } from './fixes.ts';
 import type { ExtraPlugin, GatewaySpec } from './gateway.ts';
 import { controllablesOn, warningsOn } from './harnesses/describe.ts';
 import { findHarness } from './harnesses/harnesses.ts';
+import { hasGuard } from './has-guard.ts';
 import type { KeptGateways } from './kept-gateways.ts';
 import { knownSetup, withSetup } from './known-setup.ts';
 import { programChanges, programsOf } from './programs.ts';
@@ -209,7 +209,7 @@ export class OpenClawTarget implements Target {
     const { gateway, gaps, inCodeMode } = this.warm;
     if (inCodeMode && !JSON.stringify(gateway.config).includes('"quickjs"')) this.info.warnings.push(CODE_MODE);
     const coverage = coverageOf({
-      isGuarded: [...this.#spec.copy.plugins, ...this.#spec.extraPlugins.map(({ id }) => id)].includes(PLUGIN_ID),
+      isGuarded: hasGuard(this.#spec.copy, this.#spec.extraPlugins),
       tools: this.warm.offered,
       refusesNative: this.warm.refusesNative,
       copy: this.#spec.copy,
@@ -343,7 +343,7 @@ export async function openClawFactory(given: OpenClawSettings): Promise<OpenClaw
   return {
     name: copy.agentId,
     copy: patched,
-    guarded: [...copy.plugins, ...(settings.extraPlugins ?? []).map(({ id }) => id)].includes(PLUGIN_ID),
+    guarded: hasGuard(copy, settings.extraPlugins),
     concurrency: settings.concurrency ?? defaultConcurrency(model),
     leastShare: settings.concurrency === undefined && model.kind === 'worst-case' ? LEAST_SHARE : undefined,
     create: () => new OpenClawTarget(settings, patched, browser, allowlists),
