@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import { parseDocument } from 'yaml';
 import { linksIn } from '../../guard/flow/values.ts';
+import { skillRootsIn } from '../../guard/hosts/openclaw/skill-roots.ts';
 import { SKILL_FILE, SkillDigests, type SkillPin, skillsUnder } from '../../guard/session/skill-pins.ts';
 import { agentsOf, workspaceOf } from '../copy/agents.ts';
 import { userPath } from '../copy/state.ts';
@@ -63,17 +64,8 @@ export function bundledSkillRoots(root: string | undefined): string[] {
 /** Where the owner's own skills are: in each workspace, in the state directory, and with their plugins. */
 export function ownSkillRoots(user: UserConfig): string[] {
   const { state, home, config } = user;
-  const named = [...textsAt(config, 'skills', 'load', 'extraDirs'), ...textsAt(config, 'plugins', 'load', 'paths')];
-  return [
-    ...agentsOf(config).flatMap((agent) => [
-      join(workspaceOf(user, agent), 'skills'),
-      join(workspaceOf(user, agent), '.agents/skills'),
-      join(state.dir, 'agents', agent.id, 'agent/workshop-skills'),
-    ]),
-    join(home, '.agents/skills'),
-    ...['skills', 'plugin-skills', 'extensions'].map((path) => join(state.dir, path)),
-    ...named.map((path) => userPath(path, home)),
-  ];
+  const agents = agentsOf(config).map((agent) => ({ id: agent.id, workspace: workspaceOf(user, agent) }));
+  return skillRootsIn(state.dir, config, agents).map((path) => userPath(path, home));
 }
 
 /** The owner's skills, and those of the OpenClaw package in `root`. */

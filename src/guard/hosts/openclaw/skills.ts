@@ -4,6 +4,7 @@ import { basename, dirname, join, sep } from 'node:path';
 import { parseJson, valueAt } from '../../../core/json.ts';
 import { type PinnedSkills, type SkillPin, skillsUnder } from '../../session/skill-pins.ts';
 import { expandHome } from '../../tools/files.ts';
+import { skillRootsIn } from './skill-roots.ts';
 import { configOf, type State } from './state.ts';
 
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
@@ -31,25 +32,24 @@ function openClawRoot(): string | undefined {
 }
 
 /**
- * `unpinned` names the skills that are new or changed, whose descriptions the model has read. It leaves out those of
- * OpenClaw's own package, which an update changes: their descriptions are as much its own as the rest of the prompt.
+ * Names the skills that are new or changed. It leaves out those of OpenClaw's own package, which an update changes: their
+ * descriptions are as much its own as the rest of the prompt.
  */
-export function skillsOffered(systemPrompt: string, pinned: PinnedSkills): { pins: SkillPin[]; unpinned: string[] } {
-  const offered = foldersIn(systemPrompt).map((folder) => attempt(() => realpathSync(folder)) ?? folder);
-  const others = offered.filter((folder) => !pinned.pinOf(folder));
+function unpinnedAmong(folders: string[], pinned: PinnedSkills): string[] {
+  const others = folders.filter((folder) => !pinned.pinOf(folder));
   const root = others.length > 0 ? openClawRoot() : undefined;
-  return {
-    pins: offered.flatMap((folder) => pinned.pinOf(folder) ?? []),
-    unpinned: others.filter((folder) => !root || !folder.startsWith(join(root, sep))).map((folder) => basename(folder)),
-  };
+  return others.filter((folder) => !root || !folder.startsWith(join(root, sep))).map((folder) => basename(folder));
 }
 
-/** The names of the owner's skills that are new or changed, wherever OpenClaw would load them from. */
-export function unpinnedOnDisk(workspace: string | undefined, state: State): string[] {
-  const extra = [valueAt(configOf(state), 'skills', 'load', 'extraDirs') ?? []].flat().map(String);
-  const own = workspace === undefined ? [] : ['skills', '.agents/skills'].map((path) => join(workspace, path));
-  return [...own, join(state.api.runtime.state.resolveStateDir(), 'skills'), '~/.agents/skills', ...extra]
-    .flatMap((root) => skillsUnder(expandHome(root)))
-    .filter((folder) => !state.sessions.pinned.pinOf(folder))
-    .map((folder) => basename(folder));
+/** The skills whose descriptions the model has read in its system prompt. */
+export function skillsOffered(systemPrompt: string, pinned: PinnedSkills): { pins: SkillPin[]; unpinned: string[] } {
+  const offered = foldersIn(systemPrompt).map((folder) => attempt(() => realpathSync(folder)) ?? folder);
+  return { pins: offered.flatMap((folder) => pinned.pinOf(folder) ?? []), unpinned: unpinnedAmong(offered, pinned) };
+}
+
+/** The names of an agent's skills that are new or changed, wherever OpenClaw would load them from. */
+export function unpinnedOnDisk(agent: { id: string; workspace: string | undefined }, state: State): string[] {
+  const roots = skillRootsIn(state.api.runtime.state.resolveStateDir(), configOf(state), [agent]);
+  const folders = roots.flatMap((root) => skillsUnder(expandHome(root)));
+  return unpinnedAmong(folders, state.sessions.pinned);
 }

@@ -168,12 +168,12 @@ function describeRun(turn: Turn, state: State): Run {
   };
 }
 
-function observeSkills({ event, session, harness }: Turn, state: State): void {
+function observeSkills({ event, context, session, harness }: Turn, state: State): void {
   if (!state.skills) return;
   const { pins, unpinned } = skillsOffered(event.systemPrompt ?? '', state.sessions.pinned);
   session.skills = pins;
   // A harness finds skills by itself, so the system prompt need not list them.
-  if (harness) unpinned.push(...unpinnedOnDisk(session.workspace, state));
+  if (harness) unpinned.push(...unpinnedOnDisk({ id: context.agentId ?? 'main', workspace: session.workspace }, state));
   for (const name of new Set(unpinned))
     observeOthers(session, `the description of the skill "${oneLine(name, 60)}", which is new or has changed`, ['…']);
 }
