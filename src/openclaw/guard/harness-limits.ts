@@ -22,7 +22,7 @@ export const HARNESS_LIMITS: Record<Harness, HarnessLimits> = {
     name: 'Codex',
     untaggedMessages: UNTAGGED_RESULTS,
     notes: [
-      `Put "exec_command" into tools.deny, as \`clawproof protect\` does. OpenClaw's own shell and file tools then take the place of Codex's, and the next three lines no longer apply.`,
+      `The next three lines apply only until "exec_command" is in tools.deny, where \`clawproof protect\` puts it. OpenClaw's own shell and file tools then take the place of Codex's.`,
       'Codex runs a call unchecked if its hook takes over 10 s, as it can on a busy machine. What the model types into a running command passes no hook at all.',
       'Commands are not confined, since Codex refuses a rewritten call.',
       "Codex hides a command's directory, so after untrusted text a command asks unless it only reads or fetches.",

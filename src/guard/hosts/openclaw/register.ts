@@ -22,7 +22,7 @@ import { asTransform } from './wire.ts';
 const LATE = { priority: -1_000_000 };
 const EARLY = { priority: 1_000_000 };
 /** Whether Codex has its own tools shows only after the prompt is built. */
-const CODEX_SHELL = 'None of this holds for exec_command, if you have that tool: there the owner is asked instead.';
+const CODEX_CAVEAT = 'None of this holds for exec_command, if you have that tool: there the owner is asked instead.';
 const PASS = { outcome: 'pass' };
 
 function hasMcpServers(state: State): boolean {
@@ -64,7 +64,7 @@ function registerTurns(api: PluginApi, state: State): void {
     const { confiner } = state.sessions;
     state.starting.set(keyOf(context), starting);
     const usual = confiner.briefing(configOf(state), context.agentId);
-    const briefing = usual && starting.harness === 'codex' ? `${usual} ${CODEX_SHELL}` : usual;
+    const briefing = usual && starting.harness === 'codex' ? `${usual} ${CODEX_CAVEAT}` : usual;
     return enforces
       ? {
           prependSystemContext: `${TRUST_ANCHOR}\n${MEMORY_ADVICE}`,
