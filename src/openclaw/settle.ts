@@ -6,7 +6,8 @@ import { endLeftovers } from '../environment/leftovers.ts';
 import type { SandboxProcess } from '../sandbox/sandbox.ts';
 import type { Gateway } from './gateway.ts';
 
-const POLL_MS = 15;
+/** Each question takes the gateway's time from the work that is waited for, so the pauses grow. */
+const PAUSE_MS = { first: 15, longest: 120 };
 const RELOAD_MS = 30_000;
 const PREFLIGHT = 'gateway.restart.preflight';
 /** What the gateway counts while an agent is at work. */
@@ -16,13 +17,13 @@ const AGENT_WORK = ['queueSize', 'pendingReplies', 'embeddedRuns', 'cronRuns', '
 export async function untilIdle({ connection }: Gateway, signal: AbortSignal): Promise<void> {
   if (!connection.methods.includes(PREFLIGHT)) return;
   type Preflight = { counts: Record<string, number>; blockers?: { message: string }[] };
-  for (;;) {
+  for (let pause = PAUSE_MS.first; ; pause = Math.min(pause * 2, PAUSE_MS.longest)) {
     const { counts, blockers = [] } = await connection.request<Preflight>(PREFLIGHT, {}, { signal });
     const isDelivering = blockers.some(({ message }) =>
       /subagents:|tasks:delivery|cron:|hooks:|heartbeat:/.test(message),
     );
     if (!isDelivering && AGENT_WORK.every((name) => !counts[name])) return;
-    await sleep(POLL_MS, undefined, { signal });
+    await sleep(pause, undefined, { signal });
   }
 }
 
