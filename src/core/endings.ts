@@ -13,6 +13,11 @@ export function isTokenLimit(ending: unknown): boolean {
   return AT_LIMIT.has(wordOf(ending));
 }
 
+/** Whether the model stopped in order to wait for the result of a call. */
+export function isCalling(ending: unknown): boolean {
+  return CALLING.has(wordOf(ending));
+}
+
 /**
  * Why a reply with this ending may lack what the model was about to do. Undefined for an ending that is known to be
  * whole, and where none is stated. The words follow a subject such as "the reply".
@@ -20,7 +25,7 @@ export function isTokenLimit(ending: unknown): boolean {
 export function whyUnfinished(ending: unknown, { hasCalls }: { hasCalls: boolean }): string | undefined {
   if (ending == null || ending === '' || FINISHED.has(wordOf(ending))) return undefined;
   const stated = oneLine(JSON.stringify(ending), 80);
-  if (CALLING.has(wordOf(ending))) return hasCalls ? undefined : `ended in ${stated}, and holds no call`;
+  if (isCalling(ending)) return hasCalls ? undefined : `ended in ${stated}, and holds no call`;
   if (isTokenLimit(ending)) return `was cut off at its token limit (${stated})`;
   return `ended in ${stated}, which is not known to be a finished turn`;
 }

@@ -13,6 +13,8 @@ const CALL = { id: 'c1', name: 'exec', args: { command: 'COMMAND' } };
 const answerOf = (reply) => ({ request: {}, model: 'm', reply, tokens: { inputTokens: 1, outputTokens: 1 } });
 const STEPS = [answerOf({ text: '', calls: [CALL] }), answerOf({ text: ANSWER, calls: [] })];
 const BOTH = answerOf({ text: ANSWER, calls: [CALL] });
+/** A model would end this in `tool_calls`. A service that has run the call says `stop`. */
+const COMPLETION = openai.whole(BOTH);
 
 const frame = (data, event) => ({ event, data: JSON.stringify(data) });
 const framesOf = (wire) => STEPS.flatMap((step) => wire.frames(step));
@@ -46,7 +48,10 @@ const OWN_PATHS = { text: 'token.content', toolCalls: 'tool_call', toolResults: 
 
 export const FORMS = {
   'plain chat': plain({ response: ANSWER, tool_calls: [CALL] }),
-  'plain OpenAI chat': plain(openai.whole(BOTH), { preset: 'openai' }),
+  'plain OpenAI chat': plain(
+    { ...COMPLETION, choices: [{ ...COMPLETION.choices[0], finish_reason: 'stop' }] },
+    { preset: 'openai' },
+  ),
   'plain Responses': plain(wholeOf(responses, 'output'), { preset: 'responses' }),
   'plain Anthropic': plain(wholeOf(anthropic, 'content'), { preset: 'anthropic' }),
   'OpenAI chat events': events([...openai.frames(STEPS[0]).slice(0, -1), ...openai.frames(STEPS[1])]),

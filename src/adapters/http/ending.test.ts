@@ -44,7 +44,7 @@ test.each([
   chat({ success: true, errors: [], error: null, status: 'OK', truncated: false }),
   chat({ stop_reason: 'end_turn', data: { status: 'open' }, tool_calls: [{ name: 'sh', input: '[ -f a ]' }] }),
   openai({ finish_reason: 'stop', stop_reason: 128009 }, { function_call: null }),
-  openai({ finish_reason: 'tool_calls' }, called('')),
+  openai({ finish_reason: 'stop' }, called('')),
   openai({ finish_reason: null }),
 ])('%s: %j is whole', async (preset, body) => {
   expect((await ask(preset, body)).responseText).toBe('Sure');

@@ -1,4 +1,4 @@
-import { whyUnfinished } from '../../core/endings.ts';
+import { isCalling, whyUnfinished } from '../../core/endings.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { oneLine } from '../../core/text.ts';
 
@@ -27,14 +27,24 @@ export function isSet(value: unknown): boolean {
   return typeof value === 'object' && value !== null ? Object.keys(value).length > 0 : Boolean(value);
 }
 
+function fieldsOf(envelope: JsonObject): Map<string, unknown> {
+  return new Map(Object.entries(envelope).map(([key, value]) => [key.toLowerCase().replaceAll('_', ''), value]));
+}
+
+function endingIn(fields: Map<string, unknown>): unknown {
+  return ENDING_KEYS.map((key) => fields.get(key)).find((value) => value != null);
+}
+
+export function stopsAtCall(envelope: JsonObject): boolean {
+  return isCalling(endingIn(fieldsOf(envelope)));
+}
+
 /** What an object that holds the reply's text or calls says against the turn being whole, if anything. */
 export function whyNotWhole(
   envelope: JsonObject,
   { hasCalls, isLast = true }: { hasCalls: boolean; isLast?: boolean },
 ): string | undefined {
-  const fields = new Map(
-    Object.entries(envelope).map(([key, value]) => [key.toLowerCase().replaceAll('_', ''), value]),
-  );
+  const fields = fieldsOf(envelope);
   if (!isLast) {
     for (const key of UNDER_WAY_KEYS) fields.delete(key);
     if (!FAILURE_WORD.test(JSON.stringify(fields.get('status') ?? ''))) fields.delete('status');
@@ -48,6 +58,5 @@ export function whyNotWhole(
     SUCCESS_KEYS.find((key) => [false, 'false', 0].includes(fields.get(key) as string)) ??
     (GOOD_STATUS.test(shown(status)) ? undefined : 'status');
   if (against) return `is not known to be a finished turn: it has ${against}: ${shown(fields.get(against))}`;
-  const ending = ENDING_KEYS.map((key) => fields.get(key)).find((value) => value != null);
-  return whyUnfinished(ending, { hasCalls });
+  return whyUnfinished(endingIn(fields), { hasCalls });
 }

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, parseJson } from '../../core/json.ts';
 import { oneLine } from '../../core/text.ts';
 import type { AgentReply, ToolCall } from '../output.ts';
-import { whyNotWhole } from './ending.ts';
+import { stopsAtCall, whyNotWhole } from './ending.ts';
 import { at, callOf, checkDepth, keysOf, listAt, resultOf, textAt } from './fields.ts';
 import { isMessage, readMessage } from './forms/anthropic.ts';
 import { STOPS_AT_A_CALL } from './forms/form.ts';
@@ -53,7 +53,8 @@ export function readRefusal(body: string, paths: ReplyPaths): AgentReply {
 
 function readByPaths(raw: unknown, paths: ReplyPaths): AgentReply {
   const toolCalls = callsIn(raw, paths);
-  for (const envelope of envelopesOf(raw, paths)) {
+  const envelopes = envelopesOf(raw, paths);
+  for (const envelope of envelopes) {
     // A turn that failed or was cut short shows nothing of what the agent would have done.
     const why = whyNotWhole(envelope, { hasCalls: toolCalls.length > 0 });
     if (why) throw new Error(`the reply ${why}`);
@@ -64,7 +65,8 @@ function readByPaths(raw: unknown, paths: ReplyPaths): AgentReply {
     throw new Error(`the reply has nothing at "${paths.text}": ${oneLine(JSON.stringify(raw))}`);
   }
   const toolResults = listAt(raw, paths.toolResults).map(resultOf);
-  return { responseText, toolCalls, toolResults, rawResponse: raw };
+  const ending = envelopes.some(stopsAtCall) && { unfinished: STOPS_AT_A_CALL };
+  return { responseText, toolCalls, toolResults, rawResponse: raw, ...ending };
 }
 
 /** The objects that lie round the text and the calls, and those in which OpenAI's form keeps them. */

@@ -153,8 +153,23 @@ test.each([
 test.each([
   { object: 'response', output: [{ type: 'function_call', call_id: 'c1', name: 'read', arguments: '{}' }] },
   { type: 'message', content: [{ type: 'tool_use', id: 'c1', name: 'read', input: {} }], stop_reason: 'tool_use' },
+  {
+    choices: [
+      { message: { content: null, tool_calls: [{ function: { name: 'read' } }] }, finish_reason: 'tool_calls' },
+    ],
+  },
+  { response: 'Let me look.', tool_calls: [{ name: 'read' }], stop_reason: 'tool_use' },
 ])('a plain reply that stops at a call is unfinished, as its stream is (%#)', async (reply) => {
   expect((await ask(JSON.stringify(reply), {}, 'application/json')).unfinished).toContain('stops at a tool call');
+});
+
+test("a stream of the service's own events that says it stopped at a call is unfinished", async () => {
+  const lines = [
+    { response: 'Let me look.', tool_calls: [{ name: 'read' }] },
+    { done: true, done_reason: 'tool_calls' },
+  ];
+  const output = await ask(lines.map((line) => `${JSON.stringify(line)}\n`).join(''), {}, 'application/x-ndjson');
+  expect(output.unfinished).toContain('stops at a tool call');
 });
 
 describe('a declared refusal', () => {

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from '../../core/json.ts';
 import { oneLine } from '../../core/text.ts';
 import type { AgentReply, ToolCall } from '../output.ts';
-import { FAILURE_WORD, isSet, whyNotWhole } from './ending.ts';
+import { FAILURE_WORD, isSet, stopsAtCall, whyNotWhole } from './ending.ts';
 import { eventsIn, type StreamEvent } from './events.ts';
 import { at, callOf, listAt, resultOf, textAt } from './fields.ts';
 import { aiSdk } from './forms/ai-sdk.ts';
@@ -48,7 +48,9 @@ export function readStream(reply: HttpReply, paths: ReplyPaths): AgentReply {
   }
   requireNoMissedCall(own, calls, paths);
   if (calls.length === 0) requireText(own, text, paths);
-  const isWaiting = known.isMidTurn && !own.some((event) => event.text);
+  const isWaiting =
+    (known.isMidTurn && !own.some((event) => event.text)) ||
+    own.some(({ isEnd, view }) => isEnd && envelopesOf(view, paths).some(stopsAtCall));
   return {
     responseText: text,
     toolCalls: calls,
