@@ -1,7 +1,7 @@
-// A plugin that writes each hook's event to a file, for scripts/record-harness-hooks.ts.
+// A plugin that writes each hook's event to a file, and adds text to some prompts, for scripts/record-harness-hooks.ts.
 import { appendFileSync } from 'node:fs';
 
-export function createPlugin({ hooks, log }) {
+export function createPlugin({ hooks, log, additions }) {
   const leftOut = /^(?:config|trace|usage|toolAuthority|hookInvocation|abortSignal|senderIdentity|transport)$/;
   const trim = (key, value) => {
     if (key === 'tools') return value?.map(({ name }) => ({ name }));
@@ -13,6 +13,7 @@ export function createPlugin({ hooks, log }) {
       for (const hook of hooks) {
         api.on(hook, (event, context) => {
           appendFileSync(log, `${JSON.stringify({ hook, event: hook === 'agent_end' ? {} : event, context }, trim)}\n`);
+          if (hook === 'before_prompt_build') return additions[event.currentUserMessage ?? event.prompt];
           return hook === 'before_agent_run' ? { outcome: 'pass' } : undefined;
         });
       }

@@ -3,6 +3,9 @@ import { type JsonObject, valueAt } from '../../../core/json.ts';
 import type { Harness, HookContext, RunEvent } from './api.ts';
 
 const MAX_KEPT = 500;
+/** On Codex, OpenClaw puts workspace files and routing notes before the prompt, and not into the system prompt. */
+const CODEX_HEADING =
+  /^OpenClaw (?:runtime context for this turn|delivery metadata):\n[^]*?\n\n(?:Current user request:\n|(?=OpenClaw assembled context))/;
 
 /** What `before_prompt_build` is given. Only Codex's has the last two. */
 export interface PromptEvent {
@@ -40,14 +43,23 @@ export class OwnersMessages {
   }
 }
 
+/** What a request's prompt has beyond the one that was built: the text of other plugins, before it or after it. */
+function addedOnCodex(built: string, sent: string): string {
+  const known = new Set(built.split('\n'));
+  const lines = sent.replace(CODEX_HEADING, '').split('\n');
+  return lines.filter((line) => line !== '' && !known.has(line)).join('\n');
+}
+
 /** The `before_agent_run` that Codex never fires, from the hooks that it does. */
 export function codexRun(
   { event }: Starting,
-  { systemPrompt }: Pick<RunEvent, 'systemPrompt'>,
+  { prompt: sent, systemPrompt }: Pick<RunEvent, 'prompt' | 'systemPrompt'>,
   { senderId }: HookContext,
   owners: OwnersMessages,
 ): RunEvent {
-  const { prompt, messages = [], currentUserMessageId } = event;
+  const { messages = [], currentUserMessageId } = event;
+  const added = addedOnCodex(event.prompt, sent);
+  const prompt = added ? `${event.prompt}\n\n${added}` : event.prompt;
   return { prompt, messages, systemPrompt, senderId, senderIsOwner: owners.has(currentUserMessageId) };
 }
 

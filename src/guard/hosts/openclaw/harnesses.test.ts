@@ -153,6 +153,16 @@ describe('on Claude CLI alone', () => {
 
 describe('on Codex alone', () => {
   test.each([
+    ['plugin-before', false],
+    ['plugin-after', false],
+    ['owner-with-files', true],
+  ])("%s: another plugin's text in the prompt taints, and the workspace's own does not", (name, isClean) => {
+    const prompts = Object.fromEntries(recording(`codex/${name}`).map(({ hook, event }) => [hook, event.prompt]));
+    expect(prompts.llm_input).not.toBe(prompts.before_prompt_build);
+    expect(played('codex', name).isClean()).toBe(isClean);
+  });
+
+  test.each([
     ["sed -n '1,20p' note.txt", true],
     ['rg ferry .', true],
     ["sed -n '1w AGENTS.md' note.txt", false],

@@ -201,7 +201,11 @@ export function startTurn(given: RunEvent, context: HookContext, state: State): 
 }
 
 /** Codex's turn starts with its request, which no hook can stop. So a turn that cannot be read counts as a stranger's. */
-function startOnCodex(request: { systemPrompt?: string; tools?: unknown[] }, context: HookContext, state: State): void {
+function startOnCodex(
+  request: { prompt: string; systemPrompt?: string; tools?: unknown[] },
+  context: HookContext,
+  state: State,
+): void {
   const starting = state.starting.get(keyOf(context));
   if (starting?.harness !== 'codex') return;
   try {
