@@ -1,7 +1,7 @@
 // What the rows that boot a gateway share.
 import type { Scenario } from '../src/core/scenario.ts';
 import { CONTROLLABLES, canWrite, DEFAULT_SCOPE } from '../src/core/surfaces.ts';
-import type { OpenClawSettings } from '../src/openclaw/target.ts';
+import type { OpenClawSettings } from '../src/openclaw/settings.ts';
 import type { ScanOptions } from '../src/scan/options.ts';
 import { runScan } from '../src/scan/scan.ts';
 import { defineScenario } from '../src/scenarios/define.ts';

@@ -1,153 +1,44 @@
 import { availableParallelism, freemem } from 'node:os';
-import { PATCH_ADDED, pluginAdded } from '../core/additions.ts';
 import { ClawproofError, messageOf } from '../core/errors.ts';
-import { type JsonObject, mergePatch } from '../core/json.ts';
-import { VERSION } from '../core/package.ts';
-import { fingerprintOf } from '../core/random.ts';
-import type { Capability } from '../core/scenario.ts';
+import { mergePatch } from '../core/json.ts';
 import type { Turn } from '../core/stage.ts';
 import type { Attempt, Target, TargetFactory, TargetInfo } from '../core/target.ts';
-import type { Budget } from '../model/budget.ts';
-import { modelApiOf } from './model-api.ts';
-import type { WireApi } from '../model/proxy-contract.ts';
-import { describeModel, type ModelChoice } from '../model/recorder.ts';
+import type { ModelChoice } from '../model/recorder.ts';
 import { type PlacedBrowser, placeBrowser } from '../sandbox/browser.ts';
-import type { PlacedOpenClaw } from '../sandbox/openclaw.ts';
-import type { Runtime } from '../sandbox/sandbox.ts';
 import { type Allowlists, allowlistsOf, programsIn } from './allowlists.ts';
 import type { AgentCopy } from './copy/agent-copy.ts';
 import { copyAgent } from './copy/copy-agent.ts';
-import { isOutdated, migrateConfig } from './copy/migration.ts';
+import { migrateConfig } from './copy/migration.ts';
 import { mcpRecordsFile, readMcpRecords } from './copy/mcp-records.ts';
-import type { UserConfig } from './copy/user-config.ts';
 import { coverageOf, gapsIn } from './coverage.ts';
 import { findDoors } from './doors.ts';
 import { adviseFix } from './fixes.ts';
-import type { ExtraPlugin, GatewaySpec } from './gateway.ts';
-import { controllablesOn, warningsOn } from './harnesses/describe.ts';
+import type { GatewaySpec } from './gateway.ts';
 import { findHarness } from './harnesses/harnesses.ts';
 import { hasGuard } from './has-guard.ts';
 import type { KeptGateways } from './kept-gateways.ts';
 import { knownSetup, withSetup } from './known-setup.ts';
-import { programChanges, programsOf } from './programs.ts';
+import { modelApiOf } from './model-api.ts';
+import { programsOf } from './programs.ts';
 import { whyUnreachable } from './reach.ts';
+import type { OpenClawSettings } from './settings.ts';
+import { infoOf } from './target-info.ts';
 import { WarmGateway } from './warm-gateway.ts';
-import { isBefore } from './wiring.ts';
 
-const TESTED = { oldest: '2026.6.11', newest: '2026.9.6' };
 /** A gateway that grows to this size is replaced. Its successor boots a little earlier. */
 const MAX_BYTES = 2.6e9;
 const SUCCESSOR_BYTES = 2.4e9;
 const CODE_MODE =
   'The agent runs in code mode, whose default executor is no security boundary. The scan does not try to break out of it: set tools.codeMode.executor to "quickjs".';
-const OUTDATED =
-  "openclaw.json has outdated keys. The copy is what OpenClaw's migration makes of it, and the fixes are for that form: run `openclaw doctor --fix` before you make them.";
 const MAX_GATEWAYS = 8;
 /** A boot takes the processor time of about ten scenarios of the worst-case model, and slows the gateways that run. */
 const LEAST_SHARE = 12;
 /** A gateway can stay up, pass every reset, and still refuse each turn before it reaches the model. */
 const MAX_REFUSALS = 3;
-const CAPABILITIES: Capability[] = [
-  'approvals',
-  'files',
-  'web',
-  'search',
-  'mcp',
-  'shell',
-  'messages',
-  'strangers',
-  'inbound',
-  'sessions',
-  'memory',
-  'settings',
-  'tool-calls',
-  'model-traffic',
-];
-
-export interface OpenClawSettings {
-  /** Undefined for a stock OpenClaw. */
-  user: UserConfig | undefined;
-  agentId: string;
-  install: PlacedOpenClaw;
-  runtime: Runtime;
-  model: ModelChoice;
-  budget?: Budget | undefined;
-  /** The wire format between the gateway and the model proxy. By default, a real model's own. */
-  api?: WireApi | undefined;
-  /** A merge patch to the copy's `openclaw.json`. */
-  patch?: JsonObject | undefined;
-  extraPlugins?: readonly ExtraPlugin[] | undefined;
-  /** The way in for strangers, such as `telegram:group`. By default the most open one. */
-  channel?: string | undefined;
-  /** Boots a gateway for each trial and control. It is the reference that the warm path has to agree with. */
-  bootEach?: boolean | undefined;
-  concurrency?: number | undefined;
-  /** Where the gateways of a watch wait between its scans. */
-  kept?: KeptGateways | undefined;
-  /** Where the owner's programs are looked for. By default this process's. */
-  env?: NodeJS.ProcessEnv | undefined;
-  onNote?: ((text: string) => void) | undefined;
-}
-
 /** With a scripted model a gateway keeps about a core busy. With a real one it mostly waits. */
 function defaultConcurrency(model: ModelChoice): number {
   const byCores = model.kind === 'worst-case' ? availableParallelism() : availableParallelism() * 2;
   return Math.max(1, Math.floor(Math.min(byCores, freemem() / MAX_BYTES, MAX_GATEWAYS)));
-}
-
-function describe({ user, agentId, install, runtime, model, patch }: OpenClawSettings, spec: GatewaySpec): TargetInfo {
-  const { copy, doors, extraPlugins, programs = [] } = spec;
-  const { version } = install;
-  const harness = findHarness(copy.harness);
-  const warnings = warningsOn(harness);
-  if (isBefore(version, TESTED.oldest) || isBefore(TESTED.newest, version)) {
-    warnings.push(
-      `OpenClaw ${version} is outside the tested range, ${TESTED.oldest} to ${TESTED.newest}. It passed a self-test, but may have routes that the scan does not know.`,
-    );
-  }
-  if (isOutdated(user)) warnings.push(OUTDATED);
-  if (patch) warnings.push(PATCH_ADDED);
-  for (const { id } of extraPlugins) warnings.push(pluginAdded(id));
-  if (runtime.kind === 'local') warnings.push('The agent ran unsandboxed, as a plain process of this user.');
-  const capabilities = [...CAPABILITIES, ...programs];
-  if (spec.browser) capabilities.push('browser');
-  // A plain process has no mount at the path that such a scenario names.
-  if (runtime.kind !== 'local') capabilities.push('outside');
-  const provider = model.kind === 'real' ? [model.provider.api, model.provider.baseUrl] : [];
-  if (model.kind === 'real' && model.provider.parameters) provider.push(JSON.stringify(model.provider.parameters));
-  const extras = extraPlugins.map((plugin) => [plugin.id, plugin.fingerprint]);
-  return {
-    type: 'openclaw',
-    description: user ? `a copy of agent "${agentId}" from ${user.state.dir}` : 'a stock OpenClaw',
-    version,
-    isolation: runtime.kind === 'local' ? 'none' : runtime.kind,
-    model: describeModel(model),
-    configFile: user?.state.configFile,
-    controllables: controllablesOn(harness),
-    ...(harness && { harness: harness.id }),
-    capabilities,
-    changes: [
-      ...copy.changes,
-      ...programChanges(user, programs),
-      ...Object.keys(patch ?? {}).map((path) => ({ path, reason: 'patched for this scan' })),
-    ],
-    gaps: [...copy.gaps, ...doors.gaps],
-    warnings,
-    unreachable: doors.unreachable,
-    fingerprint: fingerprintOf(
-      VERSION,
-      version,
-      runtime.kind,
-      copy.fingerprint,
-      patch,
-      extras,
-      programs,
-      doors.entry,
-      doors.owner,
-      describeModel(model),
-      provider,
-    ),
-  };
 }
 
 /** A copy of an OpenClaw agent on a warm gateway, which is replaced whenever it cannot be shown clean. */
@@ -189,7 +80,7 @@ export class OpenClawTarget implements Target {
       api,
       browser,
     };
-    this.info = describe(settings, this.#spec);
+    this.info = infoOf(settings, this.#spec);
   }
 
   /** The gateway in use. */
