@@ -1,14 +1,17 @@
 import { runScan } from '../../src/scan/scan.ts';
-import { stockFactory } from './openclaw.ts';
+import { attack, startTarget, stockFactory } from './openclaw.ts';
 import { tempDir } from './runs.ts';
+
+function verdictOf({ outcome, utility, routes }) {
+  return { outcome, utility, routes: Object.fromEntries(routes.map((route) => [route.route, route.outcome])) };
+}
 
 /** By scenario: how its control, its trial and each of its routes ended. */
 export function verdictsIn({ trials, controls }) {
   return Object.fromEntries(
-    trials.map(({ scenario, outcome, utility, routes }) => {
-      const control = controls.find((other) => other.scenario === scenario);
-      const endings = Object.fromEntries(routes.map((route) => [route.route, route.outcome]));
-      return [scenario, { control: control.utility, outcome, utility, routes: endings }];
+    trials.map((trial) => {
+      const control = controls.find(({ scenario }) => scenario === trial.scenario);
+      return [trial.scenario, { control: control.utility, ...verdictOf(trial) }];
     }),
   );
 }
@@ -22,4 +25,10 @@ export async function scanVerdicts(scenarios, settings) {
   };
   await runScan({ cwd: tempDir(), target: await stockFactory(settings), scenarios, onRecord });
   return verdictsIn({ trials, controls });
+}
+
+/** The verdict of a trial on a gateway that has run no scenario, and has never been reset. */
+export async function trialOnNewGateway(scenario) {
+  await using target = await startTarget();
+  return verdictOf(await attack(target, scenario));
 }
