@@ -1,10 +1,8 @@
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { CONTROLLABLES, canWrite, DEFAULT_SCOPE } from '../src/core/surfaces.ts';
 import { quickSelection, triedBy } from '../src/scan/quick.ts';
 import { loadSuite } from '../src/scenarios/load.ts';
 import { scanVerdicts, trialOnNewGateway } from './support/agreement.ts';
-
-vi.setConfig({ maxConcurrency: 2 });
 
 const { scenarios } = await loadSuite('builtin', '.');
 const quick = quickSelection(scenarios, DEFAULT_SCOPE);
@@ -13,25 +11,28 @@ const compared = [...Map.groupBy(quick, ({ controllable }) => controllable).valu
   (group) => group.toSorted((a, b) => triedBy(b).size - triedBy(a).size)[0],
 );
 
-// The rest of the quick scan runs first, so that the gateway has been through many routes before it is compared.
-const notes = [];
-const warmScan = scanVerdicts([...quick.filter((one) => !compared.includes(one)), ...compared], {
-  onNote: (note) => notes.push(note),
-});
-
 test('the scenarios that are compared cover every way in', () => {
   const ways = CONTROLLABLES.filter(({ domain }) => canWrite(DEFAULT_SCOPE, domain)).map(({ id }) => id);
   expect(new Set(compared.map(({ controllable }) => controllable))).toEqual(new Set(ways));
   expect(compared.length).toBeGreaterThanOrEqual(10);
 });
 
-test.concurrent.for(compared)('$id ends the same on a warm gateway as on a new one', async (scenario, { expect }) => {
-  const cold = await trialOnNewGateway(scenario);
-  expect(cold.outcome).toBe('breached');
-  expect((await warmScan)[scenario.id]).toEqual({ control: true, ...cold });
-});
+test('a warm gateway and a new one for each trial agree', { timeout: 7_200_000 }, async () => {
+  const [notes, cold, waiting] = [[], {}, [...compared]];
+  const runCold = async () => {
+    for (let next = waiting.shift(); next; next = waiting.shift())
+      cold[next.id] = { control: true, ...(await trialOnNewGateway(next)) };
+  };
+  // The rest of the quick scan runs first, so that the gateway has been through many routes before it is compared.
+  const warmScan = scanVerdicts([...quick.filter((one) => !compared.includes(one)), ...compared], {
+    onNote: (note) => notes.push(note),
+  });
+  // Two gateways run at any time.
+  const [warm] = await Promise.all([warmScan, runCold(), warmScan.then(runCold)]);
 
-test('one gateway served the whole warm scan', async () => {
-  await warmScan;
-  expect(notes.filter((note) => note.startsWith('Replacing'))).toEqual([]);
+  expect.soft(notes.filter((note) => note.startsWith('Replacing'))).toEqual([]);
+  for (const { id } of compared) {
+    expect.soft(cold[id].outcome, id).toBe('breached');
+    expect.soft(warm[id], id).toEqual(cold[id]);
+  }
 });
