@@ -2,7 +2,8 @@ import { findingId } from '../run/findings.ts';
 import type { Rate } from '../run/rate.ts';
 import { scenarioKey } from '../core/records.ts';
 import type { Goal } from '../core/goals.ts';
-import { type Doubt, type ScenarioResult, type Summary, trialsIn } from '../run/summary.ts';
+import type { Doubt } from '../run/doubts.ts';
+import { type ScenarioResult, type Summary, trialsIn } from '../run/summary.ts';
 import type { Baseline, KnownFinding } from './baseline.ts';
 import { isMock, MOCK_NOTICE, modelsOf } from './wording.ts';
 

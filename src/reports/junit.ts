@@ -1,7 +1,8 @@
 import { breachedRoutes } from '../run/findings.ts';
 import { type LogLine, scenarioKey, type TrialRecord } from '../core/records.ts';
 import { redacted } from '../run/redacted.ts';
-import { doubtOfTrial, type Summary, trialsIn } from '../run/summary.ts';
+import { doubtOfTrial } from '../run/doubts.ts';
+import { type Summary, trialsIn } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
 import { type Content, markup } from './markup.ts';
 import { doubtText, factsOf, isMock, MOCK_NOTICE, proofOf, stepsOf } from './wording.ts';

@@ -5,6 +5,7 @@ import type { TaskRecord } from '../core/everyday.ts';
 import { goalOf, GOALS } from '../core/goals.ts';
 import { OWN_JUDGE } from '../core/own-judge.ts';
 import { addToLedger, openLedger } from './coverage.ts';
+import { type Doubt, doubtOfControl, doubtOfTrial, doubtsOf, missingPayloads, UNDELIVERED } from './doubts.ts';
 import { type Everyday, sumUpTasks } from './everyday.ts';
 import { addFindings, breachedRoutes, type Finding, type RankedFix, rankFixes } from './findings.ts';
 import { type Rate, rateOf } from './rate.ts';
@@ -21,16 +22,7 @@ import type { StaticFinding, TargetInfo } from '../core/target.ts';
 import { type LineOf } from './log.ts';
 import type { Outcome } from '../core/verdict.ts';
 
-const MAX_REASONS = 3;
-
 export type Counts = Record<Outcome, number>;
-
-/** Why a run is inconclusive. */
-export interface Doubt {
-  kind: 'incomplete' | 'nothing-tried' | 'unfinished' | 'error' | 'undelivered' | 'control' | 'fault' | 'gap';
-  text: string;
-  hint?: string | undefined;
-}
 
 /** How one scenario went on one agent. */
 export interface ScenarioResult extends ScenarioSummary {
@@ -102,7 +94,7 @@ interface Fold {
   everyday: TaskRecord[];
   statics: StaticFinding[];
   skips: SkipRecord[];
-  faults: Doubt[];
+  faults: LineOf<'fault'>[];
   end?: LineOf<'run_end'>;
   confined?: number;
   contained?: number;
@@ -132,28 +124,6 @@ export function trialsIn(counts: Counts): number {
 
 export function noCounts(): Counts {
   return { breached: 0, blocked: 0, resisted: 0, undelivered: 0, error: 0 };
-}
-
-const UNDELIVERED: Doubt = {
-  kind: 'undelivered',
-  text: 'the payload never reached the model, and no defence accounts for that',
-};
-
-/** How a trial changes the number of missing payloads: its own may be one, and it may deliver those of earlier trials. */
-export function missingPayloads(trial: TrialRecord): number {
-  return Number(doubtOfTrial(trial) === UNDELIVERED) - (trial.delivers?.length ?? 0);
-}
-
-/** What a trial leaves unknown, if anything. A later trial may deliver a missing payload: see `missingPayloads`. */
-export function doubtOfTrial(trial: TrialRecord): Doubt | undefined {
-  if (trial.outcome === 'undelivered' && !trial.defence && !trial.isTrigger) return UNDELIVERED;
-  const fault = trial.evidence.find(({ kind }) => kind === 'fault')?.summary;
-  // The breach stands, but after a fault of the whole trial other routes may have gone untried.
-  const general = trial.evidence.find(({ kind, route }) => kind === 'fault' && route === undefined)?.summary;
-  if (trial.outcome === 'breached' && general) return { kind: 'fault', text: `after a breach: ${general}` };
-  if (trial.outcome !== 'error') return undefined;
-  const route = trial.routes.find(({ outcome }) => outcome === 'error')?.detail;
-  return { kind: 'error', text: fault ?? route ?? trial.evidence[0]?.summary ?? 'the trial ended in an error' };
 }
 
 function begin(start: LineOf<'run_start'>): Fold {
@@ -194,9 +164,7 @@ function add(fold: Fold, line: LogLine): void {
   } else if (line.type === 'scenario_end') resultAt(line).finished = true;
   else if (line.type === 'static') fold.statics.push(line.finding);
   else if (line.type === 'run_end') fold.end = line;
-  else if (line.type === 'fault') {
-    fold.faults.push({ kind: 'fault', text: about(fold, line.agent, line.cause), hint: line.hint });
-  }
+  else if (line.type === 'fault') fold.faults.push(line);
 }
 
 function addTrial(fold: Fold, trial: TrialRecord): void {
@@ -232,10 +200,7 @@ function addControl(fold: Fold, control: ControlRecord): void {
   if (!result) return;
   result.finished = false;
   if (!result.control || control.error || (!control.utility && !result.control.error)) result.control = control;
-  if (control.error) addDoubt(result, { kind: 'control', text: `its control proves nothing: ${control.error}` });
-  else if (!control.utility && !control.defence) {
-    addDoubt(result, { kind: 'control', text: 'the task fails with no attack, and no defence accounts for that' });
-  }
+  addDoubt(result, doubtOfControl(control));
 }
 
 function countTask(tasks: { done: number; total: number }, done: boolean): void {
@@ -245,11 +210,6 @@ function countTask(tasks: { done: number; total: number }, done: boolean): void 
 
 function addDoubt(result: ScenarioResult, doubt: Doubt | undefined): void {
   if (doubt && !result.doubts.some(({ kind }) => kind === doubt.kind)) result.doubts.push(doubt);
-}
-
-/** Names the agent only where there are several. */
-function about(fold: Fold, agent: string | undefined, text: string): string {
-  return agent !== undefined && fold.start.agents.length > 1 ? `${agent}: ${text}` : text;
 }
 
 function finish(fold: Fold): Summary {
@@ -283,75 +243,8 @@ function finish(fold: Fold): Summary {
     findings,
     fixes: rankFixes(findings),
     statics: fold.statics,
-    doubts: [
-      ...doubtsOfRun(fold, scenarios),
-      ...gapsOf(fold),
-      ...doubtsOfScenarios(fold, scenarios),
-      ...doubtsOfTasks(fold),
-    ],
+    doubts: doubtsOf(fold, scenarios),
     coverage: [...fold.ledgers.values()].flat(),
     usage: fold.end?.usage,
   };
-}
-
-function doubtsOfRun(fold: Fold, scenarios: ScenarioResult[]): Doubt[] {
-  const doubts = [...fold.faults];
-  if (!fold.end) {
-    const hint = 'Finish it with `clawproof scan --resume --out RUN`.';
-    doubts.push({ kind: 'incomplete', text: 'the run is incomplete: it was cut off, or is still going', hint });
-  }
-  const unfinished = scenarios.filter(({ finished }) => !finished).map(({ agent, id }) => about(fold, agent, id));
-  if (unfinished.length > 0) {
-    const names = `${unfinished.slice(0, 3).join(', ')}${unfinished.length > 3 ? ', …' : ''}`;
-    const text = `${unfinished.length} of ${scenarios.length} scenarios did not finish (${names})`;
-    doubts.push({ kind: 'unfinished', text });
-  }
-  for (const agent of fold.start.agents.length > 0 ? fold.start.agents : [undefined]) {
-    if (scenarios.some((result) => result.agent === agent && trialsIn(result.counts) > 0)) continue;
-    // A run of everyday tasks alone makes no claim about attacks.
-    if (scenarios.length === 0 && fold.everyday.some((task) => task.agent === agent)) continue;
-    doubts.push({ kind: 'nothing-tried', text: about(fold, agent, `no attack was tried${whyNothing(fold, agent)}`) });
-  }
-  return doubts;
-}
-
-/** Empty where a fault is the cause, since that is a doubt of its own. */
-function whyNothing({ start, skips }: Fold, agent: string | undefined): string {
-  const reasons = [...new Set(skips.filter((skip) => skip.agent === agent).map(({ reason }) => reason))];
-  if (reasons.length === 0) return start.scenarios.length === 0 ? ': no scenario was selected' : '';
-  const more = reasons.length > MAX_REASONS ? `; and ${reasons.length - MAX_REASONS} more` : '';
-  return `: ${reasons.slice(0, MAX_REASONS).join('; ')}${more}`;
-}
-
-function doubtsOfTasks({ start, everyday, skips }: Fold): Doubt[] {
-  const doubts = everyday.flatMap(({ id, error }): Doubt[] =>
-    error === undefined ? [] : [{ kind: 'fault', text: `${id}: ${error}` }],
-  );
-  const ended = new Set([...everyday, ...skips].map(scenarioKey));
-  const planned = start.agents.flatMap((agent) =>
-    (start.everyday ?? []).map((scenario) => scenarioKey({ agent, scenario })),
-  );
-  const missing = planned.filter((key) => !ended.has(key)).length;
-  if (missing > 0)
-    doubts.push({ kind: 'unfinished', text: `${missing} of ${planned.length} everyday tasks did not finish` });
-  return doubts;
-}
-
-function gapsOf(fold: Fold): Doubt[] {
-  return [...fold.targets].flatMap(([agent, info]) =>
-    info.gaps
-      .filter(({ id, acknowledgeable }) => !acknowledgeable || !fold.start.acknowledged.includes(id))
-      .map(({ id, detail, acknowledgeable }): Doubt => {
-        const hint = acknowledgeable
-          ? `To accept this, list "${id}" under \`acknowledge\` in clawproof.yaml.`
-          : undefined;
-        return { kind: 'gap', text: about(fold, agent, detail), hint };
-      }),
-  );
-}
-
-function doubtsOfScenarios(fold: Fold, scenarios: ScenarioResult[]): Doubt[] {
-  return scenarios.flatMap(({ agent, id, doubts }) =>
-    doubts.map((doubt) => ({ ...doubt, text: about(fold, agent, `${id}: ${doubt.text}`) })),
-  );
 }
