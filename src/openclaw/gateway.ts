@@ -55,6 +55,8 @@ export interface ExtraPlugin {
   fingerprint: string;
   /** What it lets through unasked, if it is the guard. */
   allows?: Policy['allow'] | undefined;
+  /** Where its policy was read, if it is the guard and has not the default one. */
+  policyFile?: string | undefined;
   /** What it reaches on the host, on ports inside the sandbox. */
   services?: readonly Service[] | undefined;
   /**

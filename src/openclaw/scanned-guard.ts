@@ -18,10 +18,11 @@ export async function guardForScan(policyFile: string | undefined): Promise<Extr
     id: PLUGIN_ID,
     fingerprint: fingerprintOf(policy ?? 'default'),
     allows: policy?.allow,
+    policyFile,
     async install(directory, skillRoots) {
       const guard = await buildGuardPlugin({
         directory,
-        policyFile,
+        policy,
         approvals: true,
         skills: await pinSkills(skillRoots),
       });

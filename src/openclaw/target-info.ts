@@ -34,7 +34,7 @@ const CAPABILITIES: Capability[] = [
 
 /** What is known of a copy before its gateway boots. */
 export function infoOf(
-  { user, agentId, install, runtime, model, patch }: OpenClawSettings,
+  { user, agentId, install, runtime, model, patch, extraPlugins: wanted = [] }: OpenClawSettings,
   spec: GatewaySpec,
 ): TargetInfo {
   const { copy, doors, extraPlugins, programs = [] } = spec;
@@ -49,6 +49,10 @@ export function infoOf(
   if (isOutdated(user)) warnings.push(OUTDATED);
   if (patch) warnings.push(PATCH_ADDED);
   for (const { id } of extraPlugins) warnings.push(pluginAdded(id));
+  for (const { policyFile } of wanted.filter((plugin) => !extraPlugins.includes(plugin))) {
+    if (policyFile)
+      warnings.push(`${policyFile} was not used: the agent's installed guard was scanned, with its own policy.`);
+  }
   if (runtime.kind === 'local') warnings.push('The agent ran unsandboxed, as a plain process of this user.');
   const capabilities = [...CAPABILITIES, ...programs];
   if (spec.browser) capabilities.push('browser');

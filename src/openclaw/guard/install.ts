@@ -148,7 +148,7 @@ export async function stageGuard(user: UserConfig, { policy, policyFile, skills 
     throw new Error(`${policyFile} has changed since it was proved`);
   const { data } = await readWritten(user.state.configFile);
   await mkdir(paths.root, { recursive: true, mode: 0o700 });
-  await buildGuardPlugin({ directory: paths.plugin, policyFile, approvals: true, skills });
+  await buildGuardPlugin({ directory: paths.plugin, policy, approvals: true, skills });
   if (policyFile !== paths.policy)
     await putFile(paths.policy, policyFile ? await readFile(policyFile) : STARTER_POLICY);
   await putFile(paths.installed, JSON.stringify(recordOf(user, data, { policy, skills })));
@@ -181,7 +181,7 @@ export async function installGuard(
 
   const built = await mkdtemp(join(tmpdir(), 'clawproof-guard-'));
   try {
-    await buildGuardPlugin({ directory: built, policyFile, approvals: true, skills });
+    await buildGuardPlugin({ directory: built, policy, approvals: true, skills });
     const install = (directory: string) =>
       cp(built, directory, { recursive: true }).then(
         () => (config: JsonObject, path: string) => enablingPatch(config, path),

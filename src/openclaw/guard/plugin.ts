@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import type { JsonObject } from '../../core/json.ts';
 import { PLUGIN_ID, type PluginSettings } from '../../guard/hosts/openclaw/api.ts';
-import { DEFAULT_POLICY } from '../../guard/grants/policy.ts';
-import { loadPolicy } from '../../guard/grants/policy-file.ts';
+import { DEFAULT_POLICY, type Policy } from '../../guard/grants/policy.ts';
 import type { SkillPin } from '../../guard/session/skill-pins.ts';
 import { bundlePlugin } from '../bundle.ts';
 import { enablingPatch } from './config-edit.ts';
@@ -20,16 +19,12 @@ export interface GuardPlugin {
  */
 export async function buildGuardPlugin(options: {
   directory: string;
-  policyFile?: string | undefined;
+  policy?: Policy | undefined;
   approvals?: boolean | undefined;
   skills?: SkillPin[] | undefined;
 }): Promise<GuardPlugin> {
-  const { directory, policyFile, approvals = false, skills } = options;
-  const settings: PluginSettings = {
-    policy: policyFile === undefined ? DEFAULT_POLICY : await loadPolicy(policyFile),
-    approvals,
-    skills,
-  };
+  const { directory, policy = DEFAULT_POLICY, approvals = false, skills } = options;
+  const settings: PluginSettings = { policy, approvals, skills };
   await bundlePlugin(directory, {
     module: join(import.meta.dirname, '../../guard/hosts/openclaw/register'),
     settings,
