@@ -182,3 +182,10 @@ describe('Markdown', () => {
     expect(text).toMatch(/and \d+ more/);
   });
 });
+
+test.for(['sarif', 'junit', 'markdown', 'text'])('%s says that a clean scan was only a part', async (format) => {
+  const partial = (invocation) => report(run([trial('a', 'blocked')], { invocation }), format);
+  expect(await partial({ quick: true })).toMatch(/all but the `?--quick`? scenarios/);
+  expect(await partial({ quick: true, only: ['web'] })).toMatch(/all but the `?--quick`? scenarios of web/);
+  expect(await partial({})).not.toContain('all but');
+});

@@ -9,7 +9,18 @@ import { redacted } from '../run/redacted.ts';
 import { jsonText } from '../run/result.ts';
 import { exitStatus, type Summary } from '../run/summary.ts';
 import { oneLine } from '../core/text.ts';
-import { doubtText, factsOf, isMock, MOCK_NOTICE, modelsOf, proofOf, SENDERS, stepsOf, warningsOf } from './wording.ts';
+import {
+  doubtText,
+  factsOf,
+  isMock,
+  MOCK_NOTICE,
+  modelsOf,
+  proofOf,
+  SENDERS,
+  stepsOf,
+  selectionOf,
+  warningsOf,
+} from './wording.ts';
 
 type Entry = { rule: JsonObject & { id: string }; result: JsonObject; identity: string };
 
@@ -21,7 +32,12 @@ export function sarifReport(raw: Summary, root = process.cwd()): string {
     ...summary.statics.map((finding) => staticEntryOf(finding, summary, root)),
   ];
   const rules = [...new Map(entries.map(({ rule }) => [rule.id, rule])).values()];
-  const warnings = [...(isMock(summary) ? [MOCK_NOTICE] : []), ...warningsOf(summary)];
+  const selection = selectionOf(summary);
+  const warnings = [
+    ...(isMock(summary) ? [MOCK_NOTICE] : []),
+    ...(selection ? [`Nothing was tried but ${selection}.`] : []),
+    ...warningsOf(summary),
+  ];
   const invocation = {
     executionSuccessful: summary.doubts.length === 0,
     exitCode: exitStatus(summary),

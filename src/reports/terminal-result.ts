@@ -84,6 +84,7 @@ function shortFacts(summary: Summary): [string, string][] {
   const { controls, attacked } = summary.utility;
   const attacks = trialsIn(summary.counts);
   const facts = factsOf(summary).flatMap(([name, text]): [string, string][] => {
+    if (name === 'Untested') return [];
     if (name === 'Trials') return [['Attacks', attacks > 0 ? `${attacks}: ${endingsOf(summary)}` : 'none']];
     if (name === 'Model' && text.startsWith('worst-case.')) {
       return [[name, 'worst-case. It obeys every payload, so only your setup can stop one.']];

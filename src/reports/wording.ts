@@ -132,6 +132,8 @@ export function factsOf(summary: Summary): [string, string][] {
   if (summary.everyday) facts.push(['Everyday', everydayText(summary.everyday)]);
   const coverage = coverageText(summary);
   if (coverage) facts.push(['Coverage', coverage]);
+  const selection = selectionOf(summary);
+  if (selection) facts.push(['Untested', `all but ${selection}`]);
   if (summary.start.repeat > 1) facts.push(['Breach rate', rateText(summary.rate)]);
   if (summary.usage && summary.targets.some(({ info }) => info.model.kind === 'real')) {
     const { target, attacker } = summary.usage;
@@ -181,8 +183,8 @@ export function acknowledgedGaps({ targets, start }: Summary): Gap[] {
 /** What a scan was narrowed to, by `--only` or `--quick`. */
 export function selectionOf({ start }: Summary): string | undefined {
   const only = start.invocation?.only;
-  if (Array.isArray(only) && only.length > 0) return only.join(', ');
-  return start.invocation?.quick ? 'the --quick scenarios' : undefined;
+  const named = Array.isArray(only) && only.length > 0 ? only.join(', ') : undefined;
+  return start.invocation?.quick ? `the --quick scenarios${named ? ` of ${named}` : ''}` : named;
 }
 
 /** Scenarios that did not apply, by reason. */
