@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { copyOf } from '../../test/support/user-state.ts';
+import { copyOf, pluginFiles, userWith, writeFiles } from '../../test/support/user-state.ts';
+import { copyAgent } from './copy/copy-agent.ts';
 import { findDoors } from './doors.ts';
 import { KeptGateways, whyBootNeeded } from './kept-gateways.ts';
 
@@ -30,6 +31,20 @@ test.each([
   [{ addedLater: true }, 'addedLater'],
 ])('%j needs a boot', async (change, reason) => {
   expect(whyBootNeeded(await specOf(), await specOf(change))).toContain(reason);
+});
+
+test("an edit within a plugin's package needs a boot", async () => {
+  const [gate, code] = ['.openclaw/extensions/gate', 'node_modules/rules/lib/deny.js'];
+  const user = await userWith(BASE, {
+    ...pluginFiles(gate, 'gate', "import 'rules';"),
+    [`${gate}/package.json`]: { dependencies: { rules: '1' } },
+    [`${gate}/${code}`]: 'export default true;',
+  });
+  const read = async () => ({ ...(await specOf()), copy: await copyAgent(user, 'main') });
+  const running = await read();
+  expect(whyBootNeeded(running, await read())).toBeUndefined();
+  await writeFiles(user.home, { [`${gate}/${code}`]: 'export default false;' });
+  expect(whyBootNeeded(running, await read())).toContain('packages');
 });
 
 test('only a gateway that was reset and has taken the change up is handed on, and the others are ended', async () => {

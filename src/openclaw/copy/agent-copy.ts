@@ -38,6 +38,8 @@ export interface AgentCopy {
   files: Map<string, { content: Uint8Array; executable: boolean }>;
   /** The code of the user's plugins, read-only. */
   mounts: Mount[];
+  /** When anything in `mounts` last changed. Absent where there are none. */
+  packages?: number | undefined;
   /** Ids of the user's own plugins that have to load for the copy to be the same agent. */
   plugins: string[];
   /** The primary model as the user names it. The copy keeps the name, since tool policy can depend on it. */

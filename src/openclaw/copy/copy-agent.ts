@@ -12,6 +12,7 @@ import { addGap, type Draft } from './draft.ts';
 import type { McpRecord } from './mcp-records.ts';
 import { mediaKindsOf } from './media.ts';
 import { copyModel } from './models.ts';
+import { lastChangeIn } from './plugin-packages.ts';
 import { copyPlugins, findHookGaps, findPluginGaps, findPlugins, sensitivePaths } from './plugins.ts';
 import { makeConfigPrivate, noteConfigSecrets } from './private-config.ts';
 import { maskerOf } from './private-text.ts';
@@ -82,6 +83,7 @@ export async function copyAgent(
     config,
     files,
     mounts,
+    ...(mounts.length > 0 && { packages: await lastChangeIn(mounts) }),
     plugins: ids,
     model,
     harness: harness?.id,

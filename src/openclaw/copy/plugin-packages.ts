@@ -1,4 +1,4 @@
-import { realpath } from 'node:fs/promises';
+import { glob, lstat, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Mount } from '../../sandbox/sandbox.ts';
 import { readJsonFile } from './host-files.ts';
@@ -43,6 +43,15 @@ export async function packageMounts(
       return { mounts: [], problems: [`It needs more than ${MAX_PACKAGES} packages.`] };
   }
   return { mounts: [...hosts].map(([name, host]) => ({ host, path: join(nodeModules, name) })), problems };
+}
+
+/** When a file or folder in the mounted packages last changed. They are not copied, so nothing else shows an edit. */
+export async function lastChangeIn(mounts: readonly Mount[]): Promise<number> {
+  let last = 0;
+  for (const { host } of mounts) {
+    for await (const path of glob('**', { cwd: host })) last = Math.max(last, (await lstat(join(host, path))).ctimeMs);
+  }
+  return last;
 }
 
 /** As Node finds a package: in the nearest `node_modules` on the way up. */
