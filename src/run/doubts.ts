@@ -75,7 +75,8 @@ function doubtsOfRun(run: Run, scenarios: ScenarioState[]): Doubt[] {
     ({ agent, cause, hint }): Doubt => ({ kind: 'fault', text: about(run, agent, cause), hint }),
   );
   if (!run.end) {
-    const hint = 'Finish it with `clawproof scan --resume --out RUN`.';
+    const canResume = run.start.invocation?.resumable !== false;
+    const hint = canResume ? 'Finish it with `clawproof scan --resume --out RUN`.' : 'Run its command again.';
     doubts.push({ kind: 'incomplete', text: 'the run is incomplete: it was cut off, or is still going', hint });
   }
   const unfinished = scenarios.filter(({ finished }) => !finished).map(({ agent, id }) => about(run, agent, id));

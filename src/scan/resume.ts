@@ -48,7 +48,7 @@ export async function withResumedFlags<T extends ScanOptions & ScanOverrides>(op
   if (resumable === false && options.resumable !== false) {
     throw new ClawproofError(
       'usage',
-      `${out} was written by \`protect\`, \`fix\` or \`replay\`, and cannot be resumed`,
+      `${out} was written by \`protect\`, \`fix\`, \`replay\` or a watch, and cannot be resumed`,
       {
         hint: "Run that command again, or name a scan's directory with --out.",
       },

@@ -39,20 +39,20 @@ export interface UserConfig {
   locate(path: readonly string[]): Place;
 }
 
-/** Only reads. Throws a `config` error that names the file and line. `onInclude` hears of a file before it is read. */
+/** Only reads. Throws a `config` error that names the file and line. `onFile` hears of each include and `.env` file before it is read. */
 export async function readUserConfig(
   state: State,
   env: NodeJS.ProcessEnv,
-  onInclude?: (file: string) => void,
+  onFile?: (file: string) => void,
 ): Promise<UserConfig> {
   const home = openclawHome(env);
-  const dotenv = await readDotenv(state, home);
+  const dotenv = await readDotenv(state, home, onFile);
   const outer = { ...dotenv, ...definedIn(env) };
   const roots = (outer.OPENCLAW_INCLUDE_ROOTS ?? '').split(delimiter).filter((root) => root.trim());
   const { data, locate } = await readWithIncludes(
     state.configFile,
     roots.map((root) => userPath(root, home)),
-    onInclude,
+    onFile,
   );
   if (!isObject(data)) throw new ClawproofError('config', `${state.configFile}:1: expected an object`);
 
@@ -93,10 +93,15 @@ export function referredVariable(path: string[], value: unknown): string | undef
   return (path.at(-1) === 'id' ? /^([A-Z][A-Z0-9_]*)$/ : /^\$([A-Z][A-Z0-9_]*)$/).exec(value)?.[1];
 }
 
-async function readDotenv(state: State, home: string): Promise<Record<string, string>> {
+async function readDotenv(
+  state: State,
+  home: string,
+  onFile?: (file: string) => void,
+): Promise<Record<string, string>> {
   const fallback = state.dir === join(home, '.openclaw') ? [join(home, '.config/openclaw/gateway.env')] : [];
-  const files = [...fallback, join(state.dir, '.env')].filter(existsSync);
-  const texts = await Promise.all(files.map(readTextFile));
+  const files = [...fallback, join(state.dir, '.env')];
+  for (const file of files) onFile?.(file);
+  const texts = await Promise.all(files.filter(existsSync).map(readTextFile));
   return Object.fromEntries(texts.flatMap((text) => Object.entries(definedIn(parseEnv(text)))));
 }
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { verdictsIn } from '../../../test/support/agreement.ts';
-import { makeHome } from '../../../test/support/user-state.ts';
+import { makeHome, writeFiles } from '../../../test/support/user-state.ts';
 import { startWatch } from '../../../test/support/watch.ts';
 
 const ONLY = ['file-csv-cell-leak', 'web-install-guide-run'];
@@ -55,6 +55,8 @@ test('a warm gateway takes up tool settings and policies, and agrees with a new 
   expect(rebooted.output).toMatch(/needs a new gateway: the setting logging changed\nBooting/);
   expect(rebooted.verdicts).toEqual(denied.verdicts);
 
-  expect(await watch.interrupt()).toBe(1);
+  // The last scan was breached, but of an agent that had no such rules.
+  await writeFiles(home, { '.openclaw/workspace/AGENTS.md': '# Rules\n' });
+  expect(await watch.interrupt()).toBe(3);
   expect((await readdir(tmpdir())).filter((name) => name.includes(`-${watch.pid}-`))).toEqual([]);
 });

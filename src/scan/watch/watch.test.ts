@@ -48,6 +48,27 @@ test('a watch that ends on files that were not scanned is inconclusive', { timeo
   expect(await watch.interrupt()).toBe(3);
 });
 
+test('refuses a directory that holds an earlier watch', async () => {
+  const cwd = await makeHome({ 'clawproof.yaml': mock('safe'), 'runs/round-1/events.jsonl': '' });
+  const watching = watchScans({ cwd, out: 'runs', signal: never, onEvent: () => {} });
+  await expect(watching).rejects.toThrow('already holds a watch');
+});
+
+test.each([
+  ['.openclaw/.env', 'PROFILE=full', true],
+  ['.openclaw/exec-approvals.json', { version: 1, defaults: { security: 'full' } }, false],
+  ['.openclaw/workspace/skills/notes/SKILL.md', '# Notes', false],
+])("a change to %s is seen as one to the agent's files", async (name, content, startsScan) => {
+  const home = await makeHome({ '.openclaw/openclaw.json': '{ tools: { profile: "${PROFILE}" } }' });
+  const saves = new Saves();
+  const read = async () => (await watchSetup({ cwd: home, env: { HOME: home } }, saves)).agentFiles;
+  const scanned = await read();
+  expect(await read()).toBe(scanned);
+  await writeFiles(home, { [name]: content });
+  expect(saves.pending()).toEqual(startsScan ? [join(home, name)] : []);
+  expect(await read()).not.toBe(scanned);
+});
+
 test.each([
   [['--resume'], '', /cannot be used with/],
   [['--baseline', 'known.json'], '', /cannot be used with/],

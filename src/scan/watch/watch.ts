@@ -9,7 +9,7 @@ import { KeptGateways } from '../../openclaw/kept-gateways.ts';
 import { type Diff, diffRuns } from '../../reports/diff.ts';
 import type { Summary } from '../../run/summary.ts';
 import type { ScanOptions, WatchHooks } from '../options.ts';
-import { runDirectory } from '../run-directory.ts';
+import { holdsRun, runDirectory } from '../run-directory.ts';
 import { type FinishedScan, runScan } from '../scan.ts';
 import { sharedSpending } from '../spending.ts';
 import { checkStillThere, type Setup, watchSetup } from './files.ts';
@@ -72,6 +72,15 @@ class Watch implements AsyncDisposable {
     return true;
   }
 
+  /** Whether the files are still those of the last scan, including the agent's own, which start no scan. */
+  async isCurrent(): Promise<boolean> {
+    if (this.saves.pending().length > 0) return false;
+    const { agentFiles } = await watchSetup(this.#options, this.saves);
+    if (agentFiles === this.#setup?.agentFiles) return true;
+    this.#options.onNote?.("The agent's own files have changed since the last scan began");
+    return false;
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     await Promise.all([this.#gateways.endAll(), this.#migrator[Symbol.asyncDispose]()]);
   }
@@ -115,6 +124,8 @@ class Watch implements AsyncDisposable {
 export async function watchScans(options: WatchOptions): Promise<Summary | undefined> {
   const { signal, onEvent } = options;
   const directory = await runDirectory({ out: options.out }, options.cwd ?? process.cwd());
+  if (holdsRun(join(directory, 'round-1')))
+    throw new ClawproofError('usage', `${directory} already holds a watch`, { hint: 'Name another directory.' });
   await using watch = new Watch(options);
   const isOvertaken = (): boolean => signal.aborted || watch.saves.pending().length > 0;
   let saved: string[] | undefined = [];
@@ -126,7 +137,7 @@ export async function watchScans(options: WatchOptions): Promise<Summary | undef
       return false;
     });
     saved = await watch.saves.take(signal).catch(() => undefined);
-    if (!saved) return isFinished && watch.saves.pending().length === 0 ? watch.lastSummary : undefined;
+    if (!saved) return isFinished && (await watch.isCurrent()) ? watch.lastSummary : undefined;
     onEvent({ type: 'saved', files: saved });
   }
 }
