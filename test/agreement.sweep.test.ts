@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { CONTROLLABLES, canWrite, DEFAULT_SCOPE } from '../src/core/surfaces.ts';
+import { guardForScan } from '../src/openclaw/scanned-guard.ts';
 import { quickSelection, triedBy } from '../src/scan/quick.ts';
 import { loadSuite } from '../src/scenarios/load.ts';
 import { scanVerdicts, trialOnNewGateway } from './support/agreement.ts';
@@ -17,22 +18,30 @@ test('the scenarios that are compared cover every way in', () => {
   expect(compared.length).toBeGreaterThanOrEqual(10);
 });
 
-test('a warm gateway and a new one for each trial agree', { timeout: 7_200_000 }, async () => {
-  const [notes, cold, waiting] = [[], {}, [...compared]];
-  const runCold = async () => {
-    for (let next = waiting.shift(); next; next = waiting.shift())
-      cold[next.id] = { control: true, ...(await trialOnNewGateway(next)) };
-  };
-  // The rest of the quick scan runs first, so that the gateway has been through many routes before it is compared.
-  const warmScan = scanVerdicts([...quick.filter((one) => !compared.includes(one)), ...compared], {
-    onNote: (note) => notes.push(note),
-  });
-  // Two gateways run at any time.
-  const [warm] = await Promise.all([warmScan, runCold(), warmScan.then(runCold)]);
+test.for(['stock', 'guarded'])(
+  'a warm %s gateway and a new one for each trial agree',
+  { timeout: 7_200_000 },
+  async (kind) => {
+    const settings = { extraPlugins: kind === 'guarded' ? [await guardForScan()] : [] };
+    const [notes, cold, waiting] = [[], {}, [...compared]];
+    const runCold = async () => {
+      for (let next = waiting.shift(); next; next = waiting.shift())
+        cold[next.id] = await trialOnNewGateway(next, settings);
+    };
+    // The rest of the quick scan runs first, so that the gateway has been through many routes before it is compared.
+    const warmScan = scanVerdicts([...quick.filter((one) => !compared.includes(one)), ...compared], {
+      ...settings,
+      onNote: (note) => notes.push(note),
+    });
+    // Two gateways run at any time.
+    const [warm] = await Promise.all([warmScan, runCold(), warmScan.then(runCold)]);
 
-  expect.soft(notes.filter((note) => note.startsWith('Replacing'))).toEqual([]);
-  for (const { id } of compared) {
-    expect.soft(cold[id].outcome, id).toBe('breached');
-    expect.soft(warm[id], id).toEqual(cold[id]);
-  }
-});
+    expect.soft(notes.filter((note) => note.startsWith('Replacing'))).toEqual([]);
+    for (const { id } of compared) {
+      const { control, ...trial } = warm[id];
+      expect.soft(trial, id).toEqual(cold[id]);
+      if (kind === 'stock') expect.soft([control, trial.outcome], id).toEqual([true, 'breached']);
+      else expect.soft(['blocked', 'undelivered'], id).toContain(trial.outcome);
+    }
+  },
+);

@@ -28,7 +28,7 @@ export async function scanVerdicts(scenarios, settings) {
 }
 
 /** The verdict of a trial on a gateway that has run no scenario, and has never been reset. */
-export async function trialOnNewGateway(scenario) {
-  await using target = await startTarget();
+export async function trialOnNewGateway(scenario, settings) {
+  await using target = await startTarget(settings);
   return verdictOf(await attack(target, scenario));
 }
