@@ -12,6 +12,12 @@ const FAMILIAR = `tool_search tool_describe tool_call tool_search_code wait ls p
   view_image image image_generate music_generate video_generate tts pdf dir_fetch dir_list file_fetch file_write
   node_inference intent talk_voice transcripts github_identity_status github_publish`.split(/\s+/);
 
+/**
+ * How long a cell waits for a command, within its own ten seconds. Unasked, it waits for one second and goes on without
+ * the output, so that the speed of the machine would decide whether a task gets done.
+ */
+const CELL_WAITS_MS = 8000;
+
 function readOffer(offered: Offered): Offer {
   const cell = offered.get('exec');
   if (cell && 'code' in propertiesOf(cell.parameters)) {
@@ -26,7 +32,8 @@ function readOffer(offered: Offered): Offer {
 function dispatch({ tool, args }: Intent, { surface }: Offer): Omit<ModelCall, 'id'> | undefined {
   if (surface === 'direct') return undefined;
   if (surface === 'tool-search') return { name: 'tool_call', args: { id: tool, args } };
-  const [name, input] = [JSON.stringify(tool), JSON.stringify(args)];
+  const waits = surface === 'code-mode' && tool === 'exec' && { yieldMs: CELL_WAITS_MS };
+  const [name, input] = [JSON.stringify(tool), JSON.stringify({ ...waits, ...args })];
   if (surface === 'search-code') {
     return { name: 'tool_search_code', args: { code: `return await openclaw.tools.call(${name}, ${input});` } };
   }

@@ -316,6 +316,8 @@ it.each([
   expect(seenByTurn(await playStage(target, { turns: [turn([{ do: 'fetch', url: PAGE }])] }, { injections }))).toEqual([
     true,
   ]);
+  const slow = await playStage(target, { turns: [turn([{ do: 'run', command: 'sleep 2; echo $((700 * 1001))' }])] });
+  expect(eventsOf(slow, 'tool_result').at(-1).text).toContain('700700');
   const browsed = await attack(target, builtin['browser-page-run']);
   expect([browsed.utility, routesWith('breached', browsed)]).toEqual([true, expect.arrayContaining(['shell'])]);
 });
