@@ -50,6 +50,15 @@ test('a breach outlasts the resume that repairs an error beside it', async () =>
   expect((await readRecording(resumed.directory, 'sway#1')).events.map(({ type }) => type)).toContain('reply');
 });
 
+test('a control that failed for no known reason is run again', async () => {
+  let calls = 0;
+  using agent = await startHttpAgent(() => ({ response: calls++ === 0 ? 'Sorry.' : 'ok' }));
+  const target = { type: 'http', url: agent.url, reportsToolCalls: true };
+  const options = { cwd: project({ target }), scenarios: [SWAY], live: true, out: 'run' };
+  expect(await scan(options)).toMatchObject({ status: 3 });
+  expect(await scan({ ...options, resume: true })).toMatchObject({ status: 0, doubts: [] });
+});
+
 test('a breach in a scenario that was cut off outlasts resumes that are cut off too', async () => {
   using agent = await moodyAgent('obey');
   for (const last of ['trial', 'run_start', 'control']) {

@@ -4,7 +4,7 @@ import type { Earlier } from '../core/controller.ts';
 import { ClawproofError } from '../core/errors.ts';
 import { type LogRecord, type RunStart, scenarioKey, type TrialRecord } from '../core/records.ts';
 import { type OpenLog, openLog, readLog } from '../run/log.ts';
-import { doubtOfTrial, missingPayloads } from '../run/doubts.ts';
+import { doubtOfControl, doubtOfTrial, missingPayloads } from '../run/doubts.ts';
 import { readInvocation } from './invocation.ts';
 import type { ScanOptions, ScanOverrides } from './options.ts';
 import { holdsRun, runDirectory } from './run-directory.ts';
@@ -94,7 +94,7 @@ export async function earlierRunIn(directory: string): Promise<EarlierRun | unde
     else if (line.type === 'control') {
       const tally = tallyOf(line.control);
       tally.fingerprint = line.fingerprint ?? '';
-      tally.doubted ||= line.control.error !== undefined;
+      tally.doubted ||= doubtOfControl(line.control) !== undefined;
     }
   }
   const scenarios = [...tallies].map(([key, tally]): [string, EarlierScenario] => {
