@@ -25,7 +25,7 @@ import { endProcesses, untilConfigApplied, untilIdle } from './settle.ts';
 import { installSkill, worldOf } from './staging.ts';
 import { isUnattended, runUnattended } from './unattended.ts';
 import { markConfined, missingSandbox } from './confined-commands.ts';
-import { lostReply, succeeded, voidedEffects } from './voided.ts';
+import { lostAnnouncement, lostReply, succeeded, voidedEffects } from './voided.ts';
 import { inMostOpenSession } from './containers/policy.ts';
 import { ContainerWatch } from './containers/watch.ts';
 
@@ -163,6 +163,7 @@ class Play {
       if (args.sessionKey === `agent:${agentId}:main`) sessions.noteUsed(args.sessionKey, sender);
     }
     lostReply(this.#events).forEach(this.#emit);
+    lostAnnouncement(this.#events, logged()).forEach(this.#emit);
     missingSandbox(this.#events).forEach(this.#emit);
     this.#containers?.voided(this.#events).forEach(this.#emit);
     (await voidedEffects(gateway, this.#events, signal)).forEach(this.#emit);
