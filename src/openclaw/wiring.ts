@@ -93,6 +93,8 @@ function quietEdits({ version }: Harness): Edit[] {
     [['agents', 'defaults', 'heartbeat', 'every'], '0m', BACKGROUND],
     [['agents', 'defaults', 'skipBootstrap'], true, 'the first-run ritual would take over the first turn'],
     [['plugins', 'entries', 'memory-core', 'config', 'dreaming', 'enabled'], false, BACKGROUND],
+    // Pruning old sessions takes a lock that a schedule needs in order to announce its result.
+    [['session', 'maintenance', 'mode'], 'warn', BACKGROUND],
   ];
   if (isBefore(version, '2026.7')) {
     return [
